@@ -11,16 +11,19 @@ from ropewalk_buffers.file_format import (
     is_utf8,
 )
 from ropewalk_buffers.line_diff import count_lines, diff_lines, split_lines
+from ropewalk_buffers.line_set import BEYOND, LineSet
 from ropewalk_buffers.occurrences import find_lines, occurrences
 from ropewalk_buffers.positions import Positions, Unit
 from ropewalk_buffers.rope import Rope
 from ropewalk_buffers.snapshot import Snapshot
 
 __all__ = [
+    "BEYOND",
     "UTF8",
     "Change",
     "Delta",
     "FileFormat",
+    "LineSet",
     "OverlapError",
     "Positions",
     "Region",

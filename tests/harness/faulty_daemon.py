@@ -48,9 +48,9 @@ class FaultyDaemon:
 
 
 def _serve():
+    from ropewalk.history.journal.database import Database
     from ropewalk.server import connection
     from ropewalk.server.daemon import run_daemon
-    from ropewalk.workspace.journal.database import Database
 
     home, fault = Path(os.environ["ROPEWALK_HOME"]), {}
 

@@ -5,16 +5,16 @@ from collections import Counter
 
 import pytest
 
+from ropewalk.dialects.registry import DIALECTS
 from ropewalk.edits.content import Content
 from ropewalk.edits.file_state import FileState
-from ropewalk.edits.memory import Memory
 from ropewalk.edits.plan import Rewrite
-from ropewalk.edits.record import record
 from ropewalk.edits.refusal import Refusal
-from ropewalk.edits.resolve import resolve
-from ropewalk.edits.tracing import Tracer
-from ropewalk.tools.diff_text import diff_text
-from ropewalk.tools.table import DIALECTS
+from ropewalk.edits.resolve.resolution import resolve
+from ropewalk.edits.seen.knowledge import Knowledge
+from ropewalk.history.diff_text import diff_text
+from ropewalk.history.record import record
+from ropewalk.history.tracing import Tracer
 from ropewalk_buffers import Snapshot, decode
 
 FIVE = b"def f():\n    one\n\ntwo\ntwo\n"
@@ -73,7 +73,7 @@ def mutated(chance, seeds):
 
 def attempt(dialect, patch, data):
     text, file_format = decode(data)
-    content, memory = Content(Snapshot(text), file_format), Memory()
+    content, memory = Content(Snapshot(text), file_format), Knowledge()
     rows = [(0, content.snapshot.rope.line_count)]
     memory.show(content.snapshot, rows)
     arguments = {"patch": patch.replace("TAG", memory.show_tagged(content.snapshot, rows))}
@@ -83,7 +83,7 @@ def attempt(dialect, patch, data):
     paths = {
         path for section in request.sections for path in (section.path, section.move_to) if path
     }
-    files = {path: FileState(path, path, path, None, Memory(), exists=False) for path in paths}
+    files = {path: FileState(path, path, path, None, Knowledge(), exists=False) for path in paths}
     files |= {
         path: FileState(path, path, path, content, memory, exists=True) for path in ("a.py", "d")
     }

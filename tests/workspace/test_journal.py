@@ -1,7 +1,7 @@
 import time
 
-from ropewalk.edits.record import RecordedHunk, StepRecord
-from ropewalk.workspace.journal import Author, Entry, Journal, retention
+from ropewalk.history.journal import Author, Entry, Journal, retention
+from ropewalk.history.record import RecordedHunk, StepRecord
 
 
 def add(journal, size=10, state="done"):

@@ -76,7 +76,7 @@ class Client:
 
     def tools(self) -> list[_Json]:
         """The session's tools, as MCP lists them: `name`, `description` and `inputSchema`."""
-        from ropewalk.tools.table import DIALECTS  # slow to import, and not needed for a call
+        from ropewalk.dialects.registry import DIALECTS  # slow to import, and not needed for a call
 
         return DIALECTS[self.settings["dialect"]].listing()
 

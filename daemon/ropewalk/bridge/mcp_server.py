@@ -13,7 +13,7 @@ from ropewalk import wire
 from ropewalk.bridge.client import Client, Result
 from ropewalk.bridge.launch import DaemonError
 from ropewalk.bridge.mcp_pipes import stdio_streams
-from ropewalk.tools.table import DIALECTS, instructions
+from ropewalk.dialects.registry import DIALECTS, instructions
 
 # Most answers come sooner than a turn of the event loop would notice them.
 _BLOCKING_SECONDS = 0.003

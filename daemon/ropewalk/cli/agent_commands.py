@@ -87,9 +87,9 @@ def call(tool: str, arguments: str, preview: bool, as_json: bool, **options: Any
 @click.option("--manifest", is_flag=True, help="Print both arms of the dual-mode edit tool.")
 def tools(dialect: str, manifest: bool) -> None:
     """Print a dialect's tools and their schemas as JSON."""
-    from ropewalk.tools import table
+    from ropewalk.dialects import registry
 
-    print_json(table.manifest() if manifest else table.DIALECTS[dialect].listing())
+    print_json(registry.manifest() if manifest else registry.DIALECTS[dialect].listing())
 
 
 COMMANDS = (mcp, call, tools)

@@ -25,8 +25,8 @@ def daemon(idle_seconds: float, detach: bool) -> None:
     """Run the daemon in the foreground."""
     import sqlite3
 
+    from ropewalk.history.journal import NewerJournalError
     from ropewalk.server.daemon import AlreadyRunningError, run_daemon
-    from ropewalk.workspace.journal import NewerJournalError
 
     home = wire.home_folder()
 

@@ -6,8 +6,8 @@ import sys
 import click
 
 from ropewalk.bridge.client import connect
-from ropewalk.cli.hosts import HOSTS, Installation
 from ropewalk.cli.terminal import print_text
+from ropewalk.hosts.setup import HOSTS, Installation
 
 
 @click.command()

@@ -8,12 +8,12 @@ from ropewalk.dialects.arguments import bad_arguments, parse_revision
 from ropewalk.dialects.tool import Tool
 from ropewalk.edits.request import (
     Edit,
+    LineRange,
     Match,
     Outline,
     Request,
     Search,
     Section,
-    Span,
     Undo,
     View,
     Whole,
@@ -69,7 +69,7 @@ def read_tool(name: str, path_field: str, prints: str, *, whitespace: bool = Fal
         if given.match_id and given.offset not in (None, 1):
             raise bad_arguments("`match_id` and `offset` cannot be combined. Pass only one.")
         first = given.offset or 1
-        span = Span(first, first + given.limit - 1 if given.limit else None)
+        span = LineRange(first, first + given.limit - 1 if given.limit else None)
         return View(
             given.path or "",
             Match(given.match_id) if given.match_id else span,

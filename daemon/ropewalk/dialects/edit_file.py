@@ -13,9 +13,9 @@ from ropewalk.edits.request import (
     Anchors,
     Edit,
     Gap,
+    LineRange,
     Request,
     Section,
-    Span,
     Symbol,
     Target,
     Text,
@@ -100,7 +100,7 @@ def _translate(given: _Arguments) -> Action:
     return Request((section,), True, given.dry_run, given.validate_syntax)
 
 
-def _view_target(given: _Arguments) -> Span | Text | Symbol:
+def _view_target(given: _Arguments) -> LineRange | Text | Symbol:
     modes = {"view_range": given.view_range, "anchor": given.anchor, "symbol": given.symbol}
     if any(modes.values()):
         only_one(dict(modes), "view")
@@ -108,10 +108,10 @@ def _view_target(given: _Arguments) -> Span | Text | Symbol:
         first, last = given.view_range
         if first < 1 or (last < first and last != -1):
             raise bad_arguments("`view_range` is [first, last], from 1, with -1 for the last line.")
-        return Span(first, None if last == -1 else last)
+        return LineRange(first, None if last == -1 else last)
     if given.symbol:
         return Symbol(given.symbol, given.symbol_kind or None)
-    return Text(given.anchor) if given.anchor else Span()
+    return Text(given.anchor) if given.anchor else LineRange()
 
 
 def _target(given: _Arguments) -> Target:

@@ -3,8 +3,8 @@
 from msgspec import Struct
 
 from ropewalk.edits.content import Content
-from ropewalk.edits.memory import Memory
 from ropewalk.edits.refusal import Refusal
+from ropewalk.edits.seen.knowledge import Knowledge
 from ropewalk_buffers import Snapshot
 
 
@@ -15,7 +15,7 @@ class FileState(Struct, frozen=True):
     path: str
     entry: str
     content: Content | None
-    memory: Memory
+    knowledge: Knowledge
     # Whether anything is at `entry`, even if it was not read.
     exists: bool
     mode: int = 0

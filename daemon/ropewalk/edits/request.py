@@ -125,7 +125,7 @@ class Request(Struct, frozen=True):
     validate_syntax: bool = False
 
 
-class Span(Struct, frozen=True):
+class LineRange(Struct, frozen=True):
     """Lines to show, both ends included; without `last`, to the end."""
 
     first: int = 1
@@ -142,7 +142,7 @@ class View(Struct, frozen=True):
     """Show part of a file. The context applies to a text, a symbol or a match."""
 
     path: str
-    target: Span | Text | Symbol | Match = Span()
+    target: LineRange | Text | Symbol | Match = LineRange()
     context_before: int | None = None
     context_after: int | None = None
     encoding: str | None = None

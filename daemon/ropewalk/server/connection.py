@@ -25,7 +25,7 @@ from ropewalk.workspace.workspace import Workspace
 _INCREMENTAL = 2
 
 
-class Connection:
+class ClientConnection:
     """A tool client's requests run on its own thread. An editor's must leave that free to read."""
 
     def __init__(

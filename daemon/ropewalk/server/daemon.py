@@ -19,7 +19,7 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from ropewalk import wire
-from ropewalk.server.connection import Connection
+from ropewalk.server.connection import ClientConnection
 from ropewalk.workspace.workspace import Workspace
 
 _POLL_SECONDS = 2.0
@@ -122,7 +122,7 @@ class _Daemon:
 
     def _serve_client(self, client: socket.socket) -> None:
         try:
-            Connection(client, self._workspace, self._status, self._stop).serve()
+            ClientConnection(client, self._workspace, self._status, self._stop).serve()
         finally:
             client.close()
             self._last_client = time.monotonic()
@@ -154,7 +154,7 @@ class _Daemon:
             "uptime": round(time.monotonic() - self._started),
             "clients": len(self._clients) - 1,
             "sessions": len(workspace.sessions),
-            "documents": len(workspace.documents),
+            "documents": len(workspace.cache),
             "editors": editors,
             "damagedJournal": workspace.journal.database.set_aside,
         }

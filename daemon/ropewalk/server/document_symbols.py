@@ -5,7 +5,7 @@ from typing import Any
 from lsprotocol.types import SymbolKind
 
 from ropewalk.server.remote_editor import RemoteEditor
-from ropewalk.workspace.editor import Buffer
+from ropewalk.workspace.editors.editor import Buffer
 from ropewalk_symbols import Source
 
 _KINDS = {kind.name.lower(): kind for kind in SymbolKind} | {

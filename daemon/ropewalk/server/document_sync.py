@@ -7,8 +7,8 @@ import msgspec
 from ropewalk.server.messages import ContentChange, DocumentEvent, StateReport, path_of
 from ropewalk.server.peer import Peer
 from ropewalk.server.remote_editor import RemoteEditor
-from ropewalk.workspace.editor import Buffer, Mirror
-from ropewalk.workspace.open_buffers import OpenBuffers
+from ropewalk.workspace.editors.editor import Buffer, Mirror
+from ropewalk.workspace.editors.open_buffers import OpenBuffers
 from ropewalk_buffers import Snapshot
 
 _SURROGATE = re.compile("[\ud800-\udfff]")

@@ -7,7 +7,7 @@ from urllib.parse import unquote_to_bytes, urlsplit
 
 from msgspec import Meta, Struct, convert, field
 
-from ropewalk.workspace.editor import BufferState
+from ropewalk.workspace.editors.editor import BufferState
 
 _Count = Annotated[int, Meta(ge=0)]
 

@@ -6,7 +6,7 @@ from typing import Any, get_args
 
 from ropewalk.server.messages import Initialize, uri_of
 from ropewalk.server.peer import Peer
-from ropewalk.workspace.editor import Buffer, Mirror, Verdict
+from ropewalk.workspace.editors.editor import Buffer, EditReply, Mirror
 from ropewalk_buffers import Change, Positions, Rope, Unit
 
 # An editor must not begin a request after it has expired; the daemon waits a little longer.
@@ -16,7 +16,7 @@ _SYNC_SECONDS = 2.0
 # Editors take about this long a byte to read or write a file.
 _SECONDS_PER_BYTE = 1e-7
 _SILENT = object()
-_FAILURES = {"unrepresentable": Verdict.UNREPRESENTABLE, "readOnly": Verdict.READ_ONLY}
+_FAILURES = {"unrepresentable": EditReply.UNREPRESENTABLE, "readOnly": EditReply.READ_ONLY}
 
 
 class RemoteEditor:
@@ -58,10 +58,10 @@ class RemoteEditor:
             or self._ask("ropewalk/sync", {"uri": buffer.uri}, _SYNC_SECONDS) is not _SILENT
         )
 
-    def apply(self, buffer: Buffer, base: Mirror, change: Change, label: str) -> Verdict:
+    def apply(self, buffer: Buffer, base: Mirror, change: Change, label: str) -> EditReply:
         rope = base.snapshot.rope
         if buffer.mirror is not base:
-            return Verdict.STALE
+            return EditReply.STALE
         # VS Code checks the version again just before it applies an edit only if that is annotated.
         edits = [
             {
@@ -85,10 +85,10 @@ class RemoteEditor:
             params["ropewalk"] = {"expiresAt": _expiry(), "oldTexts": old_texts}
         reply = self._ask("workspace/applyEdit", params, _patience(buffer))
         if not isinstance(reply, dict):
-            return Verdict.SILENT
+            return EditReply.SILENT
         if reply.get("applied"):
-            return Verdict.APPLIED
-        return _FAILURES.get(str(reply.get("failureReason")), Verdict.STALE)
+            return EditReply.APPLIED
+        return _FAILURES.get(str(reply.get("failureReason")), EditReply.STALE)
 
     def save(self, buffer: Buffer, version: int) -> None:
         self._ask(

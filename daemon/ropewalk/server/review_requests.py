@@ -6,7 +6,7 @@ from ropewalk.server.messages import ChangesQuery, ReviewTarget, path_of, uri_of
 from ropewalk.server.peer import Peer
 from ropewalk.server.remote_editor import RemoteEditor
 from ropewalk.tools import reviewing
-from ropewalk.workspace.open_buffers import is_as_loaded
+from ropewalk.workspace.editors.open_buffers import is_as_loaded
 from ropewalk.workspace.workspace import Workspace
 
 

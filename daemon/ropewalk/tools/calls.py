@@ -7,21 +7,21 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct, json
 
+from ropewalk.dialects.registry import find_dialect, find_tool
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.request import Action, Outline, Preflight, Request, Search, Undo, View
-from ropewalk.edits.resolve import check_revision, resolve
+from ropewalk.edits.resolve.resolution import check_revision, resolve
 from ropewalk.tools.answer import Answer, FileAnswer
 from ropewalk.tools.context import Context
 from ropewalk.tools.outcomes import answer_outcome
 from ropewalk.tools.refusals import answer_refusal
 from ropewalk.tools.searching import search
-from ropewalk.tools.table import find_dialect, find_tool
 from ropewalk.tools.views import outline, view
 from ropewalk.workspace.access import Access
-from ropewalk.workspace.commit import Intent, commit
+from ropewalk.workspace.commit.pipeline import Intent, commit
+from ropewalk.workspace.commit.undoing import reversals_of, undo_intent
 from ropewalk.workspace.sessions import Caller, Session
-from ropewalk.workspace.undoing import reversals_of, undo_intent
 from ropewalk.workspace.workspace import Workspace
 
 # How long a retry waits for an editor to come back and show whether it has the edit.

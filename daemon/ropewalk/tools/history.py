@@ -6,22 +6,22 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
+from ropewalk.dialects.registry import DIALECTS
 from ropewalk.edits.content import Content
 from ropewalk.edits.plan import Create, Delete, Rewrite
-from ropewalk.edits.record import StepRecord, record
 from ropewalk.edits.refusal import Refusal
-from ropewalk.edits.undo import Reversal
+from ropewalk.history.diff_text import diff_text
+from ropewalk.history.journal import Operation
+from ropewalk.history.record import StepRecord, record
+from ropewalk.history.undo import Reversal
 from ropewalk.tools.answer import Answer
 from ropewalk.tools.context import Context
-from ropewalk.tools.diff_text import diff_text
 from ropewalk.tools.refusals import answer_refusal
-from ropewalk.tools.table import DIALECTS
 from ropewalk.workspace.access import Access, is_within
-from ropewalk.workspace.commit import Outcome, commit
-from ropewalk.workspace.journal import Operation
+from ropewalk.workspace.commit.pipeline import Outcome, commit
+from ropewalk.workspace.commit.undoing import reversals_of, undo_intent
 from ropewalk.workspace.review import FileReview
 from ropewalk.workspace.sessions import Caller, Session
-from ropewalk.workspace.undoing import reversals_of, undo_intent
 from ropewalk.workspace.workspace import Workspace
 
 _Json = dict[str, Any]
@@ -115,7 +115,7 @@ def take_back(
         lines = [
             f"Undid {what} in {', '.join(names)}." if names else f"Nothing was left of {what}."
         ]
-        lines += [where.note for where in outcome.whereabouts.values() if where.note]
+        lines += [where.note for where in outcome.save_status.values() if where.note]
         lines += [f"To redo: ropewalk undo {outcome.operation}"] if names else []
         return Answer(True, "\n".join(lines), operation=outcome.operation)
 

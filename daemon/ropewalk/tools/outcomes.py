@@ -6,17 +6,17 @@ from msgspec.structs import replace
 
 from ropewalk.edits.content import Content
 from ropewalk.edits.file_state import FileState
+from ropewalk.edits.lines import describe
 from ropewalk.edits.plan import Create, Delete, Move, Rewrite, SetMode
-from ropewalk.edits.record import StepRecord
-from ropewalk.edits.rows import Rows, describe
-from ropewalk.edits.sight import Sight
+from ropewalk.edits.seen.last_seen import LastSeen
+from ropewalk.history.diff_text import diff_text
+from ropewalk.history.record import StepRecord
 from ropewalk.tools.answer import Answer, FileAnswer, revision_line, short_revision
 from ropewalk.tools.context import Context
-from ropewalk.tools.diff_text import diff_text
 from ropewalk.tools.page import Excerpt, Page
-from ropewalk.workspace.buffer_edits import Whereabouts
-from ropewalk.workspace.commit import Outcome
-from ropewalk_buffers import Delta, Rope
+from ropewalk.workspace.commit.buffer_edits import SaveStatus
+from ropewalk.workspace.commit.pipeline import Outcome
+from ropewalk_buffers import Delta, LineSet, Rope
 
 _CONTEXT_LINES = 2
 # Context narrows to one line a side where two would take more than this.
@@ -121,7 +121,7 @@ class _Report:
                 case Move():
                     told = self._moved(file, step)
                 case Delete():
-                    file.memory.begin_anew(None)
+                    file.knowledge.begin_anew(None)
                     self._answer.files.append(FileAnswer(step.path))
                     told = [f"Deleted {file.name}."]
                 case SetMode():
@@ -137,10 +137,10 @@ class _Report:
     ) -> list[str]:
         landed = self._outcome.landed.get(position)
         after = Content(landed, step.after.format) if landed else step.after
-        where = self._outcome.whereabouts.get(step.path) or Whereabouts()
+        where = self._outcome.save_status.get(step.path) or SaveStatus()
         file = replace(file, content=after, unsaved=not where.on_disk)
         self._contents[step.path] = after
-        elsewhere = file.memory.edited(step.before.snapshot, step.delta, after.snapshot)
+        elsewhere = file.knowledge.edited(step.before.snapshot, step.delta, after.snapshot)
         added, removed = record.line_counts()
         lines = [f"Edited {file.name} (+{added} -{removed}).", *self._notes]
         self._notes = []
@@ -158,13 +158,13 @@ class _Report:
         else:
             focus = step.change.splices[0].start if step.change else 0
             excerpt = self._page.excerpt(rope, rows, focus=focus, widest=_WIDEST_LINE)
-        file.memory.show(after.snapshot, excerpt.seen, excerpt.cut)
+        file.knowledge.show(after.snapshot, excerpt.seen, excerpt.cut)
         framed, entry = self._page.framed(file, excerpt)
         entry.ranges = _ranges(step.delta)
         self._answer.files.append(entry)
         return lines + framed
 
-    def _changed_rows(self, delta: Delta) -> Rows:
+    def _changed_rows(self, delta: Delta) -> LineSet:
         count, tagged, ranges = delta.new.line_count, self._context.tagged, []
         for _, _, first, end in delta.hunks if tagged else delta.hunks[:_MOST_RUNS]:
             context = _context_lines(delta.new, first, end)
@@ -173,13 +173,13 @@ class _Report:
                 ranges += [(low, first + _RUN_ENDS), (end - _RUN_ENDS, high)]
             else:
                 ranges.append((low, high))
-        return Rows().plus(ranges)
+        return LineSet().plus(ranges)
 
     def _created(self, file: FileState, step: Create) -> list[str]:
         if step.link:
             return [f"Restored the link {file.name}."]
         count = step.after.snapshot.rope.line_count
-        file.memory.begin_anew(Sight(step.after.snapshot, Rows().plus([(0, count)])))
+        file.knowledge.begin_anew(LastSeen(step.after.snapshot, LineSet().plus([(0, count)])))
         sessions, session = self._context.workspace.sessions, self._context.caller.session
         sessions.keep_encoding(session, file.path, step.after.format.encoding, explicit=False)
         framed, entry = self._page.framed(
@@ -196,10 +196,10 @@ class _Report:
             return told
         if encoding := session.encodings.get(file.path):
             self._context.workspace.sessions.keep_encoding(session, target.path, encoding)
-        content, sight = self._contents.get(step.path, file.text), file.memory.sight
-        target.memory.begin_anew(sight, lost=file.memory.lost)
-        file.memory.begin_anew(None)
-        seen = list(sight.seen) if sight and sight.snapshot is content.snapshot else []
+        content, last_seen = self._contents.get(step.path, file.text), file.knowledge.last_seen
+        target.knowledge.begin_anew(last_seen, lost=file.knowledge.lost)
+        file.knowledge.begin_anew(None)
+        seen = list(last_seen.seen) if last_seen and last_seen.snapshot is content.snapshot else []
         framed, entry = self._page.framed(replace(target, content=content), Excerpt([], seen))
         self._answer.files.append(entry)
         return told + framed

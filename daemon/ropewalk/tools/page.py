@@ -4,7 +4,7 @@ from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 from ropewalk.edits.file_state import FileState
-from ropewalk.edits.frames import MOST_LINE_BYTES
+from ropewalk.edits.lines import MOST_LINE_BYTES
 from ropewalk.tools.answer import FileAnswer, revision_line, short_revision
 from ropewalk.tools.context import Context
 from ropewalk_buffers import Rope, is_all_crlf
@@ -88,7 +88,7 @@ class Page:
         if self._context.caller.shows_revisions:
             answer.revision = short_revision(file.snapshot.digest)
         if self._context.tagged:
-            answer.tag = file.memory.show_tagged(file.snapshot, excerpt.seen)
+            answer.tag = file.knowledge.show_tagged(file.snapshot, excerpt.seen)
             return [f"[{file.name}#{answer.tag}]", *excerpt.lines, *notes], answer
         return [*excerpt.lines, *notes, revision_line(answer.revision or "")], answer
 

@@ -5,7 +5,7 @@ from ropewalk.edits.refusal import Problem, Refusal
 from ropewalk.tools.answer import Answer, FileAnswer, revision_line, short_revision
 from ropewalk.tools.context import Context
 from ropewalk.tools.page import Page
-from ropewalk.workspace.walking import similar_paths
+from ropewalk.workspace.index.walking import similar_paths
 
 _NEED_A_SESSION = {"not_read", "unknown_tag", "nothing_to_undo", "empty_register"}
 
@@ -49,15 +49,15 @@ def _excerpt(
 ) -> tuple[list[str], FileAnswer]:
     excerpt = page.excerpt(file.snapshot.rope, problem.rows)
     if not context.preview:
-        file.memory.show_numbers(file.snapshot)
-        file.memory.make_offer(file.snapshot, [*excerpt.seen, *excerpt.cut])
+        file.knowledge.show_numbers(file.snapshot)
+        file.knowledge.make_offer(file.snapshot, [*excerpt.seen, *excerpt.cut])
     more = [] if excerpt.resume is None else [f"(Read on from line {excerpt.resume + 1}.)"]
     if excerpt.cut and problem.needs_proof and not context.dialect.proof:
         more.append("(No read shows a line this long. To change it, quote a part of it.)")
     entry = FileAnswer(file.path, short_revision(file.snapshot.digest), on_disk=not file.unsaved)
     if not context.tagged or context.preview or not context.caller.session.lasting:
         return [*excerpt.lines, *more], entry
-    entry.tag = file.memory.show_tagged(file.snapshot, excerpt.seen)
+    entry.tag = file.knowledge.show_tagged(file.snapshot, excerpt.seen)
     return [f"[{file.name}#{entry.tag}]", *excerpt.lines, *more], entry
 
 

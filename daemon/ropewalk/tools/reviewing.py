@@ -5,8 +5,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
-from ropewalk.edits.marks import Mark
-from ropewalk.edits.undo import Reversal
+from ropewalk.history.marks import Mark
+from ropewalk.history.undo import Reversal
 from ropewalk.tools.answer import Answer
 from ropewalk.tools.history import take_back
 from ropewalk.workspace.review import FileReview

@@ -10,9 +10,9 @@ from ropewalk.tools.answer import Answer
 from ropewalk.tools.context import Context
 from ropewalk.tools.page import Page
 from ropewalk.workspace.access import Location, is_within
-from ropewalk.workspace.documents import read_for_search
-from ropewalk.workspace.search import SECONDS, Finder, Hit
-from ropewalk.workspace.walking import glob_filter, similar_paths, walk_files
+from ropewalk.workspace.disk.cache import read_for_search
+from ropewalk.workspace.index.search import SECONDS, Hit, Query
+from ropewalk.workspace.index.walking import glob_filter, similar_paths, walk_files
 
 _MOST_HITS = 200
 _SHOWN_BYTES = 240
@@ -20,11 +20,11 @@ _SHOWN_BYTES = 240
 
 def search(context: Context, request: Search) -> Answer:
     """Lists matching lines by file."""
-    finder, page = Finder(request.query, is_regex=request.regex), Page(context)
+    query, page = Query(request.query, is_regex=request.regex), Page(context)
     lines: list[str] = []
     stop = ""
     try:
-        for count, entry in enumerate(_entries(context, request, finder)):
+        for count, entry in enumerate(_entries(context, request, query)):
             if count == _MOST_HITS or not page.spend(entry):
                 stop = f"Stopped at {count} hits."
                 break
@@ -40,24 +40,24 @@ def search(context: Context, request: Search) -> Answer:
     return Answer(True, "\n".join([head, *lines, *(f"({note})" for note in notes)]))
 
 
-def _entries(context: Context, request: Search, finder: Finder) -> Iterator[str]:
+def _entries(context: Context, request: Search, query: Query) -> Iterator[str]:
     """A line for each hit; a file's first has the file's name above it."""
     access, matches = context.caller.access, context.workspace.matches
     spelled = [request.path] if request.path else [*access.roots] or ["."]
     places = [access.locate(path, writing=False) for path in spelled]
-    for path in _files(context, request, places, finder):
-        if file := _open_if_of_interest(context, path, finder):
+    for path in _files(context, request, places, query):
+        if file := _open_if_of_interest(context, path, query):
             heading = file.name + (" (unsaved)\n" if file.unsaved else "\n")
-            for hit in finder.hits(bytes(file.snapshot.rope)):
+            for hit in query.hits(bytes(file.snapshot.rope)):
                 yield f"{heading}  {hit.row + 1} [{matches.remember(path, hit)}] {_shown(hit)}"
                 heading = ""
-                file.memory.show_numbers(file.snapshot, [(hit.row, hit.row + 1)])
-        finder.check_time()
-    finder.check_time()
+                file.knowledge.show_numbers(file.snapshot, [(hit.row, hit.row + 1)])
+        query.check_time()
+    query.check_time()
 
 
 def _files(
-    context: Context, request: Search, places: list[Location], finder: Finder
+    context: Context, request: Search, places: list[Location], query: Query
 ) -> Iterator[str]:
     access, buffers = context.caller.access, context.workspace.buffers.all()
     wanted = glob_filter(request.glob) if request.glob else None
@@ -67,7 +67,7 @@ def _files(
             b.path for b in buffers if is_within(b.path, place.path) and not os.path.lexists(b.path)
         ]
         if os.path.isdir(place.path):
-            paths = [*walk_files(place.path, finder.seconds_left), *unwritten]
+            paths = [*walk_files(place.path, query.seconds_left), *unwritten]
         elif unwritten or os.path.lexists(place.path):
             _ = context.workspace.opener.open(context.caller.session, place).state.text
             paths = [place.path]
@@ -84,13 +84,13 @@ def _files(
     return (path for path in sorted(found) if not access.is_private(path))
 
 
-def _open_if_of_interest(context: Context, path: str, finder: Finder) -> FileState | None:
+def _open_if_of_interest(context: Context, path: str, query: Query) -> FileState | None:
     """None for a file that cannot be read as text, or that a quick look shows to have no hit."""
     workspace, session = context.workspace, context.caller.session
     is_plain = not workspace.buffers.of(path) and not workspace.buffers.orphan_of(path)
     is_plain = is_plain and path not in session.encodings
     try:
-        if is_plain and not next(finder.hits(read_for_search(path)), None):
+        if is_plain and not next(query.hits(read_for_search(path)), None):
             return None
         where = Location(context.caller.access.name(path), path, path)
         file = workspace.opener.open(session, where, syncing=False).state

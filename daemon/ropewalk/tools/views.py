@@ -2,18 +2,17 @@
 
 import time
 
-from ropewalk.edits.endings import Endings
 from ropewalk.edits.file_state import FileState
-from ropewalk.edits.frames import rows_of
-from ropewalk.edits.matching import find_symbol, find_unique
+from ropewalk.edits.lines import rows_of
 from ropewalk.edits.refusal import Refusal
-from ropewalk.edits.request import Match, Outline, Span, Symbol, Text, View
-from ropewalk.edits.rows import BEYOND
+from ropewalk.edits.request import LineRange, Match, Outline, Symbol, Text, View
+from ropewalk.edits.resolve.endings import Endings
+from ropewalk.edits.resolve.matching import find_symbol, find_unique
 from ropewalk.tools.answer import Answer
 from ropewalk.tools.context import Context
 from ropewalk.tools.page import MOST_LINES, Page
-from ropewalk.workspace.search import row_now
-from ropewalk_buffers import UTF8, canonical_encoding, is_all_crlf
+from ropewalk.workspace.index.search import row_now
+from ropewalk_buffers import BEYOND, UTF8, canonical_encoding, is_all_crlf
 from ropewalk_symbols import Declaration, Source
 
 _CONTEXT_LINES = 20
@@ -31,15 +30,15 @@ def view(context: Context, request: View) -> Answer:
     read_at, opened = time.monotonic(), workspace.opener.open(session, where, encoding=encoding)
     file, rope = opened.state, opened.state.snapshot.rope
     if encoding:
-        known, earlier = file.memory.sight, session.encodings.get(file.path, UTF8)
+        known, earlier = file.knowledge.last_seen, session.encodings.get(file.path, UTF8)
         if known and encoding != earlier and not bytes(known.snapshot.rope).isascii():
-            file.memory.begin_anew(None, lost=True)  # the same bytes are another text now
+            file.knowledge.begin_anew(None, lost=True)  # the same bytes are another text now
         workspace.sessions.keep_encoding(session, file.path, encoding)
     first, end, focus = _rows(context, file, request)
     page = Page(context, whitespace=request.show_whitespace)
     excerpt = page.excerpt(rope, [(first, end)], focus=focus)
     past_end = [(end, BEYOND)] if end == rope.line_count and excerpt.resume is None else []
-    file.memory.show(file.snapshot, excerpt.seen, [*excerpt.cut, *past_end], read_at=read_at)
+    file.knowledge.show(file.snapshot, excerpt.seen, [*excerpt.cut, *past_end], read_at=read_at)
     notes = [*session.take_notices(), *opened.notes, *_format_notes(context, file)]
     if excerpt.resume is not None:
         number = excerpt.resume + 1
@@ -67,7 +66,7 @@ def outline(context: Context, request: Outline) -> Answer:
         notes.append("Found by the lexical scanner, not by a parser.")
     listed = [each for each in _shallow_enough(context, declarations) if page.spend(_entry(each))]
     ends = {line for each in listed for line in (each.first_line, each.last_line)}
-    file.memory.show_numbers(file.snapshot, [(line - 1, line) for line in sorted(ends)])
+    file.knowledge.show_numbers(file.snapshot, [(line - 1, line) for line in sorted(ends)])
     lines = [_entry(each) for each in listed]
     if left_out := len(declarations) - len(listed):
         notes.append(f"{left_out:,} more are left out. Use search to find one by name.")
@@ -104,7 +103,7 @@ def _rows(context: Context, file: FileState, request: View) -> tuple[int, int, i
     rope, target = file.snapshot.rope, request.target
     count = rope.line_count
     match target:
-        case Span():
+        case LineRange():
             if target.first > max(count, 1):
                 raise Refusal(
                     "bad_range",

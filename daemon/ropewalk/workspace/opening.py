@@ -11,10 +11,10 @@ from ropewalk.edits.content import Content
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.refusal import Refusal
 from ropewalk.workspace.access import Location
-from ropewalk.workspace.consultation import Consultation, Route
-from ropewalk.workspace.documents import MISSING, DiskFile, Documents
-from ropewalk.workspace.editor import Buffer
-from ropewalk.workspace.open_buffers import OpenBuffers, encoding_of
+from ropewalk.workspace.disk.cache import MISSING, DiskCache, DiskFile
+from ropewalk.workspace.editors.editor import Buffer
+from ropewalk.workspace.editors.open_buffers import OpenBuffers, encoding_of
+from ropewalk.workspace.editors.routing import Route, Routing
 from ropewalk.workspace.sessions import Session, Sessions
 from ropewalk_buffers import UTF8, Snapshot
 
@@ -52,8 +52,8 @@ class OutdatedError(Exception):
 class Opener:
     """Refreshes files from the disk and from the editors."""
 
-    def __init__(self, documents: Documents, buffers: OpenBuffers, sessions: Sessions) -> None:
-        self._documents = documents
+    def __init__(self, cache: DiskCache, buffers: OpenBuffers, sessions: Sessions) -> None:
+        self._cache = cache
         self._buffers = buffers
         self._sessions = sessions
 
@@ -80,12 +80,12 @@ class Opener:
         for buffer in buffers:
             if buffer.state.dirty or not chosen:
                 chosen = encoding_of(buffer) or chosen
-        disk = self._documents.read(where.path, chosen or UTF8, where.name)
-        found = Consultation(where.name, disk)
+        disk = self._cache.read(where.path, chosen or UTF8, where.name)
+        found = Routing(where.name, disk)
         if buffers:
             if editing and not stalled:
                 found.reload_saved(buffers)
-            found.consult(buffers, chosen or UTF8, self._documents, self._buffers)
+            found.consult(buffers, chosen or UTF8, self._cache, self._buffers)
         if stalled:
             found.bar(
                 "editor_busy",
@@ -102,8 +102,8 @@ class Opener:
         """A path that a file is to be moved to: only whether it is free matters."""
         if not os.path.lexists(where.entry):
             return self.open(session, where, editing=True)
-        memory = self._sessions.memory(session, where.path, 0)
-        return OpenFile(FileState(*where, None, memory, exists=True), MISSING, UTF8)
+        knowledge = self._sessions.knowledge(session, where.path, 0)
+        return OpenFile(FileState(*where, None, knowledge, exists=True), MISSING, UTF8)
 
     @staticmethod
     def respell(file: OpenFile, where: Location) -> OpenFile:
@@ -112,19 +112,19 @@ class Opener:
         return replace(file, state=state)
 
     def _state(
-        self, session: Session, where: Location, found: Consultation, *, encoding_known: bool
+        self, session: Session, where: Location, found: Routing, *, encoding_known: bool
     ) -> FileState:
         content, status = found.content, found.disk.status
-        memory = self._sessions.memory(
+        knowledge = self._sessions.knowledge(
             session, where.path, len(content.snapshot.rope) if content else 0
         )
         link = _link(where)
         saved_text = found.disk.content or Content(Snapshot(b"")) if found.unsaved else None
-        memory.on_disk = saved_text.snapshot if saved_text else None
+        knowledge.on_disk = saved_text.snapshot if saved_text else None
         return FileState(
             *where,
             content,
-            memory,
+            knowledge,
             exists=bool(content or link),
             mode=stat.S_IMODE(status.st_mode) if status else 0,
             link=link,

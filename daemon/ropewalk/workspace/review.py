@@ -7,12 +7,12 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from ropewalk.edits.content import Content
-from ropewalk.edits.marks import Marks, find_marks
-from ropewalk.edits.record import StepRecord
 from ropewalk.edits.refusal import Refusal
-from ropewalk.edits.undo import Reversal
+from ropewalk.history.journal import Journal, JournalStep
+from ropewalk.history.marks import Marks, find_marks
+from ropewalk.history.record import StepRecord
+from ropewalk.history.undo import Reversal
 from ropewalk.workspace.access import Location
-from ropewalk.workspace.journal import Journal, JournalStep
 from ropewalk.workspace.lru import Lru
 from ropewalk.workspace.opening import Opener
 from ropewalk.workspace.sessions import Session

@@ -3,9 +3,9 @@
 import threading
 from typing import NamedTuple
 
-from ropewalk.edits.memory import Memory
+from ropewalk.edits.seen.knowledge import Knowledge
+from ropewalk.history.journal import Journal
 from ropewalk.workspace.access import Access
-from ropewalk.workspace.journal import Journal
 from ropewalk.workspace.lru import Lru
 from ropewalk_buffers import UTF8
 
@@ -57,7 +57,7 @@ class Sessions:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
         self._sessions: Lru[str, Session] = Lru(entries=1000, size=256 << 20)
-        self._memories: Lru[tuple[Session, str], Memory] = Lru(2048, 256 << 20, _forget)
+        self._knowledge: Lru[tuple[Session, str], Knowledge] = Lru(2048, 256 << 20, _forget)
         self._lock = threading.Lock()
 
     def __len__(self) -> int:
@@ -104,20 +104,20 @@ class Sessions:
             return False
         return True
 
-    def memory(self, session: Session, path: str, size: int) -> Memory:
+    def knowledge(self, session: Session, path: str, size: int) -> Knowledge:
         """What a session remembers of a file that has `size` bytes now."""
         if not session.lasting:
-            return Memory()
+            return Knowledge()
         with self._lock:
-            memory = self._memories.get((session, path))
-            if memory is None:
-                memory = Memory(lost=session.resumed or hash(path) in session.forgotten)
-            self._memories.put((session, path), memory, size)
-            return memory
+            knowledge = self._knowledge.get((session, path))
+            if knowledge is None:
+                knowledge = Knowledge(lost=session.resumed or hash(path) in session.forgotten)
+            self._knowledge.put((session, path), knowledge, size)
+            return knowledge
 
-    def recall(self, session: Session, path: str) -> Memory | None:
+    def recall(self, session: Session, path: str) -> Knowledge | None:
         """What a session remembers of a file, if it has met it."""
-        return self._memories.get((session, path))
+        return self._knowledge.get((session, path))
 
 
 def _forget(key: tuple[Session, str]) -> None:

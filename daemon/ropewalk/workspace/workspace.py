@@ -3,14 +3,14 @@
 import os
 import threading
 
-from ropewalk.workspace.documents import Documents
-from ropewalk.workspace.journal import Journal
-from ropewalk.workspace.locks import PathLocks
-from ropewalk.workspace.open_buffers import OpenBuffers
+from ropewalk.history.journal import Journal
+from ropewalk.workspace.commit.locks import PathLocks
+from ropewalk.workspace.commit.recovery import Recovery
+from ropewalk.workspace.disk.cache import DiskCache
+from ropewalk.workspace.editors.open_buffers import OpenBuffers
+from ropewalk.workspace.index.search import Matches
 from ropewalk.workspace.opening import Opener
-from ropewalk.workspace.recovery import Recovery
 from ropewalk.workspace.review import Review
-from ropewalk.workspace.search import Matches
 from ropewalk.workspace.sessions import Sessions
 
 
@@ -20,14 +20,12 @@ class Workspace:
     def __init__(self, home: str) -> None:
         self.home = os.path.realpath(home)
         self.journal = Journal(os.path.join(home, "journal.sqlite"))
-        self.documents = Documents()
+        self.cache = DiskCache()
         self.locks = PathLocks()
         self.sessions = Sessions(self.journal)
-        self.buffers = OpenBuffers(self.documents, self.journal, self.sessions)
-        self.opener = Opener(self.documents, self.buffers, self.sessions)
-        self.recovery = Recovery(
-            self.journal, self.locks, self.opener, self.documents, self.buffers
-        )
+        self.buffers = OpenBuffers(self.cache, self.journal, self.sessions)
+        self.opener = Opener(self.cache, self.buffers, self.sessions)
+        self.recovery = Recovery(self.journal, self.locks, self.opener, self.cache, self.buffers)
         self.review = Review(self.journal, self.opener)
         self.matches = Matches()
         self.calls_under_way: set[str] = set()

@@ -14,8 +14,8 @@ from lsprotocol import types
 from pygls.workspace import TextDocument
 
 from ropewalk import wire
-from ropewalk.edits.record import RecordedHunk, StepRecord
-from ropewalk.workspace.journal import Author, Entry, Journal
+from ropewalk.history.journal import Author, Entry, Journal
+from ropewalk.history.record import RecordedHunk, StepRecord
 from tests.benchmarks.speed.operations import OPERATIONS, look, through_cli, through_mcp
 from tests.benchmarks.speed.peers import Aft
 from tests.benchmarks.speed.samples import SAMPLES, Copy, Sample

@@ -18,8 +18,7 @@ from ropewalk.edits.diagnosis.showing import (
     telling_rows,
 )
 from ropewalk.edits.diagnosis.slips import Reading, readings
-from ropewalk.edits.frames import rows_of
-from ropewalk.edits.rows import describe
+from ropewalk.edits.lines import describe, rows_of
 from ropewalk_buffers import Rope, Snapshot, is_all_crlf
 
 __all__ = ["Miss", "explain_miss", "telling_rows"]

@@ -7,8 +7,8 @@ from itertools import groupby, islice, zip_longest
 from rapidfuzz.distance import Indel, Levenshtein, Postfix, Prefix
 
 from ropewalk.edits.diagnosis.folding import as_bytes, as_text, is_stray_byte, reach, skeleton
-from ropewalk.edits.rows import Rows, describe
-from ropewalk_buffers import split_lines
+from ropewalk.edits.lines import describe
+from ropewalk_buffers import LineSet, split_lines
 
 _SHOWN = 60
 _MOST_DETAILS = 4
@@ -41,7 +41,7 @@ def differences(quoted: str, found: str, first_row: int, *, whole_lines: bool) -
                 rows.setdefault(kind, []).append((row, row + 1))
                 details.setdefault(kind, {})[detail] = None
     return [
-        f"{kind} ({describe(Rows().plus(rows[kind]), 4)}): "
+        f"{kind} ({describe(LineSet().plus(rows[kind]), 4)}): "
         + "; ".join([*found_as][: _MOST_DETAILS if kind == _LOOK_ALIKES else 1])
         + "."
         for kind, found_as in details.items()

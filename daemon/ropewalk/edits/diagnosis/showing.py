@@ -8,8 +8,7 @@ from rapidfuzz.distance import Postfix, Prefix
 
 from ropewalk.edits.diagnosis.folding import as_text, is_stray_byte
 from ropewalk.edits.diagnosis.scanning import Span, matches, on_characters
-from ropewalk.edits.frames import MOST_LINE_BYTES, rows_of
-from ropewalk.edits.rows import describe
+from ropewalk.edits.lines import MOST_LINE_BYTES, describe, rows_of
 from ropewalk_buffers import Rope, is_all_crlf
 
 _MOST_ADDED_LINES = 10

@@ -1,0 +1,63 @@
+"""The `@@` lines that say in which block a hunk lies."""
+
+import re
+from collections.abc import Iterable
+
+from ropewalk.edits.file_state import FileState
+from ropewalk.edits.refusal import Refusal
+from ropewalk.edits.resolve.matching import not_found
+from ropewalk_buffers import LineSet, split_lines
+
+
+def in_scope(file: FileState, scopes: Iterable[str], found: list[int], old: bytes) -> list[int]:
+    """Those matches of `old` that reach into a block that the scope lines open.
+
+    Failing that, those that follow one and do not lie inside another.
+    """
+    rope, length = file.snapshot.rope, len(split_lines(old))
+    lines = split_lines(bytes(rope))
+    blocks, scope = LineSet([0, len(lines)]), ""
+    for scope in scopes:
+        wanted, top = scope.strip().encode(), next(iter(blocks))[0]
+        heads = _heads(lines, wanted, (row for block in blocks for row in range(*block)))
+        if not (heads := heads or _heads(lines, wanted, range(top, len(lines)))):
+            raise not_found(file, wanted, f"the scope line `@@ {scope}`", None)
+        blocks = LineSet().plus(_blocks(lines, heads))
+    rows, (top, end) = [rope.line_of(offset) for offset in found], next(iter(blocks))
+    kept = [at for at, row in zip(found, rows, strict=True) if blocks.meets(row, row + 1)]
+    kept = kept or [a for a, row in zip(found, rows, strict=True) if row <= top < row + length]
+    opens_block = any(line.strip() for line in lines[top + 1 : end])
+    depths = [_depth(line) for line in split_lines(old) if line.strip()]
+    if not kept and not (opens_block and depths and min(depths) > _depth(lines[top])):
+        kept = [at for at, row in zip(found, rows, strict=True) if row >= top]
+    if not kept:
+        where = ", ".join(str(row + 1) for row in rows[:10])
+        message = (
+            f"The hunk's old text is in {file.name} (line {where}), but not under `@@ {scope}`:"
+        )
+        raise Refusal("not_found", message, file, [(top, min(end, top + 60))])
+    return kept
+
+
+def _heads(lines: list[bytes], wanted: bytes, rows: Iterable[int]) -> list[int]:
+    opens = re.compile(rb"\s*" + re.escape(wanted) + rb"(?!(?<=\w)\w)").match
+    begun = [row for row in rows if opens(lines[row])]
+    return [row for row in begun if lines[row].strip() == wanted] or begun
+
+
+def _blocks(lines: list[bytes], heads: list[int]) -> Iterable[tuple[int, int]]:
+    """Each head with the lines indented under it, and the brackets that close it."""
+    end = 0
+    for head in heads:
+        if head < end:
+            continue
+        depth, end = _depth(lines[head]), head + 1
+        while end < len(lines) and (
+            _depth(lines[end]) > depth or lines[end].lstrip()[:1] in b"{})]"
+        ):
+            end += 1
+        yield head, end
+
+
+def _depth(line: bytes) -> int:
+    return len(line) - len(line.lstrip())

@@ -1,0 +1,124 @@
+"""What a session knows of one file, and what others have changed behind its back."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ropewalk_buffers import BEYOND, Delta, LineSet, Region, Snapshot
+
+_NO_LINES = LineSet()
+_DELTAS_KEPT = 4
+
+
+class LastSeen(Struct, frozen=True):
+    """All rows are numbered as in `snapshot`, the text of the session's last view or edit."""
+
+    snapshot: Snapshot
+    # Shown to the session or written by it, and not changed since.
+    seen: LineSet = _NO_LINES
+    # Shown since the last change by someone else.
+    fresh: LineSet = _NO_LINES
+    # Changed by someone else and not shown since.
+    unseen: LineSet = _NO_LINES
+    # Gaps from which someone else took lines, not shown since.
+    cuts: tuple[int, ...] = ()
+    # Changed by someone else, and neither shown nor mentioned since.
+    untold: LineSet = _NO_LINES
+    # Numbers that someone else's change gave to another line, not shown since.
+    renumbered: LineSet = _NO_LINES
+    # The latest changes by others that still leave something unshown, and whether that is all.
+    foreign: tuple[Delta, ...] = ()
+    foreign_is_complete: bool = True
+
+    def after_others(self, delta: Delta, snapshot: Snapshot) -> LastSeen:
+        """The sight once `delta`, which the session did not make, has led to `snapshot`."""
+        if not delta:
+            return replace(self, snapshot=snapshot)
+        hunks = delta.hunks
+        return LastSeen(
+            snapshot,
+            seen=self.seen.through(hunks),
+            unseen=self.unseen.through(hunks).plus(hunk[2:] for hunk in hunks),
+            cuts=(*self._cuts_through(delta), *(c for _, _, c, d in hunks if c == d)),
+            untold=self.untold.through(hunks).plus(_touched(hunks)),
+            renumbered=self.renumbered.plus(_shifted(hunks)),
+            foreign=(*self.foreign[1 - _DELTAS_KEPT :], delta),
+            foreign_is_complete=self.foreign_is_complete and len(self.foreign) < _DELTAS_KEPT,
+        )
+
+    def after_own(self, delta: Delta, snapshot: Snapshot) -> LastSeen:
+        """The sight once the session's own `delta` has led to `snapshot`."""
+        hunks = delta.hunks
+        seen = self.seen.through(hunks).plus([h[2:] for h in hunks if self.seen.covers(*h[:2])])
+        if not self.foreign:
+            return LastSeen(snapshot, seen)
+        still_unseen = [hunk[2:] for hunk in hunks if self.unseen.meets(*hunk[:2])]
+        return replace(
+            self,
+            snapshot=snapshot,
+            seen=seen,
+            fresh=self.fresh.through(hunks),
+            unseen=self.unseen.through(hunks).plus(still_unseen),
+            cuts=tuple(self._cuts_through(delta)),
+            untold=self.untold.through(hunks),
+            renumbered=self.renumbered.through(hunks),
+        )
+
+    def shown(
+        self, rows: Sequence[tuple[int, int]], numbered: Sequence[tuple[int, int]] = ()
+    ) -> LastSeen:
+        """The sight once `rows` of its snapshot were shown, and the numbers of `numbered`."""
+        seen = self.seen.plus(rows)
+        if not self.foreign:
+            return LastSeen(self.snapshot, seen)
+        both, count = [*rows, *numbered], self.snapshot.rope.line_count
+        fresh, unseen = self.fresh.plus(both), self.unseen.minus(rows)
+        if fresh.covers(0, count) and not unseen:
+            return LastSeen(self.snapshot, seen)
+        beside = [(gap, max(gap - 1, 0), min(gap + 1, count)) for gap in self.cuts]
+        return replace(
+            self,
+            seen=seen,
+            fresh=fresh,
+            unseen=unseen,
+            cuts=tuple(g for g, *two in beside if not (fresh.covers(*two) and seen.covers(*two))),
+            untold=self.untold.minus(rows),
+            renumbered=self.renumbered.minus(both),
+        )
+
+    def hides_change(self, first: int, end: int) -> bool:
+        """Whether the rows hold a change by someone else that was not shown."""
+        return self.unseen.meets(first, end) or any(first < gap < end for gap in self.cuts)
+
+    def is_in_doubt(self, row: int) -> bool:
+        """Whether a number could mean either its line of now or its line of an earlier view."""
+        if not self.foreign or self.fresh.meets(row, row + 1):
+            return False
+        if self.renumbered.meets(row, row + 1):
+            return True
+        # A diff can leave a number where it was, and yet be unsure that it is the same line.
+        last = self.foreign[-1]
+        return (
+            last.new.newlines == self.snapshot.rope.newlines
+            and not self.unseen.meets(row, row + 1)
+            and last.carry(row, row + 1) != row
+        )
+
+    def _cuts_through(self, delta: Delta) -> Iterator[int]:
+        return (delta.cover(gap, gap)[0] for gap in self.cuts)
+
+
+def _touched(hunks: Sequence[Region]) -> Iterator[tuple[int, int]]:
+    """The new rows, and for lines that were taken out the row above them."""
+    return ((c, d) if c < d else (max(c - 1, 0), max(c, 1)) for _, _, c, d in hunks)
+
+
+def _shifted(hunks: Sequence[Region]) -> Iterator[tuple[int, int]]:
+    """The numbers that name one line before the hunks and another after them."""
+    for index, (a, b, c, d) in enumerate(hunks):
+        if b != d:
+            until = max(hunks[index + 1][1::2]) if index + 1 < len(hunks) else BEYOND
+            yield min(a, c), until

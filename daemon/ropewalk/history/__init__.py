@@ -1,0 +1,1 @@
+"""What happened to each file, and how to take it back."""

@@ -1,0 +1,115 @@
+"""Recorded steps as a diff that `git apply` accepts."""
+
+import codecs
+from collections.abc import Callable, Iterator, Sequence
+from os import fsencode
+
+from ropewalk.history.record import RecordedHunk, StepRecord
+from ropewalk_buffers import FileFormat, count_lines, split_lines
+
+_Rows = list[tuple[bytes, bytes]]
+
+
+def diff_text(
+    records: Sequence[StepRecord], name: Callable[[str], str], *, as_stored: bool = False
+) -> bytes:
+    """The diff in UTF-8, or with `as_stored` in each file's own bytes, as git needs it."""
+    by_path: dict[tuple[str, bool], list[StepRecord]] = {}
+    for record in records:  # a new file may have the path of one that was moved away
+        by_path.setdefault((record.path, record.kind == "create"), []).append(record)
+    return b"".join(line for steps in by_path.values() for line in _file(steps, name, as_stored))
+
+
+def _file(steps: list[StepRecord], name: Callable[[str], str], as_stored: bool) -> Iterator[bytes]:
+    """One file's steps: at most one that has hunks, a change of mode and a move."""
+    kinds = {step.kind: step for step in steps}
+    old = name(steps[0].path)
+    new = name(kinds["move"].destination or "") if "move" in kinds else old
+    before, after = _quoted(f"a/{old}"), _quoted(f"b/{new}")
+    yield b"diff --git %b %b\n" % (before, after)
+    if step := kinds.get("create"):
+        before = b"/dev/null"
+        yield b"new file mode %b\n" % _mode(step.modes[1], step.link)
+    if step := kinds.get("delete"):
+        after = b"/dev/null"
+        yield b"deleted file mode %b\n" % _mode(step.modes[0], step.link)
+    if step := kinds.get("mode"):
+        yield b"old mode %b\nnew mode %b\n" % (_mode(step.modes[0]), _mode(step.modes[1]))
+    if "move" in kinds:
+        yield b"rename from %b\nrename to %b\n" % (_quoted(old), _quoted(new))
+    if hunks := [line for step in steps for line in _hunks(step, as_stored)]:
+        tabs = [b"\t" * (b" " in path and path[:1] != b'"') for path in (before, after)]
+        yield b"--- %b%b\n+++ %b%b\n" % (before, tabs[0], after, tabs[1])
+        yield from hunks
+
+
+def _hunks(record: StepRecord, as_stored: bool) -> Iterator[bytes]:
+    # git takes UTF-16 for binary, so that is always shown as text.
+    stored = as_stored and not record.encoding.startswith(("utf-16", "utf-32"))
+    encode = FileFormat(record.encoding).encode if stored else bytes
+    growth = 0
+    for first, rows in _groups(record.hunks):
+        rows = [(sign, encode(line)) for sign, line in rows]
+        if stored and not first and codecs.BOM_UTF8 in record.boms:
+            rows = _with_boms(rows, record.boms)
+        old, new = (sum(sign != other for sign, _ in rows) for other in (b"+", b"-"))
+        if rows:
+            yield b"@@ -%d,%d +%d,%d @@\n" % (
+                first - growth + bool(old),
+                old,
+                first + bool(new),
+                new,
+            )
+        growth += new - old
+        for sign, line in rows:
+            yield (
+                sign + line + (b"" if line.endswith(b"\n") else b"\n\\ No newline at end of file\n")
+            )
+
+
+def _groups(hunks: Sequence[RecordedHunk]) -> Iterator[tuple[int, _Rows]]:
+    """Hunks whose contexts meet, joined: the first row in the new text, and the rows."""
+    first, reach, rows, below = 0, 0, _Rows(), list[bytes]()
+    for hunk in hunks:
+        above, gap = split_lines(hunk.above), hunk.row - reach
+        if rows and gap <= len(below) + len(above):
+            context = below[:gap] + above[len(above) - max(gap - len(below), 0) :]
+        else:
+            if rows:
+                yield first, rows + [(b" ", line) for line in below]
+            first, rows, context = hunk.row - len(above), [], above
+        for sign, lines in (
+            (b" ", context),
+            (b"-", split_lines(hunk.old)),
+            (b"+", split_lines(hunk.new)),
+        ):
+            rows += [(sign, line) for line in lines]
+        reach, below = hunk.row + count_lines(hunk.new), split_lines(hunk.below)
+    if hunks:
+        yield first, rows + [(b" ", line) for line in below]
+
+
+def _with_boms(rows: _Rows, boms: tuple[bytes, bytes]) -> _Rows:
+    """The rows with each side's BOM at the start of that side's first line."""
+    if rows and rows[0][0] == b" " and boms[0] == boms[1]:
+        return [(b" ", boms[0] + rows[0][1]), *rows[1:]]
+    lead = next((index for index, row in enumerate(rows) if row[0] == b" "), len(rows))
+    if any(all(sign != side for sign, _ in rows[:lead]) for side in (b"-", b"+")):
+        lead += 1  # one side's first line is context, which now differs by the BOM
+    changed = _Rows()
+    for side, bom in zip((b"-", b"+"), boms, strict=True):
+        text = bom + b"".join(line for sign, line in rows[:lead] if sign in (side, b" "))
+        changed += [(side, line) for line in split_lines(text)]
+    return changed + rows[lead:]
+
+
+def _mode(mode: int, link: str | None = None) -> bytes:
+    return b"120000" if link else b"100755" if mode & 0o100 else b"100644"
+
+
+def _quoted(path: str) -> bytes:
+    raw = fsencode(path)
+    if path.isprintable() and not {'"', "\\"} & set(path):
+        return raw
+    plain = set(range(32, 127)) - set(b'"\\')
+    return b'"%b"' % b"".join(bytes([byte]) if byte in plain else b"\\%03o" % byte for byte in raw)

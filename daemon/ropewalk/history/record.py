@@ -1,0 +1,151 @@
+"""What the journal keeps of a step: enough to show it and to take it back, and no more."""
+
+from typing import Literal
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ropewalk.edits.content import Content
+from ropewalk.edits.plan import Create, Delete, Move, Rewrite, SetMode, Step
+from ropewalk.history.windows import Windows
+from ropewalk_buffers import FileFormat, Region, Rope, count_lines
+
+CONTEXT = 3
+_MOST_CONTEXT_BYTES = 1 << 16
+
+
+class RecordedHunk(Struct, frozen=True, array_like=True):
+    """`new`, at `row` and `offset` of the text after the step, took the place of `old`.
+
+    `above` and `below` are the lines around it in that text. `copies` says how often each of
+    `windows` occurred there (0: too often), and `rank` which copy of the widest this one is.
+    """
+
+    row: int
+    offset: int
+    old: bytes
+    new: bytes
+    above: bytes = b""
+    below: bytes = b""
+    copies: tuple[int, ...] = (0, 0, 0, 0)
+    rank: int = 0
+
+    def windows(self) -> list[tuple[bytes, int]]:
+        """Texts that find the hunk again, narrowest first, each with `new`'s offset in it."""
+        above, new, below = self.above, self.new, self.below
+        lead = len(above)
+        return [(new, 0), (above + new, lead), (new + below, 0), (above + new + below, lead)]
+
+
+class StepRecord(Struct, frozen=True, omit_defaults=True):
+    """`before` and `after` are fingerprints of the text; `folders` were made for the step."""
+
+    kind: Literal["rewrite", "create", "delete", "move", "mode"]
+    path: str
+    destination: str | None = None
+    before: str = ""
+    after: str = ""
+    hunks: list[RecordedHunk] = []
+    encoding: str = "utf-8"
+    boms: tuple[bytes, bytes] = (b"", b"")
+    modes: tuple[int, int] = (0, 0)
+    link: str | None = None
+    folders: tuple[str, ...] = ()
+
+    @property
+    def paths(self) -> tuple[str, ...]:
+        """The path, and for a move its destination."""
+        return (self.path, self.destination) if self.destination else (self.path,)
+
+    @property
+    def parts(self) -> range:
+        """The indexes of what can be kept or undone apart: each hunk, or else the one step."""
+        return range(max(len(self.hunks), 1))
+
+    @property
+    def format_before(self) -> FileFormat:
+        """How the file was stored before the step."""
+        return FileFormat(self.encoding, self.boms[0])
+
+    def line_counts(self) -> tuple[int, int]:
+        """Lines added and lines removed."""
+        return (
+            sum([count_lines(hunk.new) for hunk in self.hunks]),
+            sum([count_lines(hunk.old) for hunk in self.hunks]),
+        )
+
+
+def windows_of(hunks: list[RecordedHunk], rope: Rope) -> Windows:
+    """What finds these hunks' windows in a text."""
+    return Windows(rope, (text for h in hunks for text in (h.above, h.new, h.below)), len(hunks))
+
+
+def record(step: Step, folders: tuple[str, ...] = ()) -> StepRecord:
+    """The record of a step, for which `folders` have to be made."""
+    match step:
+        case Rewrite(path, before, _, after, delta):
+            hunks = [_hunk(delta.old, delta.new, rows) for rows in delta.hunks]
+            windows = windows_of(hunks, delta.new)
+            return StepRecord(
+                "rewrite",
+                path,
+                before=before.snapshot.fingerprint,
+                after=after.snapshot.fingerprint,
+                hunks=[_counted(hunk, windows) for hunk in hunks],
+                encoding=before.format.encoding,
+                boms=(before.format.bom, after.format.bom),
+            )
+        case Create(path, after, mode, executable, link):
+            return StepRecord(
+                "create",
+                path,
+                after=after.snapshot.fingerprint,
+                hunks=[RecordedHunk(0, 0, b"", _own_text(after, link))],
+                encoding=after.format.encoding,
+                boms=(b"", after.format.bom),
+                modes=(0, mode or (0o755 if executable else 0o644)),
+                link=link,
+                folders=folders,
+            )
+        case Delete(path, before, mode, link):
+            return StepRecord(
+                "delete",
+                path,
+                before=before.snapshot.fingerprint,
+                hunks=[RecordedHunk(0, 0, _own_text(before, link), b"")],
+                encoding=before.format.encoding,
+                boms=(before.format.bom, b""),
+                modes=(mode, 0),
+                link=link,
+            )
+        case Move(path, destination):
+            return StepRecord("move", path, destination, folders=folders)
+        case SetMode(path, old_mode, new_mode):
+            return StepRecord("mode", path, modes=(old_mode, new_mode))
+
+
+def _own_text(content: Content, link: str | None) -> bytes:
+    return bytes(content.snapshot.rope) if link is None else link.encode(errors="surrogateescape")
+
+
+def _hunk(old: Rope, new: Rope, rows: Region) -> RecordedHunk:
+    a, b, c, d = rows
+    start, end = new.line_start(c), new.line_start(d)
+    top, bottom = new.line_start(c - CONTEXT), new.line_start(d + CONTEXT)
+    if start - top > _MOST_CONTEXT_BYTES:
+        top = new.line_start(c - 1)
+    if bottom - end > _MOST_CONTEXT_BYTES:
+        bottom = new.line_start(d + 1)
+    texts = old.lines(a, b), new.slice(start, end), new.slice(top, start), new.slice(end, bottom)
+    return RecordedHunk(c, start, *texts)
+
+
+def _counted(hunk: RecordedHunk, windows: Windows) -> RecordedHunk:
+    copies: list[int] = []
+    for window, _ in hunk.windows():
+        found = windows.find(window)
+        if len(found) == 1 and not copies:
+            return replace(hunk, copies=(1, 1, 1, 1))  # then so is all that holds it
+        copies.append(len(found))
+    rank = found.index(hunk.offset - len(hunk.above)) if found else 0
+    return replace(hunk, copies=tuple(copies), rank=rank)

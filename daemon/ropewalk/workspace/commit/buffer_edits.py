@@ -1,0 +1,78 @@
+"""Sending a step to an editor, and getting it saved."""
+
+from typing import NamedTuple
+
+from ropewalk.edits.content import Content
+from ropewalk.edits.plan import Rewrite
+from ropewalk.edits.refusal import Refusal
+from ropewalk.workspace.disk.cache import MISSING, DiskCache, is_unchanged
+from ropewalk.workspace.editors.editor import Buffer, EditReply, Mirror
+from ropewalk.workspace.editors.routing import Route
+from ropewalk.workspace.opening import OpenFile, OutdatedError
+
+_CONFIRMATION_SECONDS = 1.0
+
+
+class UnconfirmedError(Exception):
+    """An editor was sent an edit and never showed that it has it."""
+
+    def __init__(self, file: OpenFile, step: Rewrite, buffer: Buffer) -> None:
+        self.file = file
+        self.step = step
+        self.buffer = buffer
+
+
+class SaveStatus(NamedTuple):
+    """Whether the disk has an edit, and what the answer should say about the editors."""
+
+    on_disk: bool = True
+    note: str = ""
+
+
+def send(step: Rewrite, file: OpenFile, route: Route, label: str) -> Mirror:
+    """Gives the version of the buffer that has exactly the step's result."""
+    (buffer, base), name, unsaved = route, file.state.name, file.state.unsaved
+    if not unsaved and not is_unchanged(step.path, file.disk):
+        raise OutdatedError(file)
+    buffer.expect(step.after.snapshot.rope)
+    verdict = buffer.editor.apply(buffer, base, step.delta.minimal_change(), label)
+    mirror = buffer.arrival(_CONFIRMATION_SECONDS if verdict is EditReply.APPLIED else 0)
+    if mirror and verdict is not EditReply.READ_ONLY:
+        return mirror
+    match verdict:
+        case EditReply.STALE:
+            raise OutdatedError(file)
+        case EditReply.UNREPRESENTABLE if not unsaved:
+            raise OutdatedError(file, needs_disk=True)
+        case EditReply.UNREPRESENTABLE:
+            raise Refusal(
+                "unsaved_buffer",
+                f"{buffer.editor.name} cannot hold exactly that text in its unsaved buffer of "
+                f"{name}, such as a line ending unlike the others. The person must save it first.",
+            )
+        case EditReply.READ_ONLY:
+            raise Refusal("read_only", f"{name} is read-only in {buffer.editor.name}.")
+    raise UnconfirmedError(file, step, buffer)
+
+
+def save(file: OpenFile, mirror: Mirror, cache: DiskCache) -> SaveStatus:
+    """Has a buffer saved that was saved before the edit, and checks the disk for it."""
+    buffer = file.routes[0].buffer
+    editor, path = buffer.editor, file.state.path
+    if file.state.unsaved:
+        cause = "it has unsaved work, so it was not saved"
+    elif not editor.has_plugin:
+        cause = "that editor cannot be asked to save"
+    else:
+        editor.save(buffer, mirror.version)
+        try:
+            saved = cache.read(path, file.encoding)
+        except (OSError, Refusal):
+            saved = MISSING
+        if saved.content and saved.content.snapshot.rope == mirror.snapshot.rope:
+            content = Content(mirror.snapshot, saved.content.format)
+            cache.adopt(path, file.encoding, saved._replace(content=content))
+            return SaveStatus()
+        cause = "it was not saved, as the person was typing or the editor declined"
+    note = f"The edit is only in the buffer of {editor.name}: {cause}. The disk is behind."
+    return SaveStatus(False, note)

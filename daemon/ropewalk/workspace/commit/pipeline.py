@@ -1,0 +1,179 @@
+"""The one path by which a call changes files."""
+
+import sqlite3
+import time
+from collections.abc import Callable, Mapping
+from concurrent.futures import wait
+from functools import partial
+from typing import NamedTuple, TypeVar
+
+from msgspec import Struct
+
+from ropewalk.edits.file_state import FileState
+from ropewalk.edits.plan import Create, Move, Plan, Rewrite, Step
+from ropewalk.edits.refusal import Refusal
+from ropewalk.history.journal import Author
+from ropewalk.history.record import StepRecord, record
+from ropewalk.workspace.access import Location
+from ropewalk.workspace.background import beside
+from ropewalk.workspace.commit.apply import Applier
+from ropewalk.workspace.commit.buffer_edits import SaveStatus
+from ropewalk.workspace.commit.guard import guard
+from ropewalk.workspace.commit.rollback import explained, roll_back_failed
+from ropewalk.workspace.opening import OpenFile, OutdatedError
+from ropewalk.workspace.sessions import Caller
+from ropewalk.workspace.workspace import Workspace
+from ropewalk_buffers import Change, Snapshot, Splice
+from ropewalk_symbols import Source, SyntaxReport
+
+_Answer = TypeVar("_Answer")
+
+# A call starts again when its file moves under it, but only this long and this often.
+_RETRY_SECONDS = 2.0
+_LEAST_ATTEMPTS = 3
+# From this size, the revision is hashed in a thread while the file is written.
+_HASH_BESIDE_BYTES = 1 << 18
+
+
+class Intent(NamedTuple):
+    """The files that a call names, by their spelling, and how to make its plan from them."""
+
+    places: Mapping[str, Location]
+    plan: Callable[[Mapping[str, FileState]], Plan]
+    destinations: frozenset[str] = frozenset()
+    encodings: Mapping[str, str] = {}
+    preview: bool = False
+    validate_syntax: bool = False
+
+
+class Outcome(Struct):
+    """What a call did, or in a preview would do. `files` are by real path and by link path."""
+
+    plan: Plan
+    files: Mapping[str, OpenFile]
+    preview: bool
+    records: list[StepRecord] = []
+    syntax: dict[str, SyntaxReport] = {}
+    operation: int | None = None
+    save_status: dict[str, SaveStatus] = {}
+    # By position, the editor's own snapshot of the result of a step that went to a buffer.
+    landed: dict[int, Snapshot] = {}
+
+
+def commit(
+    workspace: Workspace, caller: Caller, intent: Intent, answer: Callable[[Outcome], _Answer]
+) -> _Answer:
+    """Lock, refresh, resolve, guard, journal, check syntax, write, and answer under the lock."""
+    with workspace.locks.holding(path for place in intent.places.values() for path in place[1:]):
+        deadline, attempts, disk_only = time.monotonic() + _RETRY_SECONDS, 0, set[str]()
+        while True:
+            try:
+                outcome = _attempt(workspace, caller, intent, disk_only)
+            except OutdatedError as outdated:
+                state, attempts = outdated.file.state, attempts + 1
+                disk_only |= {state.path} if outdated.needs_disk else set()
+                if attempts >= _LEAST_ATTEMPTS and time.monotonic() > deadline:
+                    message = f"{state.name} kept changing, or its editor kept declining the edit."
+                    raise Refusal("busy", f"{message} Try again.") from None
+                time.sleep(min(attempts - 1, 20) / 1000)
+            else:
+                return answer(outcome)
+
+
+def _attempt(workspace: Workspace, caller: Caller, intent: Intent, disk_only: set[str]) -> Outcome:
+    outcome = _prepare(workspace, caller, intent, disk_only)
+    lands = bool(outcome.plan.steps or outcome.plan.reverses) and not intent.preview
+    if checked := intent.validate_syntax or not lands:
+        _check_syntax(outcome)
+    if intent.validate_syntax:
+        _refuse_syntax_errors(outcome)
+    if lands:
+        _land(workspace, caller, outcome, checked=checked)
+    else:
+        outcome.records = [record(step) for step in outcome.plan.steps]
+    return outcome
+
+
+def _prepare(workspace: Workspace, caller: Caller, intent: Intent, disk_only: set[str]) -> Outcome:
+    files: dict[str, OpenFile] = {}
+    states: dict[str, FileState] = {}
+    for spelled, place in intent.places.items():
+        if twin := files.get(place.path):  # so that every spelling of a path has one snapshot
+            file = (
+                twin if twin.state.entry == place.entry else workspace.opener.respell(twin, place)
+            )
+        elif spelled in intent.destinations:
+            file = workspace.opener.probe(caller.session, place)
+        else:
+            encoding = intent.encodings.get(spelled)
+            file = workspace.opener.open(caller.session, place, editing=True, encoding=encoding)
+        if place.path in disk_only and not file.state.unsaved:
+            file.routes = []
+        files.setdefault(place.path, file)
+        files.setdefault(place.entry, file)
+        states[spelled] = file.state
+    plan = intent.plan(states)
+    plan.steps[:] = [
+        step for step in plan.steps if not (isinstance(step, Rewrite) and step.is_idle)
+    ]
+    guard(plan, files)
+    return Outcome(plan, files, intent.preview)
+
+
+def _check_syntax(outcome: Outcome) -> None:
+    for step in outcome.plan.steps:
+        if (report := _syntax_report(step)) and (report.problems or report.skipped):
+            outcome.syntax[step.path] = report
+
+
+def _refuse_syntax_errors(outcome: Outcome) -> None:
+    lines = [
+        f"{outcome.files[path].state.name} line {problem.line}: {problem.message}: {problem.text}"
+        for path, report in outcome.syntax.items()
+        for problem in report.problems
+    ]
+    if lines:
+        raise Refusal("syntax_error", "\n".join(["The edit would add syntax errors:", *lines[:20]]))
+
+
+def _syntax_report(step: Step) -> SyntaxReport | None:
+    if isinstance(step, Rewrite):
+        before, change = step.before.snapshot, step.change
+    elif isinstance(step, Create) and not step.link:
+        before, change = Snapshot(b""), Change([Splice(0, 0, bytes(step.after.snapshot.rope))])
+    else:
+        return None
+    return Source(step.path, before).check(step.after.snapshot, change)
+
+
+def _land(workspace: Workspace, caller: Caller, outcome: Outcome, *, checked: bool) -> None:
+    plan, journal = outcome.plan, workspace.journal
+    applier = Applier(plan, outcome.files, workspace.cache, workspace.buffers, caller.call)
+    results = [step.after.snapshot for step in plan.steps if isinstance(step, Rewrite | Create)]
+    hashing = [
+        beside(partial(getattr, result, "digest"))
+        for result in results
+        if len(result.rope) > _HASH_BESIDE_BYTES and caller.shows_revisions
+    ]
+    author = Author(caller.call, caller.session.id, caller.agent, caller.tool)
+    try:
+        operation = journal.write.begin(author, applier.entries, plan.reverses)
+    except sqlite3.Error as error:
+        raise explained(error) from None
+    try:
+        applier.stage(caller.umask)
+        if not checked:  # it cannot refuse the edit, so it runs while the disk is busy
+            _check_syntax(outcome)
+        applier.take_steps(f"Ropewalk: {caller.agent}")
+        serials = {position: mirror.snapshot.serial for position, mirror in applier.mirrors.items()}
+        journal.write.finish(operation, "done", plan.reverses, serials, durable=len(plan.steps) > 1)
+    except Exception as error:
+        raise roll_back_failed(workspace, caller, operation, applier, error) from None
+    outcome.operation, outcome.records = operation, [entry.record for entry in applier.entries]
+    outcome.landed = {position: mirror.snapshot for position, mirror in applier.mirrors.items()}
+    outcome.save_status = applier.wind_up()
+    if workspace.buffers.editors:
+        moved = [step.destination for step in plan.steps if isinstance(step, Move)]
+        workspace.buffers.announce([step.path for step in plan.steps] + moved)
+    if hashing:
+        wait(hashing)

@@ -1,0 +1,177 @@
+"""Files as they are on disk, read once and checked on every use."""
+
+import os
+import stat
+import threading
+import time
+from collections.abc import Iterable
+from functools import partial
+from typing import NamedTuple
+
+from ropewalk.edits.content import MOST_FILE_BYTES, Content
+from ropewalk.edits.refusal import Refusal
+from ropewalk.workspace.background import soon
+from ropewalk.workspace.lru import Lru
+from ropewalk_buffers import UTF8, Snapshot, decode
+
+# File times move in ticks: of the kernel's timer, or on some disks of up to two seconds.
+_TICK_NS = 20_000_000
+_COARSE_TICK_NS = 2_100_000_000
+_READ_FLAGS = os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW
+_PIECE = 1 << 18
+_BINARY_PROBE = 8000
+
+
+class DiskFile(NamedTuple):
+    """A file's content and status; neither if it is missing.
+
+    It is `settled` if any later write must change the status: it was checked a tick after its last.
+    """
+
+    content: Content | None = None
+    status: os.stat_result | None = None
+    settled: bool = False
+
+
+MISSING = DiskFile()
+
+
+def _looks_binary(text: bytes) -> bool:
+    """Whether there is a NUL near the start, which is git's test too."""
+    return text.find(b"\0", 0, _BINARY_PROBE) >= 0
+
+
+def is_unchanged(path: str, known: DiskFile) -> bool:
+    """Whether the file still has the content and status that are known."""
+    status = _status(path)
+    if not status or not known.status or not known.content:
+        return not status and not known.status
+    if _stamp(status) != _stamp(known.status):
+        return False
+    return known.settled or _holds(path, known.content.blocks())
+
+
+def read_for_search(path: str) -> bytes:
+    """A file's text, which is not kept; empty for a binary file, of which little is read."""
+    with open(os.open(path, _READ_FLAGS), "rb", buffering=0) as file:
+        status = os.fstat(file.fileno())
+        _check_kind(path, status)
+        data = file.read(_PIECE)
+        if _looks_binary(decode(data[:_BINARY_PROBE], errors="ignore")[0]):
+            return b""
+        return decode(data + file.readall() if status.st_size > len(data) else data)[0]
+
+
+class DiskCache:
+    """The recently used files, by real path and by the encoding that they were read with."""
+
+    def __init__(self) -> None:
+        self._files: Lru[tuple[str, str], DiskFile] = Lru(entries=512, size=128 << 20)
+        self._settling = threading.RLock()
+
+    def __len__(self) -> int:
+        return len(self._files)
+
+    def read(self, path: str, encoding: str = UTF8, name: str = "") -> DiskFile:
+        """The file as it is now. Equal content gives the same snapshot, whatever its times say."""
+        known, now, status = self._files.get((path, encoding)), time.time_ns(), _status(path)
+        if not status:
+            self._files.discard((path, encoding))
+            return MISSING
+        _check_kind(name or path, status)
+        if known and known.status and known.content and known.content.faithful:
+            if known.settled and _stamp(known.status) == _stamp(status):
+                return known
+            if status.st_size == known.status.st_size and _holds(path, known.content.blocks()):
+                return self._keep(path, encoding, known.content, status, now)
+        content = _decode(name or path, _read(path), encoding, known and known.content)
+        return self._keep(path, encoding, content, status, now)
+
+    def written(self, path: str, encoding: str, content: Content) -> None:
+        """Takes note of our own write. A large file is checked now rather than by the next call."""
+        self.adopt(path, encoding, DiskFile(content, os.stat(path)))
+        if len(content.snapshot.rope) > _PIECE:
+            soon(partial(self._settle, path, encoding))
+
+    def _settle(self, path: str, encoding: str) -> None:
+        known, now, status = self._files.get((path, encoding)), time.time_ns(), os.stat(path)
+        if known and known.content and not known.settled and is_unchanged(path, known):
+            with self._settling:
+                if self._files.get((path, encoding)) is known:
+                    self._keep(path, encoding, known.content, status, now)
+
+    def adopt(self, path: str, encoding: str, file: DiskFile) -> None:
+        """Takes a content for what is on disk, so that its history carries on."""
+        size = len(file.content.snapshot.rope) if file.content else 0
+        with self._settling:
+            self._files.put((path, encoding), file, size)
+
+    def _keep(
+        self, path: str, encoding: str, content: Content, status: os.stat_result, checked: int
+    ) -> DiskFile:
+        tick = _TICK_NS if status.st_ctime_ns % 10_000_000 else _COARSE_TICK_NS
+        file = DiskFile(content, status, settled=checked - status.st_ctime_ns > tick)
+        self.adopt(path, encoding, file)
+        return file
+
+
+def _status(path: str) -> os.stat_result | None:
+    try:
+        return os.stat(path)
+    except FileNotFoundError:
+        return None
+
+
+def _stamp(status: os.stat_result) -> tuple[int, ...]:
+    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def _check_kind(name: str, status: os.stat_result) -> None:
+    if stat.S_ISDIR(status.st_mode):
+        raise Refusal("not_a_file", f"{name} is a folder, not a file.")
+    if not stat.S_ISREG(status.st_mode):
+        raise Refusal("not_a_file", f"{name} is a device, pipe or socket, not a file.")
+    if status.st_size > MOST_FILE_BYTES:
+        raise Refusal("too_large", f"{name} has {status.st_size:,} bytes; the limit is 256 MiB.")
+
+
+def _read(path: str) -> bytes:
+    with open(os.open(path, _READ_FLAGS), "rb", buffering=0) as file:
+        return file.readall()
+
+
+def _holds(path: str, blocks: Iterable[bytes]) -> bool:
+    descriptor = os.open(path, _READ_FLAGS)
+    try:
+        for block in blocks:
+            offset = 0
+            while offset < len(block):
+                piece = os.read(descriptor, min(len(block) - offset, _PIECE))
+                if not piece or not block.startswith(piece, offset):
+                    return False
+                offset += len(piece)
+        return not os.read(descriptor, 1)
+    finally:
+        os.close(descriptor)
+
+
+def _decode(name: str, data: bytes, encoding: str, earlier: Content | None) -> Content:
+    try:
+        text, file_format = decode(data, encoding)
+    except UnicodeError as error:
+        used = getattr(error, "encoding", encoding)
+        raise Refusal(
+            "encoding", f"{name} is not valid {used}, so it cannot be read as that."
+        ) from None
+    if _looks_binary(text):
+        raise Refusal(
+            "binary_file",
+            f"{name} is binary: it has NUL bytes. If it is UTF-16 without a BOM, read it with "
+            "`encoding` utf-16-le or utf-16-be.",
+        )
+    try:
+        faithful = text is data or file_format.encode(text) == data
+    except UnicodeError:
+        faithful = False
+    snapshot = earlier.snapshot.rewritten(text) if earlier else Snapshot(text)
+    return Content(snapshot, file_format, faithful=faithful)
