@@ -10,7 +10,6 @@ VERSION = "0.1.0"
 PROTOCOL = 1
 MOST_CALL_BYTES = 64 << 20
 TOO_LARGE = "The call is larger than the limit of 64 MiB."
-DIALECT_NAMES = ("edit_file", "legacy", "hashline", "exact", "apply_patch")
 
 # A socket's address holds 104 bytes on macOS and 108 on Linux.
 _MOST_ADDRESS_BYTES = 100

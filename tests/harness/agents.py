@@ -1,6 +1,6 @@
 """An agent that can say the same things in any dialect."""
 
-from ropewalk.wire import DIALECT_NAMES
+from ropewalk.dialects import DIALECT_NAMES
 
 DIALECTS = DIALECT_NAMES
 

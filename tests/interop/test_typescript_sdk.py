@@ -7,7 +7,7 @@ from pathlib import Path
 
 import pytest
 
-from ropewalk import wire
+from ropewalk.dialects import DIALECT_NAMES
 from tests.harness.home import ROPEWALK
 from tests.harness.mcp import JsonLines
 
@@ -54,7 +54,7 @@ def script():
     return shutil.copy(Path(__file__).with_name("client.mjs"), FOLDER)
 
 
-@pytest.mark.parametrize("dialect", wire.DIALECT_NAMES)
+@pytest.mark.parametrize("dialect", DIALECT_NAMES)
 def test_lists_refuses_and_edits(script, home, root, dialect):
     edit, read, arguments = DIALECTS[dialect]
     file, before = root / "app.py", 'def greet():\n    return "héllo"\n'

@@ -8,8 +8,10 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ropewalk import wire
+from ropewalk.bridge.call_order import CallOrder
 from ropewalk.bridge.connection import Connection, MalformedError, TooLargeError
 from ropewalk.bridge.launch import DaemonError
+from ropewalk.dialects import DEFAULT_DIALECT, DIALECT_NAMES
 
 _Json = dict[str, Any]
 _Path = str | os.PathLike[str]
@@ -59,6 +61,7 @@ class Client:
 
     def __init__(self, settings: _Json) -> None:
         self.settings = settings
+        self.order = CallOrder()
         self._home = wire.home_folder()
         self._idle: list[Connection] = []
 
@@ -121,13 +124,29 @@ class PendingCall:
 
     def __init__(self, client: Client, params: _Json) -> None:
         self._client = client
-        self._params = params
+        self._sent = client.order.send()
+        self._params = params | {"sent": self._sent}
         self._refusal: Result | None = None
         self.connection: Connection | None = None
-        self._send()
+        try:
+            self._send()
+        except BaseException:
+            self.abandon()
+            raise
 
     def result(self) -> Result:
-        """Waits for the result."""
+        """Waits for the result. Calls begun before this returns do not rely on what it shows."""
+        try:
+            return self._receive()
+        finally:
+            self.abandon()
+
+    def abandon(self) -> None:
+        """Stops waiting. The call itself runs to its end."""
+        self._disconnect()
+        self._client.order.answered(self._sent)
+
+    def _receive(self) -> Result:
         for _ in range(_ATTEMPTS):
             try:
                 if self.connection is None and not self._refusal:
@@ -151,11 +170,10 @@ class PendingCall:
                 self._params["retry"] = True
                 self._client.close()  # the other connections went with the same daemon
             finally:
-                self.abandon()
+                self._disconnect()
         return _uncertain("The daemon stopped each time that the call was made.")
 
-    def abandon(self) -> None:
-        """Stops waiting. The call itself runs to its end."""
+    def _disconnect(self) -> None:
         if self.connection:
             self.connection.close()
             self.connection = None
@@ -166,11 +184,11 @@ class PendingCall:
             self.connection.send("ropewalk/call", self._params)
         except TooLargeError as error:
             self._refusal = Result(False, str(error), "too_large")
-            self.abandon()
+            self._disconnect()
         except DaemonError:
             raise
         except (OSError, EOFError):
-            self.abandon()
+            self._disconnect()
             self._client.close()
 
 
@@ -182,7 +200,7 @@ def _uncertain(cause: str) -> Result:
 
 def connect(
     root: _Path | Sequence[_Path] | None = None,
-    dialect: str = "edit_file",
+    dialect: str = DEFAULT_DIALECT,
     *,
     session: str | None = None,
     agent: str = "python",
@@ -193,8 +211,8 @@ def connect(
 
     Pass the `session` of an earlier client to go on with it. `agent` is the name in the log.
     """
-    if dialect not in wire.DIALECT_NAMES:
-        raise ValueError(f"No dialect {dialect!r}. There are: {', '.join(wire.DIALECT_NAMES)}.")
+    if dialect not in DIALECT_NAMES:
+        raise ValueError(f"No dialect {dialect!r}. There are: {', '.join(DIALECT_NAMES)}.")
     settings = {
         "session": session or os.urandom(5).hex(),
         "roots": _roots([root] if isinstance(root, str | os.PathLike) else root or []),

@@ -11,11 +11,12 @@ import click
 from ropewalk import wire
 from ropewalk.bridge.client import connect
 from ropewalk.cli.terminal import print_json, print_text
+from ropewalk.dialects import DEFAULT_DIALECT, DIALECT_NAMES
 
 _dialect = click.option(
     "--dialect",
-    type=click.Choice(wire.DIALECT_NAMES),
-    default="edit_file",
+    type=click.Choice(DIALECT_NAMES),
+    default=DEFAULT_DIALECT,
     show_default=True,
     help="The set of tools.",
 )

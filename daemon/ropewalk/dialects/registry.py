@@ -1,14 +1,14 @@
 """The dialects by name, and what a session of one is told and offered."""
 
+from importlib import import_module
 from typing import Any
 
-from ropewalk.dialects import apply_patch, edit_file, exact, hashline, legacy
+from ropewalk.dialects import DIALECT_NAMES
 from ropewalk.dialects.tool import Dialect, Tool
 from ropewalk.edits.refusal import Refusal
 
 DIALECTS: dict[str, Dialect] = {
-    module.DIALECT.name: module.DIALECT
-    for module in (edit_file, legacy, hashline, exact, apply_patch)
+    name: import_module(f"ropewalk.dialects.{name}").DIALECT for name in DIALECT_NAMES
 }
 
 
@@ -66,8 +66,8 @@ def manifest() -> dict[str, Any]:
         "dual_mode": True,
         "selection": "session_effective_hashline",
         "arms": {
-            "legacy": arm(legacy.DIALECT, "edit"),
-            "hashline": arm(hashline.DIALECT, "hashline_edit") | preflight,
+            "legacy": arm(DIALECTS["legacy"], "edit"),
+            "hashline": arm(DIALECTS["hashline"], "hashline_edit") | preflight,
         },
         "invariant": "a session never exposes both edit schemas",
     }

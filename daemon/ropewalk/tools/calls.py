@@ -7,11 +7,13 @@ from typing import Annotated, Any
 
 from msgspec import Meta, Struct, json
 
+from ropewalk.dialects import DEFAULT_DIALECT
 from ropewalk.dialects.registry import find_dialect, find_tool
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.request import Action, Outline, Preflight, Request, Search, Undo, View
 from ropewalk.edits.resolve.resolution import check_revision, resolve
+from ropewalk.edits.seen.order import Sent
 from ropewalk.tools.answer import Answer, FileAnswer
 from ropewalk.tools.context import Context
 from ropewalk.tools.outcomes import answer_outcome
@@ -39,7 +41,7 @@ class Call(Struct, rename="camel"):
     roots: list[Annotated[str, Meta(pattern="^/")]]
     arguments: Any = None
     session: _Id | None = None
-    dialect: str = "edit_file"
+    dialect: str = DEFAULT_DIALECT
     agent: str = "agent"
     umask: Annotated[int, Meta(ge=0, le=0o777)] = 0o022
     literal_line_endings: bool = False
@@ -47,6 +49,7 @@ class Call(Struct, rename="camel"):
     preview: bool = False
     details: bool = True
     retry: bool = False
+    sent: Sent | None = None
 
 
 def run_call(workspace: Workspace, call: Call) -> Answer:
