@@ -1,7 +1,7 @@
 """The real daemon, in which one chosen system call or journal write of a tool call goes wrong.
 
 `fault.json` in its home gives the number of the call and the kind of fault, and is used up by the
-next tool call. `fault.hit` then names what was hit.
+next tool call. `fault.hit` then names what was hit, and `fault.late` what ran after its call ended.
 """
 
 import errno
@@ -11,6 +11,8 @@ import signal
 import sqlite3
 import subprocess
 import sys
+import threading
+import time
 from pathlib import Path
 
 from tests.harness.home import wait_until
@@ -36,7 +38,8 @@ class FaultyDaemon:
     def arm(self, kind, at, **more):
         """`kind` is full (which lasts for the call), denied, kill, or write (`path`, `text`).
 
-        `at` is the number of a system call, or the name of one, whose first use `skip` lets pass.
+        `at` is the number of a system call, or the name of one, whose first `skip` uses pass.
+        Each fsync waits for `slow_fsync` seconds, as on a loaded machine.
         """
         (self._home.path / "fault.hit").unlink(missing_ok=True)
         (self._home.path / "fault.json").write_text(json.dumps({"kind": kind, "at": at, **more}))
@@ -52,20 +55,23 @@ def _serve():
     from ropewalk.server import connection
     from ropewalk.server.daemon import run_daemon
 
-    home, fault = Path(os.environ["ROPEWALK_HOME"]), {}
+    home, counting = Path(os.environ["ROPEWALK_HOME"]), threading.Lock()
+    current = [{}]  # the fault of the call under way; a new dictionary for each call
 
-    def strike(name):
-        fault["count"] = count = fault.get("count", 0) + 1
-        if fault["at"] == name and fault.pop("skip", None):
-            return
-        if fault["at"] in (count, name) and not fault.get("struck"):
-            fault["struck"] = True
-            (home / "fault.hit").write_text(name)
-        elif not (fault["kind"] == "full" and fault.get("struck") and name in NEED_ROOM):
-            return
-        if fault["kind"] == "kill":
-            os.kill(os.getpid(), signal.SIGKILL)
-        elif fault["kind"] == "write":
+    def strike(fault, name):
+        with counting:  # fsyncs run in other threads
+            fault["count"] = count = fault.get("count", 0) + 1
+            if fault["at"] == name and fault.get("skip"):
+                fault["skip"] -= 1
+                return
+            if fault["at"] in (count, name) and not fault.get("struck"):
+                fault["struck"] = True
+                (home / "fault.hit").write_text(name)
+            elif not (fault["kind"] == "full" and fault.get("struck") and name in NEED_ROOM):
+                return
+            if fault["kind"] == "kill":
+                os.kill(os.getpid(), signal.SIGKILL)
+        if fault["kind"] == "write":
             Path(fault["path"]).write_text(fault["text"])
         elif name == "journal":
             raise sqlite3.OperationalError("database or disk is full")
@@ -75,10 +81,14 @@ def _serve():
 
     def sabotaged(name, real):
         def run(*arguments, **options):
-            if fault and (name != "open" or arguments[1] & os.O_WRONLY):
+            if (fault := current[0]) and (name != "open" or arguments[1] & os.O_WRONLY):
                 if name == "write" and len(arguments[1]) > 16:  # so that a fault can come half way
                     arguments = arguments[0], arguments[1][: len(arguments[1]) // 2 + 8]
-                strike(name)
+                if name == "fsync":
+                    time.sleep(fault.get("slow_fsync", 0))
+                if fault is not current[0]:
+                    (home / "fault.late").write_text(name)
+                strike(fault, name)
             return real(*arguments, **options)
 
         return run
@@ -87,11 +97,11 @@ def _serve():
         if (home / "fault.json").exists():
             plan = json.loads((home / "fault.json").read_text())
             (home / "fault.json").unlink()
-            fault.update(plan)
+            current[0] = plan
         try:
             return real(*arguments)
         finally:
-            fault.clear()
+            current[0] = {}
 
     for name in CALLS:
         setattr(os, name, sabotaged(name, getattr(os, name)))

@@ -41,6 +41,10 @@ def project(root, number):
     return folder
 
 
+def temporary_files(home):
+    return list(home.path.rglob(".ropewalk-*"))
+
+
 def assert_untouched(folder):
     assert tree(folder) == BEFORE
     assert not [path for path in folder.iterdir() if path.is_dir()]
@@ -67,10 +71,50 @@ def test_a_failure_at_each_step(own_home, root, kind, patch):
             else:
                 refused(result, "write_failed")
                 assert_untouched(folder)
+            assert not temporary_files(own_home), daemon.hit
     assert result.ok
     assert tree(folder) == AFTER[patch]
     assert number > 6
     print(f"\n{kind}: {number - 1} faults")
+
+
+def test_no_work_of_a_failed_call_outlives_it(own_home, root):
+    folder = project(root, 0)
+    with FaultyDaemon(own_home) as daemon:
+        agent = Agent(own_home, folder, "apply_patch")
+        daemon.arm("denied", "mkdir", slow_fsync=0.2)
+        refused(agent.apply(f"{EDIT}*** Add File: new/b.txt\n+b\n"), "write_failed")
+        time.sleep(0.4)
+        assert not (own_home.path / "fault.late").exists()
+
+
+@pytest.mark.parametrize("path", [f"new/{'x' * 300}/a.txt", f"new/{'x' * 300}", "new/" + "é" * 200])
+def test_a_name_that_is_too_long_leaves_nothing_pending(own_home, root, path):
+    assert "too long" in refused(Agent(own_home, root).write(path, "a\n"), "write_failed")
+    assert list(root.iterdir()) == []
+    own_home.stop()
+    assert own_home.json("log", cwd=root) == []  # a new daemon would try to recover it
+    assert "pending" not in (own_home.path / "daemon.log").read_text()
+    assert "rolled back" not in (own_home.path / "daemon.log").read_text()
+
+
+def test_an_operation_that_cannot_be_recovered_is_not_retried_by_every_call(own_home, root):
+    write_tree(root, {"a": "one\n", "b": "one\n", "other": "x\n"})
+    patch = "".join(f"*** Update File: {name}\n@@\n-one\n+ONE\n" for name in "ab")
+    with FaultyDaemon(own_home) as daemon:
+        client = own_home.connect(root, "apply_patch")
+        daemon.arm("kill", "rename", skip=1)
+        pending = client.begin("apply_patch", {"patch": f"*** Begin Patch\n{patch}*** End Patch"})
+        daemon.process.wait(20)
+        pending.abandon()
+    (root / "a").chmod(0o444)  # so it cannot be rolled back
+    agent = Agent(own_home, root, "apply_patch")
+    for _ in range(100):
+        done(agent.read("other"))
+    assert 0 < (own_home.path / "daemon.log").read_text().count("stays pending") < 10
+    (root / "a").chmod(0o644)
+    done(agent.apply("*** Update File: b\n@@\n-one\n+two\n"))
+    assert tree(root) == {"a": b"one\n", "b": b"two\n", "other": b"x\n"}
 
 
 def test_a_kill_at_each_step_lands_the_call_once(own_home, root, scale):
@@ -87,6 +131,7 @@ def test_a_kill_at_each_step_lands_the_call_once(own_home, root, scale):
                 refused(result, "not_read")
                 assert_untouched(folder)
             assert (root / f"link-{number}").read_bytes() == (folder / "linked.txt").read_bytes()
+            assert not temporary_files(own_home), daemon.hit
             own_home.stop()
             if not daemon.hit:
                 break

@@ -7,11 +7,13 @@ from ropewalk.history.journal import Journal
 from ropewalk.workspace.commit.locks import PathLocks
 from ropewalk.workspace.commit.recovery import Recovery
 from ropewalk.workspace.disk.cache import DiskCache
+from ropewalk.workspace.disk.staging import StagingArea
 from ropewalk.workspace.editors.open_buffers import OpenBuffers
 from ropewalk.workspace.index.search import Matches
 from ropewalk.workspace.opening import Opener
 from ropewalk.workspace.review import Review
 from ropewalk.workspace.sessions import Sessions
+from ropewalk.workspace.settings import SettingsFile
 
 
 class Workspace:
@@ -25,7 +27,11 @@ class Workspace:
         self.sessions = Sessions(self.journal)
         self.buffers = OpenBuffers(self.cache, self.journal, self.sessions)
         self.opener = Opener(self.cache, self.buffers, self.sessions)
-        self.recovery = Recovery(self.journal, self.locks, self.opener, self.cache, self.buffers)
+        self.settings = SettingsFile(self.home)
+        self.staging = StagingArea(self.home, self.settings, self.journal.database.sync)
+        self.recovery = Recovery(
+            self.journal, self.locks, self.opener, self.cache, self.buffers, self.staging
+        )
         self.review = Review(self.journal, self.opener)
         self.matches = Matches()
         self.calls_under_way: set[str] = set()
@@ -36,8 +42,10 @@ class Workspace:
 
     def settle_leftovers(self) -> None:
         """Settles what waited for editors that have now exited, or for a disk that was full."""
-        if self.buffers.reap() or self.recovery.is_due:
+        if self.buffers.reap():
             self.recovery.recover()
+        else:
+            self.recovery.retry_due()
 
     def close(self) -> None:
         """Waits for the commits under way."""

@@ -72,6 +72,10 @@ class Database:
 
         return self._run(transact)
 
+    def sync(self) -> None:
+        """Makes every transaction so far survive a power cut."""
+        self.read("PRAGMA wal_checkpoint")
+
     def close(self) -> None:
         """Folds the write-ahead log into the file."""
         with self._lock:

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 
 from ropewalk.edits.plan import Delete, Move, Plan, Rewrite
 from ropewalk.edits.refusal import Refusal
-from ropewalk.workspace.disk import atomic_write
+from ropewalk.workspace.disk.metadata import is_read_only
 from ropewalk.workspace.opening import OpenFile, OutdatedError
 
 
@@ -23,7 +23,7 @@ def guard(plan: Plan, files: Mapping[str, OpenFile]) -> None:
                 raise OutdatedError(file)
             if file.barrier:
                 raise file.barrier
-            if status and atomic_write.is_read_only(file.state.path, status):
+            if status and is_read_only(file.state.path, status):
                 raise Refusal("read_only", f"{name} is read-only.")
             reformats = isinstance(step, Rewrite) and step.before.format != step.after.format
             if reformats or not isinstance(step, Rewrite):

@@ -1,4 +1,4 @@
-"""One writer a file."""
+"""Locks that give each file one writer at a time."""
 
 import threading
 from collections.abc import Iterable, Iterator
@@ -19,12 +19,15 @@ class PathLocks:
         self._closed = False
 
     @contextmanager
-    def holding(self, paths: Iterable[str]) -> Iterator[None]:
-        """Holds real paths. Calls that want the same one get it in the order they asked."""
+    def holding(self, paths: Iterable[str], patience: float = _PATIENCE_SECONDS) -> Iterator[None]:
+        """Holds real paths. Calls that want the same one get it in the order they asked.
+
+        Refuses as `busy` after waiting for `patience` seconds.
+        """
         wanted = frozenset(path.casefold() for path in paths)  # some disks ignore case
         with self._changed:
             if self._waiting or self._closed or not self._held.isdisjoint(wanted):
-                self._wait_for(wanted)
+                self._wait_for(wanted, patience)
             self._held |= wanted
         try:
             yield
@@ -39,14 +42,14 @@ class PathLocks:
             self._closed = True
             self._changed.wait_for(lambda: not self._held, _PATIENCE_SECONDS)
 
-    def _wait_for(self, wanted: frozenset[str]) -> None:
+    def _wait_for(self, wanted: frozenset[str], patience: float) -> None:
         def is_our_turn() -> bool:
             first = next(w for w in self._waiting if w is wanted or not w.isdisjoint(wanted))
             return first is wanted and not self._closed and self._held.isdisjoint(wanted)
 
         self._waiting.append(wanted)
         try:
-            if not self._changed.wait_for(is_our_turn, _PATIENCE_SECONDS):
+            if not self._changed.wait_for(is_our_turn, patience):
                 raise Refusal("busy", "Other calls held the file for a minute. Try again.")
         finally:
             self._waiting = [other for other in self._waiting if other is not wanted]

@@ -64,7 +64,9 @@ def commit(
     workspace: Workspace, caller: Caller, intent: Intent, answer: Callable[[Outcome], _Answer]
 ) -> _Answer:
     """Lock, refresh, resolve, guard, journal, check syntax, write, and answer under the lock."""
-    with workspace.locks.holding(path for place in intent.places.values() for path in place[1:]):
+    paths = {path for place in intent.places.values() for path in (place.path, place.entry)}
+    workspace.recovery.retry_for(paths)
+    with workspace.locks.holding(paths):
         deadline, attempts, disk_only = time.monotonic() + _RETRY_SECONDS, 0, set[str]()
         while True:
             try:
@@ -148,7 +150,9 @@ def _syntax_report(step: Step) -> SyntaxReport | None:
 
 def _land(workspace: Workspace, caller: Caller, outcome: Outcome, *, checked: bool) -> None:
     plan, journal = outcome.plan, workspace.journal
-    applier = Applier(plan, outcome.files, workspace.cache, workspace.buffers, caller.call)
+    applier = Applier(
+        plan, outcome.files, workspace.cache, workspace.buffers, workspace.staging, caller.call
+    )
     results = [step.after.snapshot for step in plan.steps if isinstance(step, Rewrite | Create)]
     hashing = [
         beside(partial(getattr, result, "digest"))

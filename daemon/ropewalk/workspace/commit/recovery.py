@@ -1,9 +1,16 @@
 """Making an operation that stopped half way all or nothing."""
 
+import errno
 import logging
+import math
 import os
 import sqlite3
-from collections.abc import Iterable, Sequence
+import time
+from collections.abc import Iterable, Sequence, Set
+from contextlib import suppress
+from functools import partial
+
+from msgspec import Struct
 
 from ropewalk.edits.refusal import Refusal
 from ropewalk.history.journal import Journal, Operation
@@ -11,20 +18,30 @@ from ropewalk.history.record import StepRecord
 from ropewalk.history.tracing import Tracer
 from ropewalk.history.undo import Reversal, plan_undo
 from ropewalk.workspace.access import Location
-from ropewalk.workspace.commit.apply import Applier, staging_token
+from ropewalk.workspace.commit.apply import Applier, atomic_write_of
 from ropewalk.workspace.commit.buffer_edits import UnconfirmedError
 from ropewalk.workspace.commit.guard import guard
 from ropewalk.workspace.commit.locks import PathLocks
-from ropewalk.workspace.disk import atomic_write
+from ropewalk.workspace.disk.atomic_write import AtomicWrite
 from ropewalk.workspace.disk.cache import DiskCache
+from ropewalk.workspace.disk.folders import remove_empty_folders
+from ropewalk.workspace.disk.staging import StagingArea
 from ropewalk.workspace.editors.open_buffers import OpenBuffers
 from ropewalk.workspace.opening import Opener, OpenFile, OutdatedError
 from ropewalk.workspace.sessions import Session
 
 FAILURES = (OSError, UnicodeError, sqlite3.Error, Refusal, OutdatedError, UnconfirmedError)
 _ATTEMPTS = 20
+# Seconds between attempts at an operation that cannot be settled. The delay doubles.
+_FIRST_DELAY = 0.5
+_LONGEST_DELAY = 300.0
 
 _log = logging.getLogger(__name__)
+
+
+def _rollback_id(call: str) -> str:
+    """The call id from which a rollback's temporary files are named."""
+    return f"{call} back"
 
 
 def locate_recorded(records: Iterable[StepRecord]) -> dict[str, Location]:
@@ -33,8 +50,21 @@ def locate_recorded(records: Iterable[StepRecord]) -> dict[str, Location]:
     return {path: Location(path, os.path.realpath(path), path) for path in paths}
 
 
+class _Unsettled(Struct):
+    """A pending operation whose call has ended. `due` is infinite while it waits for an editor."""
+
+    operation: int
+    call: str
+    paths: frozenset[str]
+    due: float = 0.0
+    delay: float = 0.0
+
+
 class Recovery:
-    """Rolls back under the failed operation's own record, so it needs no room in the journal."""
+    """Completes or rolls back operations that a crash or a failed rollback left pending.
+
+    A rollback adds no operation to the journal, so it also works when the disk is full.
+    """
 
     def __init__(
         self,
@@ -43,29 +73,70 @@ class Recovery:
         opener: Opener,
         cache: DiskCache,
         buffers: OpenBuffers,
+        area: StagingArea,
     ) -> None:
         self._journal = journal
         self._locks = locks
         self._opener = opener
         self._cache = cache
         self._buffers = buffers
+        self._area = area
         self._session = Session("", lasting=False)
-        # Whether a rollback failed, say on a full disk, and should be tried again.
-        self.is_due = False
+        # By operation id. An entry is changed only under the locks of its paths.
+        self._unsettled: dict[int, _Unsettled] = {}
+        for found in journal.find.operations(journal.find.pending()):
+            self.retry_later(found.id, found.author.call, [step.record for step in found.steps])
+        if not self._unsettled:
+            area.sweep()
+
+    def retry_later(self, operation: int, call: str, records: Iterable[StepRecord]) -> None:
+        """Takes over an operation that its call had to leave pending."""
+        places = locate_recorded(records).values()
+        paths = frozenset(path for place in places for path in (place.path, place.entry))
+        self._unsettled[operation] = _Unsettled(operation, call, paths)
 
     def recover(self) -> None:
-        """Settles every operation that a crash left pending, as far as its editors are there."""
-        self.is_due = False
-        for found in self._journal.find.operations(self._journal.find.pending()):
-            places = locate_recorded(step.record for step in found.steps).values()
+        """Tries every unsettled operation: at the start, and when an editor returns or exits."""
+        for each in self._newest_first():
+            self._try(each, wait=True)
+
+    def retry_due(self) -> None:
+        """Tries the operations whose delay has passed. It never waits for another call's locks."""
+        for each in self._newest_first():
+            if each.due <= time.monotonic():
+                self._try(each, wait=False)
+
+    def retry_for(self, paths: Set[str]) -> None:
+        """Tries, whatever their delay, the operations on files that a call is about to change."""
+        for each in self._newest_first():
+            if each.due < math.inf and not each.paths.isdisjoint(paths):
+                self._try(each, wait=True)
+
+    def _newest_first(self) -> list[_Unsettled]:
+        return sorted(self._unsettled.copy().values(), key=lambda each: -each.operation)
+
+    def _try(self, unsettled: _Unsettled, *, wait: bool) -> None:
+        locked = self._locks.holding if wait else partial(self._locks.holding, patience=0)
+        with suppress(Refusal), locked(unsettled.paths):  # if they are busy, it stays due
+            if self._unsettled.get(unsettled.operation) is not unsettled:
+                return
             try:
-                with self._locks.holding(path for place in places for path in place[1:]):
-                    for operation in self._journal.find.operations([found.id]):
-                        if (operation.state, operation.author) == ("pending", found.author):
-                            self._settle(operation)
-            except FAILURES as error:
-                self.is_due = True
-                _log.error("Operation %d stays pending: %s", found.id, type(error).__name__)
+                found = self._journal.find.operations([unsettled.operation])
+                # Ids are used again, for instance after a damaged journal was set aside.
+                ours = found and (found[0].state, found[0].author.call) == (
+                    "pending",
+                    unsettled.call,
+                )
+                if not ours or self._settle(found[0]):
+                    del self._unsettled[unsettled.operation]
+                else:
+                    unsettled.due = math.inf
+            except Exception as error:  # one bad operation must not fail every later call
+                unsettled.delay = min(unsettled.delay * 2 or _FIRST_DELAY, _LONGEST_DELAY)
+                unsettled.due = time.monotonic() + unsettled.delay
+                _log.error(
+                    "Operation %d stays pending: %s", unsettled.operation, type(error).__name__
+                )
 
     def roll_back(self, call: str, reversals: Sequence[Reversal]) -> list[str]:
         """Takes steps back one by one, and gives the paths where later work is in the way."""
@@ -88,12 +159,14 @@ class Recovery:
             plan = plan_undo([reversal], {path: file.state for path, file in files.items()})
             files |= {file.state.path: file for file in files.values()}
             guard(plan, files)
-            applier = Applier(plan, files, self._cache, self._buffers, f"{call} back")
+            applier = Applier(
+                plan, files, self._cache, self._buffers, self._area, _rollback_id(call)
+            )
             try:
                 applier.stage(0o022)
                 applier.take_steps("Ropewalk: roll back")
             except FAILURES as error:
-                applier.clear()
+                applier.abort()
                 if not attempts_left or not isinstance(error, OutdatedError):
                     raise
             else:
@@ -103,15 +176,17 @@ class Recovery:
     def _open(self, place: Location, record: StepRecord) -> OpenFile:
         return self._opener.open(self._session, place, editing=True, encoding=record.encoding)
 
-    def _settle(self, operation: Operation) -> None:
-        call, token = operation.author.call, staging_token(operation.author.call)
+    def _settle(self, operation: Operation) -> bool:
+        """Returns False if the operation must wait for an editor that holds some of its text."""
+        call = operation.author.call
         taken, unknown, away, moved = [], False, False, dict[str, str]()
         for step in operation.steps:
             record = step.record
-            staging = atomic_write.Staging(record.path, token, step.position)
-            was_staged = staging.is_staged
-            staging.clear()
-            atomic_write.Staging(record.path, staging_token(f"{call} back"), 0).clear()
+            write = atomic_write_of(self._area, call, step.position, record)
+            was_staged = write.is_staged
+            write.abort()
+            # An earlier rollback of this step may have been cut short too.
+            AtomicWrite(self._area, _rollback_id(call), 0, record.path, record.destination).abort()
             if step.unsaved and self._buffers.orphan_of(record.path):
                 away = True
                 continue
@@ -122,13 +197,11 @@ class Recovery:
                 moved |= {record.path: record.destination} if record.destination else {}
         if len(taken) == len(operation.steps):
             self._journal.write.finish(operation.id, "done", operation.reverses)
-            return
+            return True
         stuck = self.roll_back(call, taken)
-        atomic_write.remove_empty_folders(
-            f for step in operation.steps for f in step.record.folders
-        )
+        remove_empty_folders(f for step in operation.steps for f in step.record.folders)
         if away:
-            return
+            return False
         if stuck or unknown:
             _log.warning(
                 "Operation %d was cut short, and its files have changed since", operation.id
@@ -136,6 +209,7 @@ class Recovery:
             self._journal.write.finish(operation.id, "uncertain")
         else:
             self._journal.write.forget(operation.id)
+        return True
 
     def _landed(self, record: StepRecord, serial: int, moved_to: str | None) -> bool | None:
         """Whether a step was taken; None if a later change hides the answer."""
@@ -150,6 +224,10 @@ class Recovery:
             file = self._open(Location(path, os.path.realpath(path), path), record).state
         except Refusal:
             return None
+        except OSError as error:
+            if error.errno not in (errno.ENAMETOOLONG, errno.ENOTDIR, errno.ELOOP):
+                raise
+            return False if record.kind == "create" else None  # no file can be at this path
         if file.content is None:
             return False if record.kind == "create" else None
         if record.kind == "mode":

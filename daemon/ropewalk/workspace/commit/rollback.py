@@ -12,7 +12,7 @@ from ropewalk.history.undo import Reversal
 from ropewalk.workspace.commit.apply import Applier
 from ropewalk.workspace.commit.buffer_edits import UnconfirmedError
 from ropewalk.workspace.commit.recovery import FAILURES
-from ropewalk.workspace.disk import atomic_write
+from ropewalk.workspace.disk.folders import remove_empty_folders
 from ropewalk.workspace.opening import OutdatedError
 from ropewalk.workspace.sessions import Caller
 from ropewalk.workspace.workspace import Workspace
@@ -29,28 +29,27 @@ def roll_back_failed(
         for position in reversed(applier.taken)
         for entry in [applier.entries[position]]
     ]
+    records = [entry.record for entry in applier.entries]
     try:
-        applier.clear()
+        applier.abort()
         stuck = workspace.recovery.roll_back(caller.call, reversals)
         applier.save_restored()
     except FAILURES as error:
-        workspace.recovery.is_due = True
+        workspace.recovery.retry_later(operation, caller.call, records)
         _log.error("Operation %d could not be rolled back: %s", operation, type(error).__name__)
         return Refusal(
             "uncertain",
             f"{explained(cause)} Taking back what had been written failed too; the daemon will "
             "try again. Read the files before you go on.",
         )
-    atomic_write.remove_empty_folders(
-        folder for entry in applier.entries for folder in entry.record.folders
-    )
+    remove_empty_folders(folder for record in records for folder in record.folders)
     try:
         if stuck or isinstance(cause, UnconfirmedError):
             workspace.journal.write.finish(operation, "uncertain")
         else:
             workspace.journal.write.forget(operation)
     except sqlite3.Error:  # it stays pending, and will be found to have left no trace
-        workspace.recovery.is_due = True
+        workspace.recovery.retry_later(operation, caller.call, records)
     if stuck:
         return Refusal(
             "uncertain",
@@ -81,6 +80,6 @@ def explained(error: Exception) -> Refusal:
     if isinstance(error, sqlite3.Error):
         return Refusal("write_failed", f"The journal could not be written: {error}.")
     cause = error.strerror if isinstance(error, OSError) else f"{type(error).__name__}: {error}"
-    path = getattr(error, "filename", None)
-    where = f" in the folder {os.path.dirname(path)}" if path else ""
+    path = getattr(error, "filename2", None) or getattr(error, "filename", None)
+    where = f" in the folder {os.path.dirname(path)[:300]}" if isinstance(path, str) else ""
     return Refusal("write_failed", f"The write failed{where}: {cause}.")

@@ -1,150 +1,254 @@
-"""Every write to the user's files: prepared beside the file, then made in one step."""
+"""Every write to the user's files: staged in a temporary file, then made in one step."""
 
+import errno
 import os
 import stat
 import sys
 from collections.abc import Callable, Iterable
-from concurrent.futures import Future
-from contextlib import suppress
+from concurrent.futures import Future, wait
 from functools import partial
 
 from rapidfuzz.distance import Prefix
+from xxhash import xxh64_hexdigest
 
+from ropewalk.edits.refusal import Refusal
 from ropewalk.workspace.background import beside, soon
-
-if sys.platform == "darwin":
-    from xattr import getxattr, listxattr, setxattr
-else:
-    from os import getxattr, listxattr, setxattr
+from ropewalk.workspace.disk.cache import stamp
+from ropewalk.workspace.disk.folders import sync_folder
+from ropewalk.workspace.disk.metadata import copy_metadata, inherit_metadata
+from ropewalk.workspace.disk.staging import PREFIX, StagingArea
 
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_NOFOLLOW
 _PIECE = 1 << 20
+# A rename fails like this onto a mount point, or in a folder that is closed to writing.
+_RENAME_REFUSED = {errno.EBUSY, errno.EXDEV, errno.EACCES, errno.EPERM, errno.EROFS}
+
+# The endings of a step's temporary files, in the order in which they are removed.
+_PARTIAL_BACKUP = ".old~"
+_BACKUP = ".old"  # the bytes of a file that is being rewritten in place
+_CREATING = ".creating"  # an empty marker: the file is being created in place
+_COPYING = ".copying"  # an empty marker: the file is a copy, made to move it across mounts
+_NEW = ".new"  # the new bytes; as long as it exists, the step has not been taken
+_ENDINGS = (_PARTIAL_BACKUP, _BACKUP, _CREATING, _COPYING, _NEW)
 
 
-class Staging:
-    """The temporary files of one step. Their names follow from the journal, so none is lost."""
+class AtomicWrite:
+    """One step's write to `path`, which lands whole or can be taken back, even after a crash.
 
-    def __init__(self, path: str, token: str, position: int) -> None:
-        stem = f"{os.path.dirname(path)}/.ropewalk-{token}-{position}"
-        self.path = path
-        self._new = f"{stem}.new"
-        self._old = f"{stem}.old"
+    The usual way is a rename. Where that would fail, or change the file's identity or owner, the
+    file is written in place, with a backup. The names of the temporary files follow from the
+    call's id and the step's position, so recovery finds them from the journal alone.
+    """
+
+    def __init__(
+        self, area: StagingArea, call: str, position: int, path: str, source: str | None = None
+    ) -> None:
+        """For a move, `path` is the destination of `source`."""
+        self._area = area
+        self._path = path
+        self._source = source
+        self._name = f"{PREFIX}{xxh64_hexdigest(call.encode())}-{position}"
+        self._stem = os.path.join(area.own_folder, self._name)
         self._in_place = False
-        self._replaces = False
+        self._mode = 0o600
+        self._link: str | None = None
+        self._old_blocks: Iterable[bytes] | None = None
+        self._markers: list[str] = []
         self._flushes: list[Future[object]] = []
 
     @property
     def is_staged(self) -> bool:
-        """Whether new content still waits beside the file, so the step was not taken."""
-        return os.path.lexists(self._new)
+        """Whether new content still waits in a temporary file, so the step was not taken."""
+        return any(os.path.lexists(stem + _NEW) for stem in self._possible_stems())
 
     def stage_new(self, blocks: Iterable[bytes], mode: int, link: str | None) -> None:
-        """Prepares a file or a symlink that does not exist yet."""
+        """Prepares a file, or a symlink to `link`, at a path that is free."""
+        self._mode, self._link = mode, link
         if link is not None:
-            os.symlink(link, self._new)
+            return
+        folder = os.path.dirname(self._path)
+        if (chosen := self._area.folder_for(self._path)) == folder:
+            self._stage(chosen, blocks, lambda _: True, mode)
         else:
-            self._write(self._new, blocks, mode)
+            self._stage(chosen, blocks, partial(inherit_metadata, folder, mode))
 
     def stage_over(
-        self, blocks: Iterable[bytes], old: Iterable[bytes], status: os.stat_result
+        self, blocks: Iterable[bytes], old_blocks: Iterable[bytes], status: os.stat_result
     ) -> None:
-        """Prepares new content, with the owner, mode and extended attributes of the file."""
-
-        def imitate(descriptor: int) -> None:
-            linked = status.st_nlink > 1
-            self._in_place = linked or not _copy_metadata(self.path, status, descriptor)
-
-        self._write(self._new, blocks, 0o600, imitate)
-        self._replaces = True
-        if self._in_place:
-            # A rename would split the links or change the owner. The old bytes cover the rewrite.
-            self._write(f"{self._old}~", old, 0o600)
-            self.wait()
-            os.rename(f"{self._old}~", self._old)
-            sync_folder(os.path.dirname(self.path))
+        """Prepares new content for a file that exists."""
+        self._old_blocks = old_blocks
+        keeps_inode = status.st_nlink > 1 or self._area.wants_in_place(self._path)
+        folder = None if keeps_inode else self._area.folder_for(self._path)
+        self._stage(folder, blocks, partial(copy_metadata, self._path, status))
 
     def wait(self) -> None:
         """Returns once what was staged is safely on the disk."""
         while self._flushes:
             self._flushes.pop().result()
 
-    def commit(self) -> None:
-        """Puts the staged content in the file's place."""
-        if self._in_place:
-            _overwrite(self.path, _read(self._new))
-            os.unlink(self._new)
-        elif self._replaces:
-            # Whoever lets go of the old file last waits while its blocks are freed.
-            old = os.open(self.path, os.O_RDONLY | os.O_NONBLOCK)
+    def drain(self) -> None:
+        """Like `wait`, but ignores errors. No work of a failed call may outlive the call."""
+        wait(self._flushes)
+
+    def commit(self, verify: Callable[[], None]) -> None:
+        """Puts the staged content at the path. `verify` runs just before, and may raise."""
+        verify()
+        if self._link is not None:
+            os.symlink(self._link, self._path)
+            return
+        if not self._in_place:
             try:
-                os.rename(self._new, self.path)
-            finally:
-                soon(partial(os.close, old))
-        else:
-            os.rename(self._new, self.path)
+                self._rename()
+                return
+            except OSError as error:
+                if error.errno not in _RENAME_REFUSED:
+                    raise
+            self._prepare_in_place()
+            verify()
+        creates = self._old_blocks is None
+        _write_in_place(self._path, _read(self._stem + _NEW), self._mode if creates else None)
+        os.unlink(self._stem + _NEW)
 
-    def uncover(self) -> None:
-        """Removes the old bytes that covered a rewrite in place, once that is complete."""
-        if self._in_place:
-            os.unlink(self._old)
+    def move(self, verify: Callable[[], None]) -> None:
+        """Moves the source to the path. Across mounts it copies and deletes, as `mv` does."""
+        assert self._source
+        verify()
+        try:
+            os.rename(self._source, self._path)
+        except OSError as error:
+            if error.errno != errno.EXDEV:
+                raise
+            self._move_by_copy(self._source, verify)
 
-    def clear(self) -> None:
-        """Mends a rewrite in place that was cut short, and removes what was staged."""
-        if os.path.exists(self._old) and os.path.exists(self._new) and os.path.exists(self.path):
-            old, new, now = _read(self._old), _read(self._new), _read(self.path)
-            written = int(Prefix.similarity(new, now))
-            # Anything but new bytes followed by old ones is a later change by someone else.
-            if now != old and now[written:] == old[written:]:
-                _overwrite(self.path, old)
-        for leftover in (f"{self._old}~", self._old, self._new):
-            with suppress(FileNotFoundError, NotADirectoryError):
+    def finish(self) -> None:
+        """Removes the backup or the markers of a step that is complete."""
+        while self._markers:
+            os.unlink(self._markers.pop())
+
+    def abort(self) -> None:
+        """Takes back a write that was cut short, and removes the temporary files."""
+        stems = self._possible_stems()
+        for stem in stems:
+            self._restore(stem)
+        for leftover in (stem + ending for stem in stems for ending in _ENDINGS):
+            # A path that cannot be looked up (too long, say) cannot have been made either.
+            if os.path.lexists(leftover):
                 os.unlink(leftover)
+
+    def _possible_stems(self) -> list[str]:
+        return [os.path.join(each, self._name) for each in self._area.possible_folders(self._path)]
+
+    def _stage(
+        self,
+        folder: str | None,
+        blocks: Iterable[bytes],
+        set_metadata: Callable[[int], bool],
+        mode: int = 0o600,
+    ) -> None:
+        """Writes the new bytes. Without a folder to rename from, the write will be in place."""
+        self._stem = os.path.join(folder or self._area.own_folder, self._name)
+        finish = set_metadata if folder else lambda _: False
+        if not self._write(self._stem + _NEW, blocks, finish, mode):
+            self._prepare_in_place()
+
+    def _prepare_in_place(self) -> None:
+        """Makes durable all that recovery needs if the write stops half way."""
+        self._in_place = True
+        if self._old_blocks is None:
+            self._mark(_CREATING)
+            return
+        self._write(self._stem + _PARTIAL_BACKUP, self._old_blocks)
+        self.wait()
+        os.rename(self._stem + _PARTIAL_BACKUP, self._stem + _BACKUP)
+        self._make_durable(self._stem + _BACKUP)
+
+    def _mark(self, ending: str) -> None:
+        self._write(self._stem + ending, [])
+        self.wait()
+        self._make_durable(self._stem + ending)
+
+    def _make_durable(self, marker: str) -> None:
+        self._markers.append(marker)
+        sync_folder(os.path.dirname(marker))
+        self._area.sync_journal()  # only the pending record leads recovery to the marker
+
+    def _rename(self) -> None:
+        if self._old_blocks is None:
+            os.rename(self._stem + _NEW, self._path)
+            return
+        # Closing the last reference to a file waits while its blocks are freed. Keeping the old
+        # file open moves that wait from the rename to a background thread.
+        old = os.open(self._path, os.O_RDONLY | os.O_NONBLOCK)
+        try:
+            os.rename(self._stem + _NEW, self._path)
+        finally:
+            soon(partial(os.close, old))
+
+    def _move_by_copy(self, source: str, verify: Callable[[], None]) -> None:
+        status = os.lstat(source)
+        self._mode = stat.S_IMODE(status.st_mode) & 0o777
+
+        def set_metadata(descriptor: int) -> bool:
+            if not copy_metadata(source, status, descriptor):  # like `mv`, keep what can be kept
+                os.fchmod(descriptor, self._mode)
+            os.utime(descriptor, ns=(status.st_atime_ns, status.st_mtime_ns))
+            return True
+
+        self._mark(_COPYING)
+        if stat.S_ISLNK(status.st_mode):
+            self._link = os.readlink(source)
+        else:
+            self._stage(self._area.folder_for(self._path), [_read(source)], set_metadata)
+        self.wait()
+        self.commit(verify)
+        if self._in_place:
+            with open(os.open(self._path, os.O_RDONLY | os.O_NOFOLLOW), "rb") as copy:
+                set_metadata(copy.fileno())
+        sync_folder(os.path.dirname(self._path))
+        if stamp(os.lstat(source)) != stamp(status):
+            os.unlink(self._path)
+            raise Refusal("busy", f"{source} changed while it was being moved. Try again.")
+        os.unlink(source)
+
+    def _restore(self, stem: str) -> None:
+        """Undoes a write in place or a copy, unless someone else has changed the file since."""
+        path, source = self._path, self._source
+        if os.path.exists(stem + _NEW) and os.path.isfile(path):
+            if os.path.exists(stem + _BACKUP):
+                old, new, now = _read(stem + _BACKUP), _read(stem + _NEW), _read(path)
+                written = int(Prefix.similarity(new, now))
+                # Our own torn write is some new bytes, followed by the old ones.
+                if now != old and now[written:] == old[written:]:
+                    _write_in_place(path, old)
+            elif os.path.exists(stem + _CREATING) and _read(stem + _NEW).startswith(_read(path)):
+                os.unlink(path)
+        if source and os.path.exists(stem + _COPYING) and _are_copies(source, path):
+            os.unlink(path)
 
     def _write(
         self,
         path: str,
         blocks: Iterable[bytes],
-        mode: int,
-        finish: Callable[[int], None] = lambda _: None,
-    ) -> None:
+        finish: Callable[[int], bool] = lambda _: True,
+        mode: int = 0o600,
+    ) -> bool:
+        """Writes a temporary file, starts its fsync, and returns what `finish` said of it."""
         descriptor = os.open(path, _NEW_FILE, mode)
         try:
             _write_all(descriptor, blocks)
-            finish(descriptor)
+            finished = finish(descriptor)
         except BaseException:
             os.close(descriptor)
             raise
         self._flushes.append(beside(partial(_sync_and_close, descriptor)))
+        return finished
 
 
-def missing_folders(path: str) -> tuple[str, ...]:
-    """The folders that a new file needs, outermost first."""
-    folder = os.path.dirname(path)
-    return () if os.path.lexists(folder) else (*missing_folders(folder), folder)
-
-
-def make_folders(folders: Iterable[str], umask: int) -> None:
-    """Makes folders, outermost first."""
-    for folder in folders:
-        with suppress(FileExistsError):
-            os.mkdir(folder, 0o777 & ~umask)
-
-
-def remove_empty_folders(folders: Iterable[str]) -> None:
-    """Removes those of the folders that hold nothing."""
-    for folder in sorted(folders, key=len, reverse=True):
-        with suppress(OSError):
-            os.rmdir(folder)
-
-
-def sync_folder(folder: str) -> None:
-    """Makes the renames in a folder survive a power cut."""
-    _sync_and_close(os.open(folder, os.O_RDONLY))
-
-
-def is_read_only(path: str, status: os.stat_result) -> bool:
-    """Whether the file is not meant to be written. That holds for root too."""
-    return not status.st_mode & 0o222 or not os.access(path, os.W_OK)
+def _are_copies(first: str, second: str) -> bool:
+    if os.path.islink(first) and os.path.islink(second):
+        return os.readlink(first) == os.readlink(second)
+    both_files = os.path.isfile(first) and os.path.isfile(second)
+    return both_files and not os.path.samefile(first, second) and _read(first) == _read(second)
 
 
 def _read(path: str) -> bytes:
@@ -159,8 +263,10 @@ def _sync_and_close(descriptor: int) -> None:
         os.close(descriptor)
 
 
-def _overwrite(path: str, data: bytes) -> None:
-    descriptor = os.open(path, os.O_WRONLY | os.O_NOFOLLOW)
+def _write_in_place(path: str, data: bytes, new_mode: int | None = None) -> None:
+    """Overwrites a file, or with `new_mode` creates it."""
+    flags = os.O_WRONLY | os.O_NOFOLLOW if new_mode is None else _NEW_FILE
+    descriptor = os.open(path, flags, new_mode or 0)
     try:
         _write_all(descriptor, [data])
         os.ftruncate(descriptor, len(data))
@@ -176,23 +282,6 @@ def _write_all(descriptor: int, blocks: Iterable[bytes]) -> None:
         while rest:
             written = os.write(descriptor, rest[:_PIECE])
             if written == _PIECE and sys.platform == "linux":
-                # For pages just written, this starts the disk on them while we write the next.
+                # This starts the writeback of these pages while we write the next ones.
                 os.posix_fadvise(descriptor, offset, written, os.POSIX_FADV_DONTNEED)
             rest, offset = rest[written:], offset + written
-
-
-def _copy_metadata(path: str, status: os.stat_result, descriptor: int) -> bool:
-    """False if this user may not give a new file the owner or attributes of the old one."""
-    names = []
-    with suppress(OSError):  # the disk has no extended attributes
-        names = listxattr(path)
-    try:
-        made = os.fstat(descriptor)
-        if (made.st_uid, made.st_gid) != (status.st_uid, status.st_gid):
-            os.fchown(descriptor, status.st_uid, status.st_gid)
-        for name in names:
-            setxattr(descriptor, name, getxattr(path, name))
-    except PermissionError:
-        return False
-    os.fchmod(descriptor, stat.S_IMODE(status.st_mode))
-    return True

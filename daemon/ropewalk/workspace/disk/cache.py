@@ -46,7 +46,7 @@ def is_unchanged(path: str, known: DiskFile) -> bool:
     status = _status(path)
     if not status or not known.status or not known.content:
         return not status and not known.status
-    if _stamp(status) != _stamp(known.status):
+    if stamp(status) != stamp(known.status):
         return False
     return known.settled or _holds(path, known.content.blocks())
 
@@ -80,7 +80,7 @@ class DiskCache:
             return MISSING
         _check_kind(name or path, status)
         if known and known.status and known.content and known.content.faithful:
-            if known.settled and _stamp(known.status) == _stamp(status):
+            if known.settled and stamp(known.status) == stamp(status):
                 return known
             if status.st_size == known.status.st_size and _holds(path, known.content.blocks()):
                 return self._keep(path, encoding, known.content, status, now)
@@ -122,7 +122,8 @@ def _status(path: str) -> os.stat_result | None:
         return None
 
 
-def _stamp(status: os.stat_result) -> tuple[int, ...]:
+def stamp(status: os.stat_result) -> tuple[int, ...]:
+    """The parts of a file's status that a write changes."""
     return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
 
 

@@ -1,0 +1,78 @@
+"""Where temporary files go: out of git's sight, and within reach of a rename."""
+
+import errno
+import os
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from pathlib import Path
+
+from ropewalk.workspace.disk.paths import ancestors
+from ropewalk.workspace.settings import SettingsFile
+
+PREFIX = ".ropewalk-"
+
+
+class StagingArea:
+    """Chooses the folder for a file's temporary copy.
+
+    A copy beside the file would be seen by `git add -A`, which commits it, or fails when it
+    vanishes. A rename cannot cross mounts, so there are several folders to choose from.
+    """
+
+    def __init__(self, home: str, settings: SettingsFile, sync_journal: Callable[[], None]) -> None:
+        self.own_folder = os.path.join(home, "staging")
+        self.sync_journal = sync_journal
+        self._settings = settings
+        os.makedirs(self.own_folder, 0o700, exist_ok=True)
+        with suppress(OSError):  # a full disk must not stop the daemon from starting
+            # The daemon's folder may itself be in a repository, such as one for dotfiles.
+            Path(self.own_folder, ".gitignore").write_text("*\n")
+
+    def wants_in_place(self, path: str) -> bool:
+        """Whether the person asked that this file keep its inode."""
+        return path in self._settings.read().in_place
+
+    def folder_for(self, path: str) -> str | None:
+        """A folder from which a file can be renamed onto `path`; None if git sees every one."""
+        folder = os.path.dirname(path)
+        if _can_rename(self.own_folder, folder):
+            return self.own_folder
+        if not (repositories := list(_git_folders(path))):
+            return folder
+        return next((each for each in repositories if _can_rename(each, folder)), None)
+
+    def possible_folders(self, path: str) -> list[str]:
+        """Every folder that may hold a temporary file for `path`, for recovery to look in."""
+        return [self.own_folder, *_git_folders(path), os.path.dirname(path)]
+
+    def sweep(self) -> None:
+        """Removes what a power cut left behind. No operation may be pending."""
+        for leftover in Path(self.own_folder).glob(f"{PREFIX}*"):
+            with suppress(OSError):
+                leftover.unlink()
+
+
+def _git_folders(path: str) -> Iterator[str]:
+    """The git directory of each repository that holds a path, innermost first."""
+    for folder in ancestors(path):
+        marker = os.path.join(folder, ".git")
+        if os.path.isfile(marker):  # a linked worktree or a submodule
+            with suppress(OSError), open(marker, "rb") as file:
+                target = os.fsdecode(file.readline(4096)).removeprefix("gitdir: ").strip()
+                if os.path.isfile(os.path.join(folder, target, "HEAD")):
+                    marker = os.path.join(folder, target)
+        if os.path.exists(marker):
+            yield marker
+
+
+def _can_rename(source: str, target: str) -> bool:
+    """Whether this user can make a file in one folder and rename it into another."""
+    absent = f"{PREFIX}probe-{os.urandom(8).hex()}"
+    try:
+        if os.stat(source).st_dev == os.stat(target).st_dev and os.access(source, os.W_OK):
+            # Bind mounts share a device. Linux compares mounts before it looks for the file, so
+            # renaming a file that does not exist tells them apart and changes nothing.
+            os.replace(os.path.join(source, absent), os.path.join(target, absent))
+    except OSError as error:
+        return error.errno == errno.ENOENT and error.filename2 is not None
+    return False

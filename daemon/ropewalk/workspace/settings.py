@@ -1,0 +1,91 @@
+"""The person's settings: `settings.toml` in the daemon's folder, read afresh for every call."""
+
+import os
+import tomllib
+from collections.abc import Sequence
+from functools import lru_cache
+from itertools import takewhile
+from typing import Annotated, NamedTuple
+
+from msgspec import Meta, Struct, convert
+from wcmatch import glob
+
+from ropewalk.edits.refusal import Refusal
+
+_GLOB_FLAGS = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB
+
+_Patterns = list[Annotated[str, Meta(min_length=1)]]
+
+
+class _Schema(Struct, forbid_unknown_fields=True):
+    allow: _Patterns = []
+    deny: _Patterns = []
+    in_place: _Patterns = []
+
+
+class PathPatterns:
+    """Globs over absolute paths. A pattern that matches a folder covers all that is under it."""
+
+    def __init__(self, patterns: Sequence[str], *, ignore_case: bool = False) -> None:
+        globs = [form + tail for each in patterns for form in _forms(each) for tail in ("", "/**")]
+        flags = _GLOB_FLAGS | (glob.IGNORECASE if ignore_case else 0)
+        self._matcher = glob.compile(globs, flags=flags, limit=0) if globs else None
+
+    def __contains__(self, path: str) -> bool:
+        return self._matcher is not None and self._matcher.match(path)
+
+
+class Settings(NamedTuple):
+    """The settings at one moment. docs/settings.md describes each."""
+
+    allow: PathPatterns
+    deny: PathPatterns
+    in_place: PathPatterns
+
+
+class SettingsFile:
+    """The file that holds the settings. It need not exist."""
+
+    def __init__(self, home: str) -> None:
+        self.path = os.path.join(home, "settings.toml")
+
+    def read(self) -> Settings:
+        """The current settings. A broken file is refused, as the defaults may allow too much."""
+        try:
+            if not os.path.lexists(self.path):
+                return _parse(b"")
+            with open(self.path, "rb", buffering=0) as file:
+                return _parse(file.readall())
+        except (OSError, ValueError) as error:
+            cause = error.strerror if isinstance(error, OSError) else error
+            raise Refusal(
+                "bad_settings",
+                f"{self.path} cannot be used: {cause}. Every file is refused until the person "
+                "mends or removes it.",
+            ) from None
+
+
+@lru_cache(maxsize=2)
+def _parse(data: bytes) -> Settings:
+    found = convert(tomllib.loads(data.decode("utf-8-sig")), _Schema)
+    return Settings(
+        PathPatterns(found.allow),
+        # On a disk that ignores case, another spelling must not get past a denial.
+        PathPatterns(found.deny, ignore_case=True),
+        PathPatterns(found.in_place),
+    )
+
+
+def _forms(pattern: str) -> set[str]:
+    """The absolute globs that a pattern stands for."""
+    path = os.path.expanduser(pattern).rstrip("/")
+    if pattern.startswith(("!", "./")) or path.startswith("~") or ".." in path.split("/"):
+        raise ValueError(f"the pattern {pattern!r} must start with /, ~/ or a name, and hold no ..")
+    # A pattern also stands for its own text, since names such as `[id].tsx` look like globs.
+    if path and not os.path.isabs(path):
+        return {f"/**/{path}", f"/**/{glob.escape(path)}"}
+    parts = path.split("/")
+    plain = list(takewhile(lambda part: not glob.is_magic(part, flags=_GLOB_FLAGS), parts))
+    # Patterns are compared with real paths, and the person may have written one through a symlink.
+    real = glob.escape(os.path.realpath("/".join(plain) or "/").rstrip("/"))
+    return {path or "/", glob.escape(path) or "/", "/".join([real, *parts[len(plain) :]]) or "/"}
