@@ -1,6 +1,6 @@
 """Texts, positions in them and changes to them. Nothing here touches a file or knows LSP types."""
 
-from ropewalk_buffers.change import Change, OverlapError, Region, Splice, compose, narrowed
+from ropewalk_buffers.change import Change, OverlapError, Splice, narrowed
 from ropewalk_buffers.delta import Delta
 from ropewalk_buffers.file_format import (
     UTF8,
@@ -13,6 +13,8 @@ from ropewalk_buffers.file_format import (
 from ropewalk_buffers.line_diff import count_lines, diff_lines, split_lines
 from ropewalk_buffers.line_set import BEYOND, LineSet
 from ropewalk_buffers.occurrences import find_lines, occurrences
+from ropewalk_buffers.position_map import ByteRegion, LineRegion, PositionMap, compose
+from ropewalk_buffers.position_map import ByteRegion as Region
 from ropewalk_buffers.positions import Positions, Unit
 from ropewalk_buffers.rope import Rope
 from ropewalk_buffers.snapshot import Snapshot
@@ -20,11 +22,14 @@ from ropewalk_buffers.snapshot import Snapshot
 __all__ = [
     "BEYOND",
     "UTF8",
+    "ByteRegion",
     "Change",
     "Delta",
     "FileFormat",
+    "LineRegion",
     "LineSet",
     "OverlapError",
+    "PositionMap",
     "Positions",
     "Region",
     "Rope",

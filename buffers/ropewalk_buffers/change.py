@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from rapidfuzz.distance import Postfix, Prefix
 
+from ropewalk_buffers.position_map import ByteRegion, PositionMap
 from ropewalk_buffers.rope import Rope
 
 # One rope edit costs about as much as rebuilding this many bytes.
@@ -19,15 +20,6 @@ class Splice(NamedTuple):
     start: int
     end: int
     text: bytes
-
-
-class Region(NamedTuple):
-    """A half-open range of an old text and the range that stands for it in a new one."""
-
-    old_start: int
-    old_end: int
-    new_start: int
-    new_end: int
 
 
 class OverlapError(ValueError):
@@ -76,11 +68,11 @@ class Change:
     def __repr__(self) -> str:
         return f"Change({list(self.splices)})"
 
-    def regions(self) -> list[Region]:
+    def regions(self) -> list[ByteRegion]:
         """Where each splice is in the base and in the result."""
         regions, shift = [], 0
         for start, end, text in self.splices:
-            regions.append(Region(start, end, start + shift, start + shift + len(text)))
+            regions.append(ByteRegion(start, end, start + shift, start + shift + len(text)))
             shift += len(text) - (end - start)
         return regions
 
@@ -115,41 +107,14 @@ class Change:
 
     def map(self, offset: int, *, after: bool = False) -> int:
         """Where an offset goes: to the start of text that is put at or over it, or `after` it."""
-        shift = 0
-        for start, end, text in self.splices:
-            if offset < start or (offset == start and not (after and start == end)):
-                break
-            if offset < end:
-                return start + shift + (len(text) if after else 0)
-            shift += len(text) - (end - start)
-        return offset + shift
+        return PositionMap(self.regions()).map(offset, after=after)
 
     def rebase(self, other: Change) -> Change:
         """This change as it applies after `other`, of the same base; OverlapError if they clash."""
         Change([*other, *self])
-        starts = [other.map(splice.start, after=True) for splice in self]
+        through = PositionMap(other.regions())
+        starts = [through.map(splice.start, after=True) for splice in self]
         return Change(
             Splice(moved, moved + end - start, text)
             for moved, (start, end, text) in zip(starts, self, strict=True)
         )
-
-
-def compose(first: list[Region], second: list[Region]) -> list[Region]:
-    """The regions in which two changes, one after the other, differ from the first one's base."""
-    # Each entry is a range of the middle text, with how much `first` and `second` grew there.
-    entries = [(c, d, (d - c) - (b - a), 0) for a, b, c, d in first]
-    entries += [(a, b, 0, (d - c) - (b - a)) for a, b, c, d in second]
-    entries.sort()
-    composed: list[Region] = []
-    earlier = later = 0
-    reach = -1
-    for start, end, first_growth, second_growth in entries:
-        if start > reach:
-            old_start, new_start = start - earlier, start + later
-        else:
-            old_start, _, new_start, _ = composed.pop()
-        reach = max(reach, end)
-        earlier += first_growth
-        later += second_growth
-        composed.append(Region(old_start, reach - earlier, new_start, reach + later))
-    return composed

@@ -5,7 +5,7 @@ from collections import Counter
 
 from rapidfuzz.distance import Indel, Postfix, Prefix
 
-from ropewalk_buffers.change import Region
+from ropewalk_buffers.position_map import LineRegion
 
 # The longest common subsequence needs one bit for each pair of lines.
 _MOST_PAIRS = 200_000_000
@@ -24,10 +24,10 @@ def count_lines(text: bytes) -> int:
     return text.count(b"\n") + (text[-1:] not in (b"", b"\n"))
 
 
-def diff_lines(old: bytes, new: bytes) -> list[Region]:
+def diff_lines(old: bytes, new: bytes) -> list[LineRegion]:
     """The line ranges that differ. Lines that occur once on each side are matched first."""
     if not old or not new:
-        return [Region(0, count_lines(old), 0, count_lines(new))] if old or new else []
+        return [LineRegion(0, count_lines(old), 0, count_lines(new))] if old or new else []
     head = old.rfind(b"\n", 0, int(Prefix.similarity(old, new))) + 1
     tail = min(int(Postfix.similarity(old, new)), len(old) - head, len(new) - head)
     tail_line = old.find(b"\n", len(old) - tail)
@@ -40,11 +40,11 @@ def diff_lines(old: bytes, new: bytes) -> list[Region]:
     if before == after:
         return []
     if not before or not after or len(before) == len(after) == 1:
-        return [Region(skipped, skipped + len(before), skipped, skipped + len(after))]
+        return [LineRegion(skipped, skipped + len(before), skipped, skipped + len(after))]
     numbers: dict[bytes, int] = {}
     left = [numbers.setdefault(line, len(numbers)) for line in before]
     right = [numbers.setdefault(line, len(numbers)) for line in after]
-    hunks: list[Region] = []
+    hunks: list[LineRegion] = []
     a = b = 0
     for i, j in [*_landmarks(left, right), (len(left), len(right))]:
         if i > a or j > b:
@@ -72,15 +72,15 @@ def _landmarks(left: list[int], right: list[int]) -> list[tuple[int, int]]:
     return run[::-1]
 
 
-def _between_landmarks(left: list[int], right: list[int], a: int, b: int) -> list[Region]:
+def _between_landmarks(left: list[int], right: list[int], a: int, b: int) -> list[LineRegion]:
     if left == right:
         return []
     if len(left) * len(right) > _MOST_PAIRS:
-        return [Region(a, a + len(left), b, b + len(right))]
+        return [LineRegion(a, a + len(left), b, b + len(right))]
     hunks = []
     i = j = 0
     for block in Indel.editops(left, right).as_matching_blocks():
         if block.a > i or block.b > j:
-            hunks.append(Region(a + i, a + block.a, b + j, b + block.b))
+            hunks.append(LineRegion(a + i, a + block.a, b + j, b + block.b))
         i, j = block.a + block.size, block.b + block.size
     return hunks

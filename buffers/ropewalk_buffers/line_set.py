@@ -6,7 +6,7 @@ import sys
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator, Sequence
 
-from ropewalk_buffers.change import Region
+from ropewalk_buffers.position_map import LineRegion, PositionMap
 
 BEYOND = sys.maxsize // 2
 
@@ -43,22 +43,19 @@ class LineSet:
         """The set with the ranges taken out."""
         return self._set(ranges, inside=False) if self._ends else self
 
-    def through(self, hunks: Sequence[Region]) -> LineSet:
+    def through(self, hunks: Sequence[LineRegion]) -> LineSet:
         """The lines that the hunks left alone, at their new numbers."""
         if not self._ends:
             return self
         ends: list[int] = []
-        first = shift = 0
-        for hunk in (*hunks, Region(sys.maxsize, 0, 0, 0)):
-            if first < hunk.old_start:
-                low, high = bisect_right(self._ends, first), bisect_left(self._ends, hunk.old_start)
-                part = [first] * (low % 2) + self._ends[low:high] + [hunk.old_start] * (high % 2)
-                if shift:
-                    part = [end + shift for end in part]
-                if part and ends and ends[-1] == part[0]:
-                    del ends[-1], part[0]
-                ends += part
-            first, shift = hunk.old_end, hunk.new_end - hunk.old_end
+        for first, end, shift in PositionMap(hunks).unchanged(sys.maxsize):
+            low, high = bisect_right(self._ends, first), bisect_left(self._ends, end)
+            part = [first] * (low % 2) + self._ends[low:high] + [end] * (high % 2)
+            if shift:
+                part = [line + shift for line in part]
+            if part and ends and ends[-1] == part[0]:
+                del ends[-1], part[0]
+            ends += part
         return LineSet(ends)
 
     def _set(self, ranges: Iterable[tuple[int, int]], *, inside: bool) -> LineSet:

@@ -9,7 +9,8 @@ from typing import NamedTuple
 
 from xxhash import xxh3_128
 
-from ropewalk_buffers.change import Change, Region, Splice, compose, narrowed
+from ropewalk_buffers.change import Change, Splice, narrowed
+from ropewalk_buffers.position_map import ByteRegion, compose
 from ropewalk_buffers.rope import Rope
 
 # A snapshot remembers at least half this many changed regions, and at most all.
@@ -20,7 +21,7 @@ _SERIALS = count(time.time_ns())
 
 class _Step(NamedTuple):
     parent_serial: int
-    regions: list[Region]
+    regions: list[ByteRegion]
     earlier: _Step | None
     weight: int
 
@@ -82,11 +83,11 @@ class Snapshot:
             return self
         return Snapshot(Change([narrowed(0, bytes(self.rope), text)]).apply(self.rope))
 
-    def regions_since(self, ancestor: Snapshot) -> list[Region] | None:
+    def regions_since(self, ancestor: Snapshot) -> list[ByteRegion] | None:
         """The byte regions changed since `ancestor`; None if it is not one that is remembered."""
         return self.regions_since_serial(ancestor.serial)
 
-    def regions_since_serial(self, serial: int) -> list[Region] | None:
+    def regions_since_serial(self, serial: int) -> list[ByteRegion] | None:
         """As `regions_since`, for an ancestor of which only the serial was kept."""
         if serial == self.serial:
             return []

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from ropewalk.edits.content import Content
 from ropewalk.edits.plan import Create, Delete, Move, Rewrite, SetMode, Step
 from ropewalk.history.windows import Windows
-from ropewalk_buffers import FileFormat, Region, Rope, count_lines
+from ropewalk_buffers import FileFormat, LineRegion, Rope, count_lines
 
 CONTEXT = 3
 _MOST_CONTEXT_BYTES = 1 << 16
@@ -128,7 +128,7 @@ def _own_text(content: Content, link: str | None) -> bytes:
     return bytes(content.snapshot.rope) if link is None else link.encode(errors="surrogateescape")
 
 
-def _hunk(old: Rope, new: Rope, rows: Region) -> RecordedHunk:
+def _hunk(old: Rope, new: Rope, rows: LineRegion) -> RecordedHunk:
     a, b, c, d = rows
     start, end = new.line_start(c), new.line_start(d)
     top, bottom = new.line_start(c - CONTEXT), new.line_start(d + CONTEXT)

@@ -7,7 +7,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ropewalk_buffers import BEYOND, Delta, LineSet, Region, Snapshot
+from ropewalk_buffers import BEYOND, Delta, LineRegion, LineSet, Snapshot
 
 _NO_LINES = LineSet()
 _DELTAS_KEPT = 4
@@ -111,12 +111,12 @@ class LastSeen(Struct, frozen=True):
         return (delta.cover(gap, gap)[0] for gap in self.cuts)
 
 
-def _touched(hunks: Sequence[Region]) -> Iterator[tuple[int, int]]:
+def _touched(hunks: Sequence[LineRegion]) -> Iterator[tuple[int, int]]:
     """The new rows, and for lines that were taken out the row above them."""
     return ((c, d) if c < d else (max(c - 1, 0), max(c, 1)) for _, _, c, d in hunks)
 
 
-def _shifted(hunks: Sequence[Region]) -> Iterator[tuple[int, int]]:
+def _shifted(hunks: Sequence[LineRegion]) -> Iterator[tuple[int, int]]:
     """The numbers that name one line before the hunks and another after them."""
     for index, (a, b, c, d) in enumerate(hunks):
         if b != d:
