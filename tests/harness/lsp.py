@@ -8,11 +8,23 @@ from ropewalk.cli.demo_editor import DemoEditor
 from ropewalk_buffers import Change, Positions, Splice, narrowed
 
 
+def capabilities(apply_edit=True, **workspace_edit):
+    """The part of `initialize` with which a client says how it takes edits."""
+    workspace = {"workspaceEdit": {"documentChanges": True, **workspace_edit}}
+    given = {} if apply_edit is None else {"applyEdit": apply_edit}
+    return {"capabilities": {"workspace": workspace | given}}
+
+
 class PlainEditor(DemoEditor):
-    """An LSP client without our plugin. `received` has all that the daemon sent it."""
+    """An LSP client without our plugin. `received` has all that the daemon sent it.
+
+    `scripted` has, by method, replies to give instead of doing the work, one for each request. A
+    reply of None is lost.
+    """
 
     def __init__(self, home, hello=None):
         self.received = []
+        self.scripted = {}
         super().__init__(home.env, hello)
 
     def __enter__(self):
@@ -23,7 +35,18 @@ class PlainEditor(DemoEditor):
 
     def receive(self, message):
         self.received.append(message)
+        if replies := self.scripted.get(message["method"]):
+            if reply := replies.pop(0):
+                self.send({"id": message["id"], **reply})
+        else:
+            self.handle(message)
+
+    def handle(self, message):
         super().receive(message)
+
+    def sent(self, method):
+        """The params of each message with that method that the daemon sent."""
+        return [message["params"] for message in self.received if message["method"] == method]
 
     def settle(self):
         """Waits until the daemon has handled all that was sent."""
@@ -94,9 +117,8 @@ class PluginEditor(PlainEditor):
             )
             self.report(uri, dirty=False)
 
-    def receive(self, message):
+    def handle(self, message):
         method, params = message["method"], message["params"]
-        self.received.append(message)
         if method in self.ignoring or "id" not in message:
             return
         with self.lock:

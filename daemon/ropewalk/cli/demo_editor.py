@@ -35,7 +35,9 @@ class DemoEditor:
         plain = {
             "processId": os.getpid(),
             "clientInfo": {"name": "the demo editor"},
-            "capabilities": {"workspace": {"workspaceEdit": {"documentChanges": True}}},
+            "capabilities": {
+                "workspace": {"applyEdit": True, "workspaceEdit": {"documentChanges": True}}
+            },
         }
         self.greeting = self.request("initialize", plain | (hello or {}))
 
@@ -93,6 +95,9 @@ class DemoEditor:
             with self.lock:
                 applied = self.apply(message["params"]["edit"]["documentChanges"][0])
                 self.send({"id": message["id"], "result": {"applied": applied}})
+        elif "id" in message:
+            error = {"code": -32601, "message": "Method not found"}
+            self.send({"id": message["id"], "error": error})
 
     def apply(self, edit: _Json) -> bool:
         """Applies the edits of one document, unless they are for another version."""

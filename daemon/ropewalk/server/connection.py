@@ -1,20 +1,19 @@
-"""One client, from `initialize` to its leaving."""
+"""One client, from `initialize` until it leaves."""
 
 import socket
 import threading
 from collections.abc import Callable
-from functools import partial
-from typing import Any
 
+from lsprotocol import types
 from pygls.exceptions import JsonRpcInvalidRequest
 
 from ropewalk import wire
 from ropewalk.edits.content import MOST_FILE_BYTES
 from ropewalk.edits.refusal import Refusal
-from ropewalk.server.document_symbols import document_symbols
+from ropewalk.server.document_symbols import serve_symbols
 from ropewalk.server.document_sync import serve_documents
-from ropewalk.server.messages import DocumentEvent, Initialize, Nothing, Options
-from ropewalk.server.peer import Peer
+from ropewalk.server.language_server import Phase, Server
+from ropewalk.server.messages import Options, from_json
 from ropewalk.server.remote_editor import RemoteEditor
 from ropewalk.server.review_requests import serve_review
 from ropewalk.tools import history
@@ -22,11 +21,9 @@ from ropewalk.tools.answer import Answer
 from ropewalk.tools.calls import Call, run_call
 from ropewalk.workspace.workspace import Workspace
 
-_INCREMENTAL = 2
-
 
 class ClientConnection:
-    """A tool client's requests run on its own thread. An editor's must leave that free to read."""
+    """Registers the features that suit the client's role: tool client, plugin or other editor."""
 
     def __init__(
         self,
@@ -37,100 +34,112 @@ class ClientConnection:
     ) -> None:
         self._workspace = workspace
         self._editor: RemoteEditor | None = None
-        self._said_goodbye = False
-        peer = self._peer = Peer(client)
-        peer.handle("initialize", Initialize, self._initialize)
-        peer.handle("shutdown", Nothing, self._shut_down)
-        peer.handle("exit", Nothing, lambda _: peer.close())
-        # These work for a client of any version, so that a newer one can replace this daemon.
-        peer.handle("ropewalk/status", Nothing, lambda _: status())
-        peer.handle("ropewalk/stop", Nothing, lambda _: stop())
+        server = self._server = Server(client)
+
+        @server.feature(types.INITIALIZE)
+        def initialize(params: types.InitializeParams) -> types.InitializeResult:
+            return types.InitializeResult(self._accept(params), server.protocol.server_info)
+
+        @server.feature(types.SHUTDOWN)
+        def shutdown(params: None) -> None:
+            server.phase = Phase.SHUT_DOWN
+            self._remove_editor(said_goodbye=True)
+
+        @server.feature("ropewalk/status")
+        def report_status(params: None) -> object:
+            return status()
+
+        @server.feature("ropewalk/stop")
+        def stop_daemon(params: None) -> None:
+            stop()
 
     def serve(self) -> None:
         """Handles the client's messages until it leaves."""
         try:
-            self._peer.serve()
+            self._server.serve()
         finally:
-            if editor := self._editor:
-                for_good = self._said_goodbye or not editor.has_plugin
-                self._workspace.buffers.disconnected(editor, for_good=for_good)
+            self._remove_editor(said_goodbye=False)
+            self._server.close()
 
-    def _initialize(self, hello: Initialize) -> dict[str, Any]:
-        options, peer, workspace = (
-            hello.options,
-            self._peer,
-            self._workspace,
-        )
-        if self._editor:
-            raise JsonRpcInvalidRequest("This connection is initialized already.")
+    def _accept(self, hello: types.InitializeParams) -> types.ServerCapabilities:
+        given = hello.initialization_options  # LSP lets this be any value
+        options = from_json(given, Options) if isinstance(given, dict) else Options()
         if options.ropewalk and options.ropewalk.protocol != wire.PROTOCOL:
             raise JsonRpcInvalidRequest(
                 f"This client speaks Ropewalk protocol {options.ropewalk.protocol}, and the "
                 f"running daemon {wire.PROTOCOL}. Upgrade the older one, then run `ropewalk stop`."
             )
+        if self._server.phase is not Phase.STARTING:
+            raise JsonRpcInvalidRequest("This connection is initialized already.")
+        self._server.phase = Phase.ACCEPTED
         role = options.ropewalk.role if options.ropewalk else "editor"
-        threaded = role != "tool"
-        peer.handle("ropewalk/call", Call, partial(run_call, workspace), threaded=threaded)
-        for name, function in {
-            "log": history.log,
-            "diff": history.diff,
-            "undo": history.undo,
-        }.items():
-            peer.handle(
-                f"ropewalk/{name}",
-                history.Selection,
-                partial(self._history, function),
-                threaded=threaded,
-            )
-        capabilities = (
-            self._serve_editor(hello, options, has_plugin=role == "plugin") if threaded else {}
-        )
-        return {
-            "capabilities": capabilities,
-            "serverInfo": {"name": "ropewalk", "version": wire.VERSION},
-        }
+        self._serve_tools(in_threads=role != "tool")
+        if role == "tool":
+            return types.ServerCapabilities()
+        return self._serve_editor(hello, options, has_plugin=role == "plugin")
+
+    def _serve_tools(self, *, in_threads: bool) -> None:
+        """An editor's calls run `in_threads`, as they may wait for a reply from that editor."""
+        server, workspace = self._server, self._workspace
+
+        @server.feature("ropewalk/call")
+        def call(params: Call) -> Answer:
+            return run_call(workspace, params)
+
+        @server.feature("ropewalk/log")
+        def log(params: history.Selection) -> object:
+            return _result_or_refusal(lambda: history.log(workspace, params))
+
+        @server.feature("ropewalk/diff")
+        def diff(params: history.Selection) -> object:
+            return _result_or_refusal(lambda: history.diff(workspace, params))
+
+        @server.feature("ropewalk/undo")
+        def undo(params: history.Selection) -> object:
+            return _result_or_refusal(lambda: history.undo(workspace, params))
+
+        for handler in (call, log, diff, undo) if in_threads else ():
+            server.thread()(handler)
 
     def _serve_editor(
-        self, hello: Initialize, options: Options, *, has_plugin: bool
-    ) -> dict[str, Any]:
-        peer, workspace = self._peer, self._workspace
-        editor = self._editor = RemoteEditor(peer, hello, has_plugin=has_plugin)
-        nested = bool(
-            hello.capability("textDocument", "documentSymbol", "hierarchicalDocumentSymbolSupport")
-        )
+        self, hello: types.InitializeParams, options: Options, *, has_plugin: bool
+    ) -> types.ServerCapabilities:
+        server, workspace = self._server, self._workspace
+        editor = self._editor = RemoteEditor(server, hello, has_plugin=has_plugin)
 
-        def symbols(event: DocumentEvent) -> object:
-            buffer = editor.buffers.get(event.text_document.uri)
-            return document_symbols(editor, buffer, nested=nested) if buffer else []
-
-        def ready(_: Nothing) -> None:
+        @server.feature("ropewalk/ready")
+        def ready(params: None) -> None:
             workspace.buffers.ready(editor)
+            # Recovery may send edits to this editor, whose replies this thread must read.
             threading.Thread(
                 target=workspace.recovery.recover, name="recovery", daemon=True
             ).start()
 
-        peer.most_bytes = 2 * MOST_FILE_BYTES  # a whole file, escaped
-        serve_documents(peer, editor, workspace.buffers)
-        serve_review(peer, editor, workspace)
-        peer.handle("ropewalk/ready", Nothing, ready)
+        server.inbox.most_bytes = 2 * MOST_FILE_BYTES  # a whole file, escaped
+        serve_documents(server, editor, workspace.buffers)
+        serve_review(server, editor, workspace)
         if options.document_symbols:
-            peer.handle("textDocument/documentSymbol", DocumentEvent, symbols, threaded=True)
+            serve_symbols(server, editor, hello.capabilities)
         workspace.buffers.connected(editor)
-        return {
-            "positionEncoding": editor.positions.unit,
-            "textDocumentSync": {"openClose": True, "change": _INCREMENTAL, "save": True},
-            "documentSymbolProvider": options.document_symbols,
-        }
+        return types.ServerCapabilities(
+            position_encoding=editor.positions.unit,
+            text_document_sync=types.TextDocumentSyncOptions(
+                open_close=True, change=types.TextDocumentSyncKind.Incremental, save=True
+            ),
+            document_symbol_provider=options.document_symbols,
+        )
 
-    def _history(
-        self,
-        function: Callable[[Workspace, history.Selection], object],
-        selection: history.Selection,
-    ) -> object:
-        try:
-            return function(self._workspace, selection)
-        except Refusal as refusal:
-            return Answer(False, str(refusal), refusal.code)
+    def _remove_editor(self, *, said_goodbye: bool) -> None:
+        if editor := self._editor:
+            self._editor = None
+            # Only our plugins reconnect by themselves, and bring their unsaved work back.
+            for_good = said_goodbye or not editor.has_plugin
+            self._workspace.buffers.disconnected(editor, for_good=for_good)
+            self._server.protocol.cancel_requests()
 
-    def _shut_down(self, _: Nothing) -> None:
-        self._said_goodbye = True
+
+def _result_or_refusal(work: Callable[[], object]) -> object:
+    try:
+        return work()
+    except Refusal as refusal:
+        return Answer(False, str(refusal), refusal.code)

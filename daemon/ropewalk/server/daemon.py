@@ -141,7 +141,7 @@ class _Daemon:
                 "plugin": editor.has_plugin,
                 "buffers": sum(buffer.editor is editor for buffer in buffers),
                 "unsaved": sum(
-                    buffer.editor is editor and buffer.state.dirty for buffer in buffers
+                    buffer.editor is editor and buffer.mirror.dirty for buffer in buffers
                 ),
             }
             for editor in workspace.buffers.editors

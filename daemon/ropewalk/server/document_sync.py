@@ -1,68 +1,81 @@
-"""An editor's documents, mirrored in ropes."""
+"""LSP's document synchronisation, which keeps a rope for each of an editor's buffers."""
 
 import re
+from contextlib import suppress
+from typing import Any
 
-import msgspec
+from lsprotocol import types
 
-from ropewalk.server.messages import ContentChange, DocumentEvent, StateReport, path_of
-from ropewalk.server.peer import Peer
+from ropewalk.server.language_server import Server
+from ropewalk.server.messages import StateReport, path_of
 from ropewalk.server.remote_editor import RemoteEditor
-from ropewalk.workspace.editors.editor import Buffer, Mirror
 from ropewalk.workspace.editors.open_buffers import OpenBuffers
 from ropewalk_buffers import Snapshot
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
-def serve_documents(peer: Peer, editor: RemoteEditor, buffers: OpenBuffers) -> None:
-    """These handlers must stay on the reading thread, as each builds on the one before."""
+def serve_documents(server: Server, editor: RemoteEditor, buffers: OpenBuffers) -> None:
+    """Registers the handlers. None may run in a thread, as each builds on the one before."""
 
-    def opened(event: DocumentEvent) -> None:
-        closed(event)
-        document = event.text_document
-        if path := path_of(document.uri):
-            mirror = Mirror(document.version or 0, Snapshot(_encoded(document.text)))
-            buffer = editor.buffers[document.uri] = Buffer(editor, document.uri, path, mirror)
-            buffers.opened(buffer)
+    def open_buffer(uri: str, version: int, text: str) -> None:
+        close_buffer(uri)
+        if path := path_of(uri):
+            snapshot = Snapshot(_encoded(text))
+            editor.buffers[uri] = buffers.opened(editor, uri, path, version, snapshot)
 
-    def changed(event: DocumentEvent) -> None:
-        if not (buffer := editor.buffers.get(event.text_document.uri)):
-            return
-        try:
-            changes = msgspec.convert(event.content_changes, list[ContentChange])
-        except msgspec.ValidationError:
-            buffer.out_of_step, changes = True, []
-        snapshots, offset = [buffer.mirror.snapshot], editor.positions.offset
-        for change in changes:
-            snapshot, text = snapshots[-1], _encoded(change.text)
-            if change.range is None:
-                snapshots.append(snapshot.rewritten(text))
-                continue
-            ends = change.range.start, change.range.end
-            start, end = sorted(offset(snapshot.rope, at.line, at.character) for at in ends)
-            snapshots.append(snapshot.replace(start, end, text))
-        mirror = Mirror(event.text_document.version or 0, snapshots[-1])
-        buffers.changed(buffer, mirror, snapshots[1:-1])
-
-    def saved(event: DocumentEvent) -> None:
-        if buffer := editor.buffers.get(event.text_document.uri):
-            buffers.saved(buffer)
-
-    def closed(event: DocumentEvent) -> None:
-        if buffer := editor.buffers.pop(event.text_document.uri, None):
+    def close_buffer(uri: str) -> None:
+        if buffer := editor.buffers.pop(uri, None):
             buffers.closed(buffer)
 
-    def reported(report: StateReport) -> None:
-        if buffer := editor.buffers.get(report.uri):
-            buffers.reported(buffer, report.state)
+    @server.feature(types.TEXT_DOCUMENT_DID_OPEN)
+    def did_open(params: types.DidOpenTextDocumentParams) -> None:
+        document = params.text_document
+        open_buffer(document.uri, document.version, document.text)
 
-    peer.handle("textDocument/didOpen", DocumentEvent, opened)
-    peer.handle("textDocument/didChange", DocumentEvent, changed)
-    peer.handle("textDocument/didSave", DocumentEvent, saved)
-    peer.handle("textDocument/didClose", DocumentEvent, closed)
-    peer.handle("ropewalk/bufferState", StateReport, reported)
+    @server.feature(types.TEXT_DOCUMENT_DID_CHANGE)
+    def did_change(params: types.DidChangeTextDocumentParams) -> None:
+        if not (buffer := editor.buffers.get(params.text_document.uri)):
+            return
+        texts, offset = [buffer.mirror.snapshot], editor.positions.offset
+        for change in params.content_changes:
+            text, new = texts[-1], _encoded(change.text)
+            if isinstance(change, types.TextDocumentContentChangeWholeDocument):
+                texts.append(text.rewritten(new))
+                continue
+            ends = change.range.start, change.range.end
+            start, end = sorted(offset(text.rope, at.line, at.character) for at in ends)
+            texts.append(text.replace(start, end, new))
+        buffers.changed(buffer, params.text_document.version, texts[-1], texts[1:-1])
+
+    @server.feature(types.TEXT_DOCUMENT_DID_SAVE)
+    def did_save(params: types.DidSaveTextDocumentParams) -> None:
+        if buffer := editor.buffers.get(params.text_document.uri):
+            buffers.saved(buffer)
+
+    @server.feature(types.TEXT_DOCUMENT_DID_CLOSE)
+    def did_close(params: types.DidCloseTextDocumentParams) -> None:
+        close_buffer(params.text_document.uri)
+
+    @server.feature("ropewalk/bufferState")
+    def buffer_state(params: StateReport) -> None:
+        if buffer := editor.buffers.get(params.uri):
+            buffers.reported(buffer, params.state)
+
+    # To ignore an invalid message would let edits go to the disk beneath unsaved work.
+    def invalid_open(params: Any) -> None:
+        with suppress(LookupError, TypeError, AttributeError, ValueError):
+            document = params["textDocument"]
+            open_buffer(document["uri"], int(document.get("version") or 0), document["text"])
+
+    def invalid_change(params: Any) -> None:
+        with suppress(LookupError, TypeError):
+            buffers.missed_change(editor.buffers[params["textDocument"]["uri"]])
+
+    server.on_invalid[types.TEXT_DOCUMENT_DID_OPEN] = invalid_open
+    server.on_invalid[types.TEXT_DOCUMENT_DID_CHANGE] = invalid_change
 
 
 def _encoded(text: str) -> bytes:
-    """Half a surrogate pair becomes U+FFFD, which takes the same one column."""
+    """The text in UTF-8. Half a surrogate pair becomes U+FFFD, which takes the same one column."""
     return (text if text.isascii() else _SURROGATE.sub("\ufffd", text)).encode()

@@ -1,15 +1,44 @@
-"""The parts of LSP's messages, and of our extensions to it, that the daemon reads."""
+"""The params of our extensions to LSP, and the conversion of all params from and to JSON.
+
+Standard messages have lsprotocol's types, which cattrs converts. Ours are msgspec structs.
+"""
 
 import os
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Any, TypeVar
 from urllib.parse import unquote_to_bytes, urlsplit
 
-from msgspec import Meta, Struct, convert, field
+import attrs
+import cattrs
+import msgspec
+from lsprotocol import converters, types
+from msgspec import Struct, field
+from pygls.exceptions import JsonRpcInvalidParams
 
 from ropewalk.workspace.editors.editor import BufferState
 
-_Count = Annotated[int, Meta(ge=0)]
+_Value = TypeVar("_Value")
+
+# The fields of `initialize` that the daemon reads; to read another, add it here. Converting the
+# rest would be slow, and would turn away clients for capabilities that are newer than lsprotocol.
+_INITIALIZE_FIELDS: dict[str, Any] = {
+    "processId": None,
+    "clientInfo": {"name": None},
+    "initializationOptions": None,
+    "capabilities": {
+        "general": {"positionEncodings": None},
+        "workspace": {
+            "applyEdit": None,
+            "workspaceEdit": {"documentChanges": None, "changeAnnotationSupport": {}},
+        },
+        "textDocument": {
+            "documentSymbol": {
+                "hierarchicalDocumentSymbolSupport": None,
+                "symbolKind": {"valueSet": None},
+            }
+        },
+    },
+}
 
 
 def path_of(uri: str) -> str | None:
@@ -25,12 +54,8 @@ def uri_of(path: str) -> str:
     return Path(path).as_uri()
 
 
-class Nothing(Struct):
-    """Params that are not read."""
-
-
 class Extension(Struct, rename="camel"):
-    """What our own clients add to `initialize`. A `plugin` is an editor that guards edits."""
+    """What our own clients add to `initialize`. The role is `tool` or `plugin`."""
 
     protocol: int
     role: str = "tool"
@@ -41,70 +66,6 @@ class Options(Struct, rename="camel"):
 
     ropewalk: Extension | None = None
     document_symbols: bool = True
-
-
-class ClientInfo(Struct):
-    """`clientInfo`."""
-
-    name: str = "an editor"
-
-
-class Initialize(Struct, rename="camel"):
-    """`initialize`."""
-
-    process_id: int | None = None
-    client_info: ClientInfo | None = None
-    capabilities: dict[str, Any] = {}
-    initialization_options: Any = None
-
-    @property
-    def options(self) -> Options:
-        """Ours among the options, which LSP lets be any value."""
-        given = self.initialization_options
-        return convert(given, Options) if isinstance(given, dict) else Options()
-
-    def capability(self, *keys: str) -> Any:
-        """A capability by its path; None if the client does not have it."""
-        value: Any = self.capabilities
-        for key in keys:
-            value = value.get(key) if isinstance(value, dict) else None
-        return value
-
-
-class Document(Struct):
-    """A document, with as much as the message tells of it."""
-
-    uri: str
-    version: int | None = None
-    text: str = ""
-
-
-class Position(Struct):
-    """A line and a column in the negotiated unit."""
-
-    line: _Count
-    character: _Count
-
-
-class Range(Struct):
-    """From `start` up to `end`."""
-
-    start: Position
-    end: Position
-
-
-class ContentChange(Struct):
-    """Without a range, the whole text."""
-
-    text: str
-    range: Range | None = None
-
-
-class DocumentEvent(Struct, rename="camel"):
-    """`didOpen`, `didChange`, `didSave`, `didClose` and `documentSymbol`."""
-
-    text_document: Document
-    content_changes: Any = ()
 
 
 class StateReport(Struct):
@@ -127,3 +88,56 @@ class ReviewTarget(Struct):
     uri: str | None = None
     hunk: str | None = None
     session: str | None = None
+
+
+def from_json(data: object, kind: type[_Value]) -> _Value:
+    """Parsed JSON as an lsprotocol type or a struct. The error names the field that is wrong."""
+    try:
+        if issubclass(kind, Struct):
+            return msgspec.convert({} if data in (None, []) else data, kind)
+        if kind is types.InitializeParams and isinstance(data, dict):
+            data = {"capabilities": {}} | _pick(data, _INITIALIZE_FIELDS)
+        return CONVERTER.structure(data, kind)
+    except msgspec.ValidationError as error:
+        raise JsonRpcInvalidParams(str(error)) from None
+    except (cattrs.BaseValidationError, TypeError, ValueError) as error:
+        raise JsonRpcInvalidParams("; ".join(cattrs.transform_error(error))) from None
+
+
+def to_json(value: object) -> Any:
+    """An lsprotocol value, a list of them, a struct or plain data, as data for `json.dumps`."""
+    sample = value[0] if isinstance(value, list) and value else value
+    return CONVERTER.unstructure(value) if attrs.has(type(sample)) else msgspec.to_builtins(value)
+
+
+def _pick(data: Any, fields: dict[str, Any] | None) -> Any:
+    if fields is None or not isinstance(data, dict | list):
+        return data
+    # Lua clients send an empty object as an empty list.
+    given = data if isinstance(data, dict) else {}
+    return {key: _pick(given[key], fields[key]) for key in fields if given.get(key) is not None}
+
+
+def _exactly(value: object, kind: type) -> object:
+    if type(value) is not kind:
+        raise TypeError
+    return value
+
+
+def _content_change(data: Any, _: object) -> types.TextDocumentContentChangeEvent:
+    if data.get("range") is None:
+        return CONVERTER.structure(data, types.TextDocumentContentChangeWholeDocument)
+    return CONVERTER.structure(data, types.TextDocumentContentChangePartial)
+
+
+def _symbol_kinds(data: Any, _: object) -> types.ClientSymbolKindOptions:
+    offered = data.get("valueSet")  # LSP has us ignore the values that we do not know
+    return types.ClientSymbolKindOptions(offered and [k for k in types.SymbolKind if k in offered])
+
+
+# One for all connections, since making it takes milliseconds.
+CONVERTER = converters.get_converter()
+# By default cattrs would take the number 1 for the text "1", and "no" for true.
+CONVERTER.register_structure_hook_func(lambda kind: kind in (str, int, bool), _exactly)
+CONVERTER.register_structure_hook(types.TextDocumentContentChangeEvent, _content_change)
+CONVERTER.register_structure_hook(types.ClientSymbolKindOptions, _symbol_kinds)

@@ -9,12 +9,18 @@ _MOST_BACKLOG_BYTES = 256 << 20
 
 
 class Outbox:
-    """What the socket will not take at once is sent by a thread. A client far behind is cut off."""
+    """pygls's writer for one connection.
+
+    What the socket will not take at once goes to a backlog, which a thread sends. A client that
+    falls too far behind is disconnected.
+    """
 
     def __init__(self, connection: socket.socket) -> None:
         self._connection = connection
         self._backlog: deque[bytes] = deque()
         self._bytes = 0
+        self._sender: threading.Thread | None = None
+        # Guards the backlog, and keeps messages whole. It is never held while a send blocks.
         self._lock = threading.Lock()
 
     def write(self, data: bytes) -> None:
@@ -32,9 +38,17 @@ class Outbox:
                     return  # the thread that reads from this client sees that it is gone
                 if not data:
                     return
-                threading.Thread(target=self._drain, name="outbox", daemon=True).start()
+                self._sender = threading.Thread(target=self._drain, name="outbox", daemon=True)
+                self._sender.start()
             self._backlog.append(data)
             self._bytes += len(data)
+
+    def flush(self) -> None:
+        """Waits until the client has taken the backlog, or has gone."""
+        with self._lock:
+            sender = self._sender
+        if sender:
+            sender.join()
 
     def close(self) -> None:
         """Ends the connection, which wakes whoever reads from it or writes to it."""

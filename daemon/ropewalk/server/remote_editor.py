@@ -1,124 +1,177 @@
-"""An editor at the other end of a connection."""
+"""The requests that the daemon sends to an editor, and what their replies mean."""
 
 import time
 from concurrent.futures import CancelledError, Future
-from typing import Any, get_args
+from contextlib import suppress
+from typing import Any
 
-from ropewalk.server.messages import Initialize, uri_of
-from ropewalk.server.peer import Peer
+import attrs
+from lsprotocol import types
+from pygls.capabilities import ServerCapabilitiesBuilder
+from pygls.exceptions import JsonRpcException, JsonRpcMethodNotFound
+
+from ropewalk.server.language_server import Phase, Server
+from ropewalk.server.messages import from_json, uri_of
 from ropewalk.workspace.editors.editor import Buffer, EditReply, Mirror
-from ropewalk_buffers import Change, Positions, Rope, Unit
+from ropewalk_buffers import Change, Positions, Rope
 
-# An editor must not begin a request after it has expired; the daemon waits a little longer.
+# A plugin must not begin a request after it has expired; the daemon waits a little longer.
 _EXPIRY_SECONDS = 1.5
 _GRACE_SECONDS = 1.0
 _SYNC_SECONDS = 2.0
+# After a request about a buffer went unanswered, calls that queue for it wait only this long.
+_RECHECK_SECONDS = 0.25
 # Editors take about this long a byte to read or write a file.
 _SECONDS_PER_BYTE = 1e-7
-_SILENT = object()
 _FAILURES = {"unrepresentable": EditReply.UNREPRESENTABLE, "readOnly": EditReply.READ_ONLY}
+_NOT_ANSWERING = "is not answering; it may be waiting at a prompt"
+
+
+@attrs.define
+class GuardedEditParams(types.ApplyWorkspaceEditParams):
+    """`workspace/applyEdit` for a plugin, which checks `ropewalk` before it applies the edit."""
+
+    ropewalk: Any = None
 
 
 class RemoteEditor:
-    """`buffers` are by URI, in the editor's own spelling."""
+    """The workspace's `Editor`, over LSP. `buffers` are by URI, in the editor's own spelling."""
 
-    def __init__(self, peer: Peer, hello: Initialize, *, has_plugin: bool) -> None:
+    def __init__(self, server: Server, hello: types.InitializeParams, *, has_plugin: bool) -> None:
         self.name = (hello.client_info.name if hello.client_info else "an editor")[:60]
         self.pid = hello.process_id
         self.has_plugin = has_plugin
-        self.takes_edits = has_plugin or bool(
-            hello.capability("workspace", "workspaceEdit", "documentChanges")
-        )
         self.buffers: dict[str, Buffer] = {}
-        offered = hello.capability("general", "positionEncodings")
-        offers = offered if isinstance(offered, list) else []
-        unit: Any = next((each for each in offers if each in get_args(Unit)), "utf-16")
+        self._is_stock_neovim = self.name == "Neovim" and not has_plugin
+        workspace = hello.capabilities.workspace or types.WorkspaceClientCapabilities()
+        edits = workspace.workspace_edit or types.WorkspaceEditClientCapabilities()
+        if has_plugin:  # the role implies both capabilities
+            self.advertises_edits = workspace.apply_edit is not False
+        else:
+            self.advertises_edits = bool(workspace.apply_edit and edits.document_changes)
+        # Neovim's client applies versioned edits, though it does not advertise `documentChanges`.
+        self.takes_edits = self.advertises_edits or bool(
+            self._is_stock_neovim and workspace.apply_edit and edits.document_changes is None
+        )
+        self._takes_annotations = edits.change_annotation_support is not None
+        unit = ServerCapabilitiesBuilder.choose_position_encoding(hello.capabilities)
         # Neovim and our plugins end lines at LF alone, whatever LSP says.
-        self.positions = Positions(unit, not has_plugin and self.name != "Neovim")
-        self._peer = peer
-        self._overdue: Future[Any] | None = None
+        self.positions = Positions(
+            types.PositionEncodingKind(unit).value,
+            cr_ends_line=not has_plugin and not self._is_stock_neovim,
+        )
+        self._server = server
+        # By URI, the mirror at which a request went unanswered. Any later reply empties this.
+        self._unanswered: dict[str, Mirror] = {}
 
-    def range(self, rope: Rope, start: int, end: int) -> dict[str, dict[str, int]]:
-        """Bytes as an LSP range."""
-        ends = {
-            "start": self.positions.position(rope, start),
-            "end": self.positions.position(rope, end),
-        }
-        return {name: {"line": line, "character": column} for name, (line, column) in ends.items()}
+    def range(self, rope: Rope, start: int, end: int) -> types.Range:
+        """The LSP range of two byte offsets."""
+        ends = (types.Position(*self.positions.position(rope, at)) for at in (start, end))
+        return types.Range(*ends)
 
     def uri(self, path: str) -> str:
-        """A path as this editor spells it, if it has the file open."""
+        """The URI of a path, as this editor spells it if it has the file open."""
         return next((b.uri for b in list(self.buffers.values()) if b.path == path), uri_of(path))
 
-    def sync(self, buffer: Buffer) -> bool:
-        if self._overdue and not self._overdue.done():
-            return False  # still stalled, so calls that queue for the file need not each wait
-        return (
-            not self.has_plugin
-            or self._ask("ropewalk/sync", {"uri": buffer.uri}, _SYNC_SECONDS) is not _SILENT
-        )
+    def sync(self, buffer: Buffer) -> str | None:
+        if self.has_plugin:
+            method = "ropewalk/sync"
+        elif self._unanswered.get(buffer.uri) is buffer.mirror:
+            # Without a plugin an edit never expires, so the last one may still be in the editor's
+            # queue. LSP has a client answer an unknown `$/` request, which shows that it is not.
+            method = "$/ropewalk/ping"
+        else:
+            return None
+        seconds = _RECHECK_SECONDS if buffer.uri in self._unanswered else _SYNC_SECONDS
+        try:
+            self._ask(buffer, method, {"uri": buffer.uri}, seconds)
+        except TimeoutError:
+            return _NOT_ANSWERING
+        except JsonRpcException as error:
+            return f"could not report its state (error {error.code})" if self.has_plugin else None
+        return None
 
     def apply(self, buffer: Buffer, base: Mirror, change: Change, label: str) -> EditReply:
-        rope = base.snapshot.rope
         if buffer.mirror is not base:
-            return EditReply.STALE
-        # VS Code checks the version again just before it applies an edit only if that is annotated.
-        edits = [
-            {
-                "range": self.range(rope, start, end),
-                "newText": text.decode(),
-                "annotationId": "ropewalk",
-            }
-            for start, end, text in change
-        ]
-        params: dict[str, Any] = {
-            "label": label,
-            "edit": {
-                "documentChanges": [
-                    {"textDocument": {"uri": buffer.uri, "version": base.version}, "edits": edits}
-                ],
-                "changeAnnotations": {"ropewalk": {"label": label, "needsConfirmation": False}},
-            },
-        }
-        if self.has_plugin:
-            old_texts = [rope.slice(start, end).decode() for start, end, _ in change]
-            params["ropewalk"] = {"expiresAt": _expiry(), "oldTexts": old_texts}
-        reply = self._ask("workspace/applyEdit", params, _patience(buffer))
-        if not isinstance(reply, dict):
+            return EditReply.NOT_NOW
+        params = self._edit_params(buffer.uri, base, change, label)
+        try:
+            reply = self._ask(buffer, types.WORKSPACE_APPLY_EDIT, params, _patience(buffer))
+            result = from_json(reply, types.ApplyWorkspaceEditResult)
+        except TimeoutError:
             return EditReply.SILENT
-        if reply.get("applied"):
+        except JsonRpcMethodNotFound:
+            return EditReply.DECLINED
+        except JsonRpcException:
+            return EditReply.FAILED
+        if result.applied:
             return EditReply.APPLIED
-        return _FAILURES.get(str(reply.get("failureReason")), EditReply.STALE)
+        if self.has_plugin and result.failure_reason:
+            return _FAILURES.get(result.failure_reason, EditReply.NOT_NOW)
+        return EditReply.DECLINED
 
     def save(self, buffer: Buffer, version: int) -> None:
-        self._ask(
-            "ropewalk/save",
-            {"uri": buffer.uri, "version": version, "expiresAt": _expiry()},
-            _patience(buffer),
-        )
+        params = {"uri": buffer.uri, "version": version, "expiresAt": _expiry()}
+        self._ask_plugin(buffer, "ropewalk/save", params, _patience(buffer))
 
     def reload(self, buffer: Buffer) -> None:
-        if self.has_plugin:
-            self._ask("ropewalk/reload", {"uri": buffer.uri}, _patience(buffer))
+        self._ask_plugin(buffer, "ropewalk/reload", {"uri": buffer.uri}, _patience(buffer))
 
     def follow(self, buffer: Buffer, destination: str | None) -> None:
-        if self.has_plugin:
-            params = {"uri": buffer.uri, "newUri": destination and uri_of(destination)}
-            self._ask("ropewalk/follow", params, _SYNC_SECONDS)
+        params = {"uri": buffer.uri, "newUri": destination and uri_of(destination)}
+        self._ask_plugin(buffer, "ropewalk/follow", params, _SYNC_SECONDS)
 
     def changes_updated(self, paths: list[str]) -> None:
-        if self.has_plugin:
-            self._peer.notify(
-                "ropewalk/changesUpdated", {"uris": [self.uri(path) for path in paths]}
-            )
+        if self.has_plugin and self._server.phase is Phase.RUNNING:
+            uris = [self.uri(path) for path in paths]
+            self._server.protocol.notify("ropewalk/changesUpdated", {"uris": uris})
 
-    def _ask(self, method: str, params: object, seconds: float) -> object:
-        reply = self._peer.request(method, params)
+    def _edit_params(
+        self, uri: str, base: Mirror, change: Change, label: str
+    ) -> types.ApplyWorkspaceEditParams:
+        rope = base.snapshot.rope
+        parts = [(self.range(rope, start, end), text.decode()) for start, end, text in change]
+        edits: list[types.TextEdit | types.AnnotatedTextEdit]
+        if self._takes_annotations:
+            # VS Code checks the version again at the last moment only if the edit is annotated.
+            annotations = {"ropewalk": types.ChangeAnnotation(label, needs_confirmation=False)}
+            edits = [types.AnnotatedTextEdit("ropewalk", *part) for part in parts]
+        else:
+            annotations, edits = None, [types.TextEdit(*part) for part in parts]
+        # Neovim checks no edit for version 0. It skips version 1, so that one serves in its place.
+        version = max(base.version, 1) if self._is_stock_neovim else base.version
+        document = types.OptionalVersionedTextDocumentIdentifier(uri=uri, version=version)
+        edit = types.WorkspaceEdit(
+            document_changes=[types.TextDocumentEdit(document, edits)],
+            change_annotations=annotations,
+        )
+        if not self.has_plugin:
+            return types.ApplyWorkspaceEditParams(edit, label)
+        old_texts = [rope.slice(start, end).decode() for start, end, _ in change]
+        return GuardedEditParams(
+            edit, label, ropewalk={"expiresAt": _expiry(), "oldTexts": old_texts}
+        )
+
+    def _ask_plugin(self, buffer: Buffer, method: str, params: object, seconds: float) -> None:
+        """Asks for something whose outcome the caller learns from the disk or the mirror."""
+        if self.has_plugin:
+            with suppress(TimeoutError, JsonRpcException):
+                self._ask(buffer, method, params, seconds)
+
+    def _ask(self, buffer: Buffer, method: str, params: object, seconds: float) -> Any:
+        """The result of a request. Raises TimeoutError, or the error that the editor replied."""
+        mirror, reply = buffer.mirror, self._server.protocol.send_request(method, params)
         try:
-            return reply.result(0 if self._overdue and not self._overdue.done() else seconds)
+            return reply.result(seconds)
         except (TimeoutError, CancelledError):
-            self._overdue = reply
-            return _SILENT
+            self._unanswered[buffer.uri] = mirror
+            raise TimeoutError from None
+        finally:
+            reply.add_done_callback(self._heard_from)
+
+    def _heard_from(self, reply: Future[Any]) -> None:
+        if not reply.cancelled():
+            self._unanswered.clear()
 
 
 def _expiry() -> int:

@@ -2,27 +2,31 @@
 
 from typing import Any
 
+from ropewalk.server.language_server import Server
 from ropewalk.server.messages import ChangesQuery, ReviewTarget, path_of, uri_of
-from ropewalk.server.peer import Peer
 from ropewalk.server.remote_editor import RemoteEditor
 from ropewalk.tools import reviewing
 from ropewalk.workspace.editors.open_buffers import is_as_loaded
 from ropewalk.workspace.workspace import Workspace
 
 
-def serve_review(peer: Peer, editor: RemoteEditor, workspace: Workspace) -> None:
+def serve_review(server: Server, editor: RemoteEditor, workspace: Workspace) -> None:
     """These run in threads, as a revert waits for the very editor that asked for it."""
 
-    def changes(query: ChangesQuery) -> dict[str, Any]:
+    @server.feature("ropewalk/changes")
+    @server.thread()
+    def changes(params: ChangesQuery) -> dict[str, Any]:
         folders, paths = (
-            [p for uri in uris if (p := path_of(uri))] for uris in (query.folders, query.uris)
+            [p for uri in uris if (p := path_of(uri))] for uris in (params.folders, params.uris)
         )
         files = []
         for review in reviewing.changed_files(workspace, folders, paths):
             text = review.marks.snapshot.rope
             mirrors = [b.mirror for b in workspace.buffers.of(review.path) if b.editor is editor]
             versions = [
-                v for v, shown in mirrors if is_as_loaded(shown.rope, text, breaking_at_cr=False)
+                m.version
+                for m in mirrors
+                if is_as_loaded(m.snapshot.rope, text, breaking_at_cr=False)
             ]
             files.append(
                 {
@@ -34,19 +38,20 @@ def serve_review(peer: Peer, editor: RemoteEditor, workspace: Workspace) -> None
             )
         return {"files": files}
 
-    def original(target: ReviewTarget) -> dict[str, str | None]:
-        return {"text": reviewing.original_text(workspace, _path(target) or "")}
+    @server.feature("ropewalk/original")
+    @server.thread()
+    def original(params: ReviewTarget) -> dict[str, str | None]:
+        return {"text": reviewing.original_text(workspace, _path(params) or "")}
 
-    def keep(target: ReviewTarget) -> object:
-        return reviewing.keep(workspace, _path(target), target.hunk, target.session)
+    @server.feature("ropewalk/keep")
+    @server.thread()
+    def keep(params: ReviewTarget) -> object:
+        return reviewing.keep(workspace, _path(params), params.hunk, params.session)
 
-    def revert(target: ReviewTarget) -> object:
-        return reviewing.revert(workspace, _path(target), target.hunk, target.session, editor.name)
-
-    peer.handle("ropewalk/changes", ChangesQuery, changes, threaded=True)
-    peer.handle("ropewalk/original", ReviewTarget, original, threaded=True)
-    peer.handle("ropewalk/keep", ReviewTarget, keep, threaded=True)
-    peer.handle("ropewalk/revert", ReviewTarget, revert, threaded=True)
+    @server.feature("ropewalk/revert")
+    @server.thread()
+    def revert(params: ReviewTarget) -> object:
+        return reviewing.revert(workspace, _path(params), params.hunk, params.session, editor.name)
 
 
 def _path(target: ReviewTarget) -> str | None:

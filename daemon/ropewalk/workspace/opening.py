@@ -3,6 +3,7 @@
 import os
 import stat
 import time
+from collections.abc import Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -12,9 +13,10 @@ from ropewalk.edits.file_state import FileState
 from ropewalk.edits.refusal import Refusal
 from ropewalk.workspace.access import Location
 from ropewalk.workspace.disk.cache import MISSING, DiskCache, DiskFile
+from ropewalk.workspace.editors.current_text import CurrentText
 from ropewalk.workspace.editors.editor import Buffer
-from ropewalk.workspace.editors.open_buffers import OpenBuffers, encoding_of
-from ropewalk.workspace.editors.routing import Route, Routing
+from ropewalk.workspace.editors.open_buffers import OpenBuffers
+from ropewalk.workspace.editors.routing import Route
 from ropewalk.workspace.sessions import Session, Sessions
 from ropewalk_buffers import UTF8, Snapshot
 
@@ -22,23 +24,24 @@ _SAVING_SECONDS = 1.0
 
 
 class OpenFile(Struct):
-    """A file as one attempt at a call found it. Without `routes`, an edit goes to the disk."""
+    """A file as one attempt at a call found it."""
 
     state: FileState
     disk: DiskFile
     encoding: str
     buffers: tuple[Buffer, ...] = ()
-    routes: list[Route] = []
+    # The buffers that show this text: all the unsaved ones, or one saved one that takes edits.
+    shown_in: Sequence[Route] = ()
     # Why the file can be read but not changed.
-    barrier: Refusal | None = None
+    edit_refusal: Refusal | None = None
     notes: list[str] = []
 
     @property
     def may_be_saving(self) -> bool:
-        """Whether the disk changed so lately that the editor may yet say that it did that."""
+        """Whether the disk changed so lately that an editor's `didSave` may be on its way."""
         status = self.disk.status
         recent = status is not None and 0 <= time.time() - status.st_ctime < _SAVING_SECONDS
-        return recent and any(buffer.editor.has_plugin for buffer in self.buffers)
+        return recent and bool(self.buffers)
 
 
 class OutdatedError(Exception):
@@ -67,35 +70,41 @@ class Opener:
         syncing: bool = True,
     ) -> OpenFile:
         """The file at a location. Without `syncing`, buffers are taken as last reported."""
-        if hold := self._buffers.orphan_of(where.path):
+        asked = self._buffers.of(where.path) if syncing else ()
+        causes = {buffer: buffer.editor.sync(buffer) for buffer in asked}
+        buffers, orphan = self._buffers.holders(where.path)
+        failures = [
+            f"{buffer.editor.name} has {where.name} open and {cause}"
+            for buffer in buffers
+            if (cause := causes.get(buffer))
+        ]
+        if orphan:
             raise Refusal(
                 "editor_disconnected",
-                f"{where.name} has unsaved work in {hold.editor} (process {hold.pid}), which is "
-                "not connected. Try again when it has reconnected or exited.",
+                f"{where.name} has unsaved work in {orphan.editor} (process {orphan.pid}), which "
+                "is not connected. Try again when it has reconnected or exited.",
             )
-        buffers = self._buffers.of(where.path)
-        stalled = next((b for b in buffers if syncing and not b.editor.sync(b)), None)
-        buffers = self._buffers.of(where.path)
+        mirrors = [buffer.mirror for buffer in buffers]
         chosen = encoding or session.encodings.get(where.path)
-        for buffer in buffers:
-            if buffer.state.dirty or not chosen:
-                chosen = encoding_of(buffer) or chosen
-        disk = self._cache.read(where.path, chosen or UTF8, where.name)
-        found = Routing(where.name, disk)
+        for mirror in mirrors:
+            if mirror.dirty or not chosen:
+                chosen = mirror.encoding or chosen
+        chosen = chosen or UTF8
+        disk = self._cache.read(where.path, chosen, where.name)
+        found = CurrentText(where.name, disk)
         if buffers:
-            if editing and not stalled:
-                found.reload_saved(buffers)
-            found.consult(buffers, chosen or UTF8, self._cache, self._buffers)
-        if stalled:
-            found.bar(
-                "editor_busy",
-                f"{stalled.editor.name} has {where.name} open and is not answering; it may be "
-                "waiting at a prompt. Edits are refused until it answers.",
-            )
+            if disk.content:
+                for buffer, mirror in zip(buffers, mirrors, strict=True):
+                    self._buffers.compare_with_disk(buffer, mirror, disk.content)
+                if editing and not failures:
+                    _reload_outdated(buffers, disk.content)
+            found.include_buffers(buffers, chosen, self._cache)
+        if failures:
+            found.refuse_edits("editor_busy", f"{failures[0]}. Edits are refused until it answers.")
         given = where.path in session.encodings or encoding is not None
         state = self._state(session, where, found, encoding_known=given)
         return OpenFile(
-            state, found.disk, chosen or UTF8, buffers, found.routes, found.barrier, found.notes
+            state, found.disk, chosen, buffers, found.shown_in, found.edit_refusal, found.notes
         )
 
     def probe(self, session: Session, where: Location) -> OpenFile:
@@ -112,7 +121,7 @@ class Opener:
         return replace(file, state=state)
 
     def _state(
-        self, session: Session, where: Location, found: Routing, *, encoding_known: bool
+        self, session: Session, where: Location, found: CurrentText, *, encoding_known: bool
     ) -> FileState:
         content, status = found.content, found.disk.status
         knowledge = self._sessions.knowledge(
@@ -131,6 +140,17 @@ class Opener:
             unsaved=found.unsaved,
             encoding_known=encoding_known,
         )
+
+
+def _reload_outdated(buffers: Sequence[Buffer], on_disk: Content) -> None:
+    """Asks saved buffers that are behind the file to reload, once for each text that it has."""
+    if any(buffer.mirror.dirty for buffer in buffers):
+        return
+    text = on_disk.snapshot
+    for buffer in buffers:
+        if buffer.mirror.snapshot.rope != text.rope and buffer.reloaded_at != text.fingerprint:
+            buffer.reloaded_at = text.fingerprint
+            buffer.editor.reload(buffer)
 
 
 def _link(where: Location) -> str | None:

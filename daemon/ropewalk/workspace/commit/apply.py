@@ -1,7 +1,7 @@
 """Taking a plan's steps, in buffers and on disk."""
 
 import os
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from functools import partial
 
 from ropewalk.edits.plan import Create, Delete, Move, Plan, Rewrite, SetMode, Step
@@ -36,6 +36,7 @@ class Applier:
         self,
         plan: Plan,
         files: Mapping[str, OpenFile],
+        routes: Sequence[Sequence[Route]],
         cache: DiskCache,
         buffers: OpenBuffers,
         area: StagingArea,
@@ -43,10 +44,11 @@ class Applier:
     ) -> None:
         self._steps = plan.steps
         self._files = files
+        self._routes = routes
         self._cache = cache
         self._buffers = buffers
         self._confirmed: set[Buffer] = set()
-        self.entries = [self._entry(step) for step in plan.steps]
+        self.entries = list(map(self._entry, plan.steps, routes))
         self._writes = [
             atomic_write_of(area, call, position, entry.record)
             for position, entry in enumerate(self.entries)
@@ -59,14 +61,14 @@ class Applier:
     def stage(self, umask: int) -> None:
         """Writes the temporary files. They reach the disk while the caller does other work."""
         for position, step in enumerate(self._steps):
-            if not self._routes(step):
+            if not self._routes[position]:
                 folders.make_folders(self.entries[position].record.folders, umask)
                 self._stage(step, self._writes[position], umask)
 
     def take_steps(self, label: str) -> None:
         """Takes every step. If it raises, `taken` has those that need to be taken back."""
         steps = list(enumerate(self._steps))
-        on_disk = [(position, step) for position, step in steps if not self._routes(step)]
+        on_disk = [(position, step) for position, step in steps if not self._routes[position]]
         for write in self._writes:
             write.wait()
         for position, step in steps:
@@ -92,13 +94,13 @@ class Applier:
     def save_restored(self) -> None:
         """After a rollback, has the buffers saved again that the call alone had made dirty."""
         for buffer in self._confirmed:
-            file, (version, snapshot) = self._files[buffer.path].state, buffer.mirror
+            file, mirror = self._files[buffer.path].state, buffer.mirror
             if (
                 buffer.editor.has_plugin
                 and not file.unsaved
-                and snapshot.rope == file.snapshot.rope
+                and mirror.snapshot.rope == file.snapshot.rope
             ):
-                buffer.editor.save(buffer, version)
+                buffer.editor.save(buffer, mirror.version)
 
     def wind_up(self) -> dict[str, SaveStatus]:
         """Saves, reloads or redirects the buffers of the files that changed."""
@@ -121,17 +123,14 @@ class Applier:
                         buffer.editor.reload(buffer)
         return found
 
-    def _routes(self, step: Step) -> list[Route]:
-        return self._files[step.path].routes if isinstance(step, Rewrite) else []
-
-    def _entry(self, step: Step) -> Entry:
+    def _entry(self, step: Step, routes: Sequence[Route]) -> Entry:
         made = step.destination if isinstance(step, Move) else step.path
         missing = folders.missing_folders(made) if isinstance(step, Create | Move) else ()
         serial = step.after.snapshot.serial if isinstance(step, Rewrite | Create) else 0
-        return Entry(record(step, missing), serial, bool(self._routes(step)))
+        return Entry(record(step, missing), serial, bool(routes))
 
     def _send(self, position: int, step: Rewrite, label: str) -> None:
-        for route in self._routes(step):
+        for route in self._routes[position]:
             self._buffers.hold(route.buffer)
             mirror = send(step, self._files[step.path], route, label)
             self._confirmed.add(route.buffer)
@@ -174,5 +173,5 @@ class Applier:
         destroys = isinstance(step, Rewrite) or (isinstance(step, Delete) and not step.link)
         if destroys and not is_unchanged(step.path, file.disk):
             raise OutdatedError(file)
-        if any(buffer.state.dirty for buffer in self._buffers.of(step.path)):
+        if any(buffer.mirror.dirty for buffer in self._buffers.of(step.path)):
             raise OutdatedError(file)

@@ -10,7 +10,10 @@ from ropewalk.workspace.editors.editor import Buffer, EditReply, Mirror
 from ropewalk.workspace.editors.routing import Route
 from ropewalk.workspace.opening import OpenFile, OutdatedError
 
-_CONFIRMATION_SECONDS = 1.0
+# How long we wait for a `didChange`, which editors may hold back while the person types.
+_CHANGE_SECONDS = 1.0
+# How long we leave an editor alone that said "not now", unless its buffer changes first.
+_PAUSE_SECONDS = 0.25
 
 
 class UnconfirmedError(Exception):
@@ -30,17 +33,26 @@ class SaveStatus(NamedTuple):
 
 
 def send(step: Rewrite, file: OpenFile, route: Route, label: str) -> Mirror:
-    """Gives the version of the buffer that has exactly the step's result."""
+    """Sends a step to a buffer, and returns the version that has exactly the step's result."""
     (buffer, base), name, unsaved = route, file.state.name, file.state.unsaved
     if not unsaved and not is_unchanged(step.path, file.disk):
         raise OutdatedError(file)
-    buffer.expect(step.after.snapshot.rope)
-    verdict = buffer.editor.apply(buffer, base, step.delta.minimal_change(), label)
-    mirror = buffer.arrival(_CONFIRMATION_SECONDS if verdict is EditReply.APPLIED else 0)
-    if mirror and verdict is not EditReply.READ_ONLY:
+    with buffer.watching(step.after.snapshot.rope) as watch:
+        reply = buffer.editor.apply(buffer, base, step.delta.minimal_change(), label)
+        if reply in (EditReply.NOT_NOW, EditReply.DECLINED) and buffer.mirror is base:
+            watch.changed.wait(_PAUSE_SECONDS if reply is EditReply.NOT_NOW else _CHANGE_SECONDS)
+        may_follow = reply in (EditReply.APPLIED, EditReply.FAILED)
+        mirror = watch.arrival(_CHANGE_SECONDS if may_follow else 0)
+    if mirror and reply is not EditReply.READ_ONLY:
         return mirror
-    match verdict:
-        case EditReply.STALE:
+    match reply:
+        case EditReply.DECLINED if buffer.mirror is base:
+            raise Refusal(
+                "busy",
+                f"{buffer.editor.name} declined the edit to {name}. If it does so again, the "
+                "person must save and close the file there.",
+            )
+        case EditReply.NOT_NOW | EditReply.DECLINED:
             raise OutdatedError(file)
         case EditReply.UNREPRESENTABLE if not unsaved:
             raise OutdatedError(file, needs_disk=True)
@@ -56,8 +68,8 @@ def send(step: Rewrite, file: OpenFile, route: Route, label: str) -> Mirror:
 
 
 def save(file: OpenFile, mirror: Mirror, cache: DiskCache) -> SaveStatus:
-    """Has a buffer saved that was saved before the edit, and checks the disk for it."""
-    buffer = file.routes[0].buffer
+    """Asks the editor to save a buffer that was saved before the edit, and checks that it did."""
+    buffer = file.shown_in[0].buffer
     editor, path = buffer.editor, file.state.path
     if file.state.unsaved:
         cause = "it has unsaved work, so it was not saved"

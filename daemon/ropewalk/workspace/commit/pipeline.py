@@ -2,7 +2,7 @@
 
 import sqlite3
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import wait
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -20,6 +20,7 @@ from ropewalk.workspace.commit.apply import Applier
 from ropewalk.workspace.commit.buffer_edits import SaveStatus
 from ropewalk.workspace.commit.guard import guard
 from ropewalk.workspace.commit.rollback import explained, roll_back_failed
+from ropewalk.workspace.editors.routing import Route, route_steps
 from ropewalk.workspace.opening import OpenFile, OutdatedError
 from ropewalk.workspace.sessions import Caller
 from ropewalk.workspace.workspace import Workspace
@@ -51,6 +52,7 @@ class Outcome(Struct):
 
     plan: Plan
     files: Mapping[str, OpenFile]
+    routes: Sequence[Sequence[Route]]
     preview: bool
     records: list[StepRecord] = []
     syntax: dict[str, SyntaxReport] = {}
@@ -109,8 +111,6 @@ def _prepare(workspace: Workspace, caller: Caller, intent: Intent, disk_only: se
         else:
             encoding = intent.encodings.get(spelled)
             file = workspace.opener.open(caller.session, place, editing=True, encoding=encoding)
-        if place.path in disk_only and not file.state.unsaved:
-            file.routes = []
         files.setdefault(place.path, file)
         files.setdefault(place.entry, file)
         states[spelled] = file.state
@@ -119,7 +119,7 @@ def _prepare(workspace: Workspace, caller: Caller, intent: Intent, disk_only: se
         step for step in plan.steps if not (isinstance(step, Rewrite) and step.is_idle)
     ]
     guard(plan, files)
-    return Outcome(plan, files, intent.preview)
+    return Outcome(plan, files, route_steps(plan, files, disk_only), intent.preview)
 
 
 def _check_syntax(outcome: Outcome) -> None:
@@ -151,7 +151,13 @@ def _syntax_report(step: Step) -> SyntaxReport | None:
 def _land(workspace: Workspace, caller: Caller, outcome: Outcome, *, checked: bool) -> None:
     plan, journal = outcome.plan, workspace.journal
     applier = Applier(
-        plan, outcome.files, workspace.cache, workspace.buffers, workspace.staging, caller.call
+        plan,
+        outcome.files,
+        outcome.routes,
+        workspace.cache,
+        workspace.buffers,
+        workspace.staging,
+        caller.call,
     )
     results = [step.after.snapshot for step in plan.steps if isinstance(step, Rewrite | Create)]
     hashing = [

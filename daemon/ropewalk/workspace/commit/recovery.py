@@ -27,6 +27,7 @@ from ropewalk.workspace.disk.cache import DiskCache
 from ropewalk.workspace.disk.folders import remove_empty_folders
 from ropewalk.workspace.disk.staging import StagingArea
 from ropewalk.workspace.editors.open_buffers import OpenBuffers
+from ropewalk.workspace.editors.routing import route_steps
 from ropewalk.workspace.opening import Opener, OpenFile, OutdatedError
 from ropewalk.workspace.sessions import Session
 
@@ -159,8 +160,9 @@ class Recovery:
             plan = plan_undo([reversal], {path: file.state for path, file in files.items()})
             files |= {file.state.path: file for file in files.values()}
             guard(plan, files)
+            routes = route_steps(plan, files)
             applier = Applier(
-                plan, files, self._cache, self._buffers, self._area, _rollback_id(call)
+                plan, files, routes, self._cache, self._buffers, self._area, _rollback_id(call)
             )
             try:
                 applier.stage(0o022)

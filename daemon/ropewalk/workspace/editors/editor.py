@@ -1,67 +1,94 @@
-"""An editor and its open buffers, as the workspace sees them. The server supplies the wire."""
+"""An editor and its open buffers, as the workspace sees them. `ropewalk.server` speaks the LSP."""
 
 from __future__ import annotations
 
 import threading
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
 from enum import Enum, auto
 from typing import NamedTuple, Protocol
 
 from msgspec import Struct
 
-from ropewalk_buffers import Change, Rope, Snapshot
+from ropewalk.history.journal import Hold
+from ropewalk_buffers import Change, Rope, Snapshot, canonical_encoding
 
 
 class BufferState(Struct, frozen=True, rename="camel"):
-    """What a plugin reports of a buffer."""
+    """What a plugin reports about a buffer. For other editors we infer `dirty` alone."""
 
     dirty: bool = False
     read_only: bool = False
     # Whether a save would write exactly the buffer's text, and run no formatter.
     can_save: bool = False
+    # Whether the editor lost bytes of the file when it decoded it.
     lossy: bool = False
     encoding: str | None = None
 
 
 class Mirror(NamedTuple):
-    """A buffer's text at one of its versions."""
+    """Our copy of a buffer at one moment. It is immutable, so its fields always agree."""
 
     version: int
     snapshot: Snapshot
+    state: BufferState = BufferState()
+    # The fingerprint of the file when the buffer last agreed with it; empty for no file.
+    baseline: str = ""
+    # Whether a change was missed, so that the text cannot be trusted.
+    out_of_step: bool = False
+
+    @property
+    def dirty(self) -> bool:
+        """Whether the buffer has work that is not on disk."""
+        return self.state.dirty
+
+    @property
+    def encoding(self) -> str | None:
+        """The encoding in which the editor loads and saves the file, if it names a known one."""
+        with suppress(LookupError, ValueError):
+            return canonical_encoding(self.state.encoding or "")
+        return None
 
 
 class EditReply(Enum):
-    """What an editor made of an edit."""
+    """How an editor answered an edit."""
 
     APPLIED = auto()
-    # Not applied: the text had moved on, or the edit came too late.
-    STALE = auto()
+    # Not applied, for a reason that may pass: the person typed, or a command was running.
+    NOT_NOW = auto()
+    # Not applied, and the editor gave no reason to ask again.
+    DECLINED = auto()
     # Not applied: the buffer cannot hold exactly that text.
     UNREPRESENTABLE = auto()
     READ_ONLY = auto()
+    # An error or a malformed answer, which does not say whether the edit was applied.
+    FAILED = auto()
+    # No answer in time.
     SILENT = auto()
 
 
 class Editor(Protocol):
-    """Every request gives up after a short time, and an editor must not act on it later."""
+    """A connected editor. Each request waits a few seconds at most for its answer."""
 
     name: str
     pid: int | None
     # Whether it runs our plugin, and so reports state, guards edits, saves and reloads.
     has_plugin: bool
+    # Whether it applies versioned edits, and whether it has asked for them in so many words.
     takes_edits: bool
+    advertises_edits: bool
 
-    def sync(self, buffer: Buffer) -> bool:
-        """Brings the buffer's mirror and state up to date; False if the editor does not answer."""
+    def sync(self, buffer: Buffer) -> str | None:
+        """Brings the mirror up to date. If that fails, says why, to follow the editor's name."""
 
     def apply(self, buffer: Buffer, base: Mirror, change: Change, label: str) -> EditReply:
         """Asks for a change to one version of a buffer."""
 
     def save(self, buffer: Buffer, version: int) -> None:
-        """Asks for a save, unless the buffer has moved on from the version."""
+        """Asks for a save, unless the buffer has changed since that version."""
 
     def reload(self, buffer: Buffer) -> None:
-        """Asks for the disk's text, unless the buffer has unsaved work."""
+        """Asks the editor to load the file again, unless the buffer has unsaved work."""
 
     def follow(self, buffer: Buffer, destination: str | None) -> None:
         """Says that the buffer's file was moved, or without a destination deleted."""
@@ -70,49 +97,75 @@ class Editor(Protocol):
         """Says that the agents' changes that await review in these files are different now."""
 
 
+class Watch:
+    """Follows a buffer while an edit is on its way to it, to learn whether the edit arrives."""
+
+    def __init__(self, expected: Rope) -> None:
+        self._expected = expected
+        self._result: Mirror | None = None
+        self._arrived = threading.Event()
+        self.changed = threading.Event()
+
+    def see(self, mirror: Mirror, passed: Sequence[Snapshot]) -> None:
+        """Checks a new mirror, and the texts on the way to it: editors batch edits with typing."""
+        for snapshot in (mirror.snapshot, *passed):
+            if self._result is None and snapshot.rope == self._expected:
+                self._result = mirror._replace(snapshot=snapshot)
+                self._arrived.set()
+        self.changed.set()
+
+    def arrival(self, seconds: float) -> Mirror | None:
+        """Waits for the version that had the expected text, even if typing has followed it."""
+        self._arrived.wait(seconds)
+        return self._result
+
+
 class Buffer:
-    """One editor's copy of one file. Only the thread that reads from that editor changes it."""
+    """One editor's copy of one file.
+
+    Only the thread that reads that editor's connection swaps the mirror. Other threads read
+    `mirror` once, and work with that value.
+    """
 
     def __init__(self, editor: Editor, uri: str, path: str, mirror: Mirror) -> None:
         self.editor = editor
         self.uri = uri
         self.path = path
-        self.mirror = mirror
-        self.state = BufferState()
         self.was_reported = False
-        # Whether a change was missed, so that the mirror cannot be trusted.
-        self.out_of_step = False
-        # The fingerprint of the disk when the buffer last agreed with it; empty for no file.
-        self.baseline = ""
-        # The fingerprint of the disk at the last request to reload, so that one is enough.
+        # The file's fingerprint at the last request to reload, so that we ask only once.
         self.reloaded_at = ""
-        self._awaited: Rope | None = None
-        self._arrived: Mirror | None = None
-        self._arrival = threading.Event()
+        # The journal's record that this buffer may have unsaved work, and the lock that guards it.
+        self.hold: Hold | None = None
+        self.hold_lock = threading.Lock()
+        self._mirror = mirror
+        self._found_on_disk: tuple[Mirror, Mirror] | None = None
+        self._watch: Watch | None = None
 
     @property
-    def state_is_inferred(self) -> bool:
-        """Whether the buffer counts as saved when it equals the disk, as its editor never says."""
-        return not self.editor.has_plugin and not self.out_of_step
+    def mirror(self) -> Mirror:
+        """The buffer as its editor last described it."""
+        mirror, found = self._mirror, self._found_on_disk
+        return found[1] if found and found[0] is mirror else mirror
 
-    def move_to(self, mirror: Mirror, passed: Sequence[Snapshot] = ()) -> None:
-        """Takes the editor's next version, which it reached by way of the texts in `passed`."""
-        self.mirror = mirror
-        if (awaited := self._awaited) is None:
-            return
-        for snapshot in (mirror.snapshot, *passed):  # an editor may batch an edit with typing
-            if snapshot.rope == awaited:
-                self._awaited, self._arrived = None, Mirror(mirror.version, snapshot)
-                self._arrival.set()
-                return
+    def swap(self, mirror: Mirror, passed: Sequence[Snapshot] = ()) -> None:
+        """Publishes the next mirror, which the editor reached by way of the texts in `passed`."""
+        self._mirror, self._found_on_disk = mirror, None
+        if watch := self._watch:
+            watch.see(mirror, passed)
 
-    def expect(self, rope: Rope | None) -> None:
-        """Starts to watch the stream for the text that an edit should give."""
-        self._arrival.clear()
-        self._awaited, self._arrived = rope, None
+    def note_on_disk(self, mirror: Mirror, fingerprint: str) -> None:
+        """Notes that the file holds the text of `mirror`, which therefore counts as saved.
 
-    def arrival(self, seconds: float) -> Mirror | None:
-        """The version that had the expected text, even if typing has followed it."""
-        self._arrival.wait(seconds)
-        self._awaited = None
-        return self._arrived
+        Any thread may call this. The note is about that one mirror, so it says nothing about
+        typing that arrives before or after it is made.
+        """
+        self._found_on_disk = mirror, mirror._replace(state=BufferState(), baseline=fingerprint)
+
+    @contextmanager
+    def watching(self, expected: Rope) -> Iterator[Watch]:
+        """Watches for the text that an edit should give. The caller holds the file's lock."""
+        self._watch = Watch(expected)
+        try:
+            yield self._watch
+        finally:
+            self._watch = None

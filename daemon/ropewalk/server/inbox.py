@@ -1,0 +1,67 @@
+"""Reading a client's messages from its socket."""
+
+import io
+import socket
+from collections.abc import Iterator
+from contextlib import suppress
+from typing import Any
+
+from ropewalk import wire
+
+_CHUNK_BYTES = 1 << 20
+_HEAD_BYTES = 200
+
+
+class OversizedError(Exception):
+    """A message is past the limit. `head` is its start, which may hold its id."""
+
+    def __init__(self, head: bytes) -> None:
+        self.head = head
+
+
+class _SocketReader(io.RawIOBase):
+    def __init__(self, connection: socket.socket) -> None:
+        self.connection = connection
+        self.flags = 0
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int | None:
+        try:
+            return self.connection.recv_into(buffer, 0, self.flags)
+        except BlockingIOError:
+            return None
+
+
+class Inbox:
+    """For the connection's own thread. pygls's reader has no size limit, so we use this one."""
+
+    def __init__(self, connection: socket.socket) -> None:
+        self.most_bytes = wire.MOST_CALL_BYTES
+        self._reader = _SocketReader(connection)
+        self._stream = io.BufferedReader(self._reader)
+        self._bytes_to_skip = 0
+
+    def read(self) -> bytes:
+        """Waits for the next message's body; EOFError when the client has no more."""
+        while self._bytes_to_skip:
+            size = min(self._bytes_to_skip, _CHUNK_BYTES)
+            self._bytes_to_skip -= len(wire.read_body(self._stream, size))
+        length = wire.read_length(self._stream)
+        if length > self.most_bytes:
+            self._bytes_to_skip = length - _HEAD_BYTES
+            raise OversizedError(wire.read_body(self._stream, _HEAD_BYTES))
+        return wire.read_body(self._stream, length)
+
+    def waiting(self) -> Iterator[bytes]:
+        """The bodies of the next messages, if they have arrived. `read` will still return them."""
+        self._reader.flags, data = socket.MSG_DONTWAIT, b""
+        with suppress(OSError):
+            if data := self._stream.peek():
+                data += self._reader.connection.recv(1 << 16, socket.MSG_PEEK | socket.MSG_DONTWAIT)
+        self._reader.flags = 0
+        stream = io.BytesIO(data)
+        with suppress(EOFError):
+            while stream.tell() < len(data):
+                yield wire.read_body(stream, min(wire.read_length(stream), len(data)))
