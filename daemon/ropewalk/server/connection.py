@@ -38,7 +38,8 @@ class ClientConnection:
 
         @server.feature(types.INITIALIZE)
         def initialize(params: types.InitializeParams) -> types.InitializeResult:
-            return types.InitializeResult(self._accept(params), server.protocol.server_info)
+            about = types.ServerInfo(server.name, server.version)
+            return types.InitializeResult(self._accept(params), about)
 
         @server.feature(types.SHUTDOWN)
         def shutdown(params: None) -> None:

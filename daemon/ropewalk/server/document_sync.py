@@ -43,8 +43,10 @@ def serve_documents(server: Server, editor: RemoteEditor, buffers: OpenBuffers) 
             if isinstance(change, types.TextDocumentContentChangeWholeDocument):
                 texts.append(text.rewritten(new))
                 continue
-            ends = change.range.start, change.range.end
-            start, end = sorted(offset(text.rope, at.line, at.character) for at in ends)
+            first, last = change.range.start, change.range.end
+            start = end = offset(text.rope, first.line, first.character)
+            if last != first:
+                start, end = sorted((start, offset(text.rope, last.line, last.character)))
             texts.append(text.replace(start, end, new))
         buffers.changed(buffer, params.text_document.version, texts[-1], texts[1:-1])
 

@@ -15,7 +15,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from enum import Enum, auto
 from itertools import count
-from typing import Any
+from typing import Any, TypeVar
 
 from lsprotocol import types
 from pygls.exceptions import (
@@ -30,15 +30,17 @@ from pygls.exceptions import (
 from pygls.lsp.server import LanguageServer
 from pygls.protocol import (
     JsonRPCNotification,
+    JsonRPCProtocol,
     JsonRPCRequestMessage,
     JsonRPCResponseMessage,
-    LanguageServerProtocol,
 )
 
 from ropewalk import wire
 from ropewalk.server.inbox import Inbox, OversizedError
 from ropewalk.server.messages import CONVERTER, from_json, to_json
 from ropewalk.server.outbox import Outbox
+
+_Handler = TypeVar("_Handler", bound=Callable[..., object])
 
 _THREADS = 8
 # These need no `initialize`, so that a client of any version can replace this daemon.
@@ -58,19 +60,18 @@ class Phase(Enum):
     ENDED = auto()
 
 
-class _Protocol(LanguageServerProtocol):
-    """Drops pygls's built-in handlers, and remembers the requests that await the client's reply."""
+class _Protocol(JsonRPCProtocol):
+    """Remembers the requests that await the client's reply.
+
+    It is no `LanguageServerProtocol`, whose built-in handlers would keep a second copy of each
+    document, and rebuild it whole at every keystroke.
+    """
 
     def __init__(self, server: LanguageServer, converter: Any) -> None:
         super().__init__(server, converter)
-        # They would keep a second copy of each document, and rebuild it whole at every keystroke.
-        self.fm.builtin_features.clear()
         self.awaited: dict[int | str, Future[Any]] = {}
         self.has_ended = False
         self._ids = count(1)
-
-    def get_message_type(self, method: str) -> None:
-        """Has pygls use its generic envelopes, in which params may carry our extensions."""
 
     def send_request(
         self, method: str, params: Any = None, callback: Any = None, msg_id: Any = None
@@ -99,7 +100,7 @@ class Server(LanguageServer):
     Handlers run in order on the connection's thread, unless they are marked `@server.thread()`.
     """
 
-    protocol: _Protocol
+    protocol: _Protocol  # type: ignore[assignment]
 
     def __init__(self, connection: socket.socket) -> None:
         super().__init__(
@@ -115,6 +116,15 @@ class Server(LanguageServer):
         self.on_invalid: dict[str, Callable[[Any], None]] = {}
         self._outbox = Outbox(connection)
         self.protocol.set_writer(self._outbox)
+
+    def feature(self, feature_name: str, options: Any = None) -> Callable[[_Handler], _Handler]:
+        """Registers a handler. pygls would inspect each one, which doubles the time to connect."""
+
+        def register(handler: _Handler) -> _Handler:
+            self.protocol.fm.features[feature_name] = handler
+            return handler
+
+        return register
 
     def serve(self) -> None:
         """Handles messages until the client sends `exit` or closes its end."""
@@ -203,7 +213,16 @@ class Server(LanguageServer):
                 if handler := self.on_invalid.get(method):
                     handler(params)
             else:
-                self.protocol.handle_message(JsonRPCNotification(method, "2.0", typed))
+                self._run_notification(method, typed)
+
+    def _run_notification(self, method: str, params: object) -> None:
+        if method != types.TEXT_DOCUMENT_DID_CHANGE:
+            self.protocol.handle_message(JsonRPCNotification(method, "2.0", params))
+            return
+        try:  # pygls's dispatch would add a third to the cost of each keystroke
+            self.protocol.fm.features[method](params)
+        except Exception as error:
+            self.report_server_error(error, None)
 
     def _replied(self, identity: int | str | None, result: object, error: object) -> None:
         if not (isinstance(identity, str) and identity.startswith("ropewalk-")):
