@@ -11,6 +11,7 @@ from ropewalk.edits.file_state import FileState
 from ropewalk.edits.plan import Rewrite
 from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.resolve.resolution import resolve
+from ropewalk.edits.seen.events import FileEvent, Viewed
 from ropewalk.edits.seen.knowledge import Knowledge
 from ropewalk.history.diff_text import diff_text
 from ropewalk.history.record import record
@@ -73,13 +74,14 @@ def mutated(chance, seeds):
 
 def attempt(dialect, patch, data):
     text, file_format = decode(data)
-    content, memory = Content(Snapshot(text), file_format), Knowledge()
+    content = Content(Snapshot(text), file_format)
     rows = [(0, content.snapshot.rope.line_count)]
-    memory.show(content.snapshot, rows)
-    arguments = {"patch": patch.replace("TAG", memory.show_tagged(content.snapshot, rows))}
+    memory = Knowledge().after([FileEvent("a.py", Viewed(content.snapshot, rows))])
+    memory.tags.record(tag := memory.tags.reserve(content.snapshot), content.snapshot, rows)
+    arguments = {"patch": patch.replace("TAG", tag)}
     if dialect == "edit_file":
         arguments |= {"command": "patch", "path": "a.py"}
-    request = DIALECTS[dialect].tools[0].action(arguments)
+    request = DIALECTS[dialect].edit.action(arguments)
     paths = {
         path for section in request.sections for path in (section.path, section.move_to) if path
     }

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from ropewalk.dialects.companions import companions
+from ropewalk.dialects.companions import Insist, companions, read_tool
 from ropewalk.dialects.patch_text import BEGIN, PatchText
 from ropewalk.dialects.tool import Dialect, Tool
 from ropewalk.dialects.unified_diff import FileDiff, is_numbered, is_row, parse_diff, take_rows
@@ -36,21 +36,22 @@ _MOVE, _END_OF_FILE = "*** Move to:", "*** End of File"
 _HEADER = f"`{_ADD}`, `{_UPDATE}` or `{_DELETE}` with a path"
 
 
-class _Arguments(Struct):
+class _ApplyPatchArguments(Struct):
     patch: Annotated[str, Meta(min_length=1)]
+    insist: Insist | None = None
 
 
-def _translate(given: _Arguments) -> Request:
+def _translate(given: _ApplyPatchArguments) -> Request:
     text = PatchText(given.patch)
     if text.open_envelope():
         sections = [_section(text)]
         while text:
             sections.append(_section(text))
     else:
-        sections = [_from_diff(diff) for diff in parse_diff(given.patch, by_number=True)]
+        sections = [_from_diff(diff) for diff in parse_diff(given.patch, by_position=True)]
     if not sections:
         raise text.expected(f"`{BEGIN}` or a git diff")
-    return Request(tuple(sections))
+    return Request(tuple(sections), insist=given.insist)
 
 
 def _from_diff(diff: FileDiff) -> Section:
@@ -109,14 +110,14 @@ def _update(text: PatchText, path: str) -> Section:
         if at_end := text.peek().rstrip() == _END_OF_FILE:
             text.take()
             _skip_blank_rows(text)
-        edits.append(Edit(Hunk(rows, tuple(scopes), at_end), label=label))
+        edits.append(Edit(Hunk(rows, tuple(scopes), at_end, in_order=True), label=label))
     if not edits and not destination:
         raise text.expected("a hunk")
     return Section(path, tuple(edits), move_to=destination)
 
 
 def _length(text: PatchText) -> int:
-    """Rows up to the next marker. Empty ones just before it only set the marker apart."""
+    """The number of hunk rows ahead. Empty rows just before a marker are spacing, not context."""
     count = 0
     while text.index + count < len(text.rows) and is_row(text.peek(count)):
         count += 1
@@ -131,5 +132,8 @@ def _skip_blank_rows(text: PatchText) -> None:
 
 
 DIALECT = Dialect(
-    "apply_patch", (Tool("apply_patch", _DESCRIPTION, _Arguments, _translate), *companions())
+    "apply_patch",
+    Tool("apply_patch", _DESCRIPTION, _ApplyPatchArguments, _translate),
+    read_tool(),
+    companions(),
 )

@@ -1,4 +1,4 @@
-"""Arguments as models send them: slips with one possible meaning pass, the rest are named."""
+"""Parses arguments as models send them: an odd form with one meaning passes, others are named."""
 
 import json
 import re
@@ -10,7 +10,14 @@ from msgspec import Struct, inspect
 
 from ropewalk.edits.refusal import Refusal
 
-_Arguments = TypeVar("_Arguments", bound=Struct)
+PICK_BY_OCCURRENCE = ", or pass `occurrence` with a number from this list"
+# Some models fill in every field, with the least value that the schema allows.
+PICK_BESIDE_FILLERS = (
+    f"{PICK_BY_OCCURRENCE}. Beside filled-in unused fields, `occurrence` 1 counts as filled in "
+    "too, so to pick the first match leave those fields out"
+)
+
+_Shape = TypeVar("_Shape", bound=Struct)
 _PATH_SPELLINGS = ("path", "file_path", "filePath")
 _REVISION = re.compile(r"\[?\s*(?:revision\s*)?(?:sha256:)?([0-9a-f]{6,64})\s*\]?")
 
@@ -20,7 +27,7 @@ def bad_arguments(message: str) -> Refusal:
     return Refusal("bad_arguments", message)
 
 
-def parse_arguments(arguments: object, shape: type[_Arguments], path_field: str) -> _Arguments:
+def parse_arguments(arguments: object, shape: type[_Shape], path_field: str) -> _Shape:
     """The arguments as a typed value."""
     kind = _type_of(shape)
     value = _decoded({} if arguments is None else arguments, "the arguments")

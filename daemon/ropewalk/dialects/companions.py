@@ -22,9 +22,10 @@ from ropewalk.edits.request import (
 Path = Annotated[str, Meta(description="Absolute, or relative to the project root")]
 Number = Annotated[int, Meta(ge=1)]
 Count = Annotated[int, Meta(ge=0)]
+Insist = Annotated[str, Meta(description="Only when a refusal gives it")]
 
 
-class _Read(Struct):
+class _ReadArguments(Struct):
     path: Path | None = None
     offset: Annotated[int, Meta(ge=1, description="First line, from 1")] | None = None
     limit: Annotated[int, Meta(ge=1, description="Number of lines")] | None = None
@@ -37,13 +38,14 @@ class _Read(Struct):
     context_after: Count | None = None
 
 
-class _Write(Struct):
+class _WriteArguments(Struct):
     path: Path
     content: str
     revision: Annotated[str, Meta(description="The file's current revision")] | None = None
+    insist: Insist | None = None
 
 
-class _Search(Struct):
+class _SearchArguments(Struct):
     query: str
     path: Annotated[str, Meta(description="File or folder; the project root by default")] | None = (
         None
@@ -52,18 +54,24 @@ class _Search(Struct):
     regex: bool = False
 
 
-class _Outline(Struct):
+class _OutlineArguments(Struct):
     path: Path
 
 
-class _Undo(Struct):
+class _UndoArguments(Struct):
     path: Path | None = None
 
 
-def read_tool(name: str, path_field: str, prints: str, *, whitespace: bool = False) -> Tool:
-    """`prints` says what the dialect's views look like."""
+def read_tool(
+    name: str = "read",
+    path_field: str = "path",
+    prints: str = "Prints `N<TAB>text` lines.",
+    *,
+    whitespace: bool = False,
+) -> Tool:
+    """The tool that shows a file. `prints` tells the model what the views look like."""
 
-    def translate(given: _Read) -> View:
+    def translate(given: _ReadArguments) -> View:
         if not given.path and not given.match_id:
             raise bad_arguments(f"{name} needs `{path_field}` or `match_id`.")
         if given.match_id and given.offset not in (None, 1):
@@ -80,27 +88,29 @@ def read_tool(name: str, path_field: str, prints: str, *, whitespace: bool = Fal
         )
 
     description = f"Read a file, unsaved editor text included, up to 2,000 lines a call. {prints}"
-    return Tool(name, description, _Read, translate, path_field, read_only=True)
+    return Tool(name, description, _ReadArguments, translate, path_field, read_only=True)
 
 
 def write_tool(name: str, path_field: str) -> Tool:
     """The tool that creates or overwrites a file."""
 
-    def translate(given: _Write) -> Request:
+    def translate(given: _WriteArguments) -> Request:
         edits, revision = (Edit(Whole(), given.content),), parse_revision(given.revision)
-        return Request((Section(given.path, edits, "either", revision=revision),))
+        return Request(
+            (Section(given.path, edits, "either", revision=revision),), insist=given.insist
+        )
 
     description = (
         "Create a file and its folders. Overwriting needs all its lines read, or its `revision`. "
         "To change a file, edit it instead, also after a refused edit."
     )
-    return Tool(name, description, _Write, translate, path_field)
+    return Tool(name, description, _WriteArguments, translate, path_field, overwrites=True)
 
 
 def finding_tools(path_field: str) -> tuple[Tool, Tool]:
     """`search` and `outline`."""
 
-    def search(given: _Search) -> Search:
+    def search(given: _SearchArguments) -> Search:
         if not given.query:
             raise bad_arguments("`query` is empty.")
         return Search(given.query, given.path, given.glob or None, given.regex)
@@ -110,7 +120,7 @@ def finding_tools(path_field: str) -> tuple[Tool, Tool]:
             "search",
             "Find exact text, or a regex, in files and unsaved buffers, skipping ignored files. "
             "Each hit has a match_id to read around.",
-            _Search,
+            _SearchArguments,
             search,
             path_field,
             read_only=True,
@@ -118,7 +128,7 @@ def finding_tools(path_field: str) -> tuple[Tool, Tool]:
         Tool(
             "outline",
             "List a file's declarations with kind, qualified name and lines.",
-            _Outline,
+            _OutlineArguments,
             lambda given: Outline(given.path),
             path_field,
             read_only=True,
@@ -126,17 +136,14 @@ def finding_tools(path_field: str) -> tuple[Tool, Tool]:
     )
 
 
-def companions(
-    path_field: str = "path", prints: str = "Prints `N<TAB>text` lines."
-) -> tuple[Tool, ...]:
-    """`read`, `write`, `search`, `outline` and `undo`."""
+def companions(path_field: str = "path") -> tuple[Tool, ...]:
+    """The usual tools beside editing and reading: `write`, `search`, `outline` and `undo`."""
     undo = Tool(
         "undo",
         "Take back your last call that changed the file, or without a path your last call. "
         "Others' later changes stay. Repeat to go further back.",
-        _Undo,
+        _UndoArguments,
         lambda given: Undo(given.path),
         path_field,
     )
-    read, write = read_tool("read", path_field, prints), write_tool("write", path_field)
-    return read, write, *finding_tools(path_field), undo
+    return write_tool("write", path_field), *finding_tools(path_field), undo

@@ -4,10 +4,25 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct
 
-from ropewalk.dialects.arguments import bad_arguments, only_one, parse_revision, replacement
-from ropewalk.dialects.companions import Count, Number, Path, finding_tools, read_tool, write_tool
+from ropewalk.dialects.arguments import (
+    PICK_BESIDE_FILLERS,
+    PICK_BY_OCCURRENCE,
+    bad_arguments,
+    only_one,
+    parse_revision,
+    replacement,
+)
+from ropewalk.dialects.companions import (
+    Count,
+    Insist,
+    Number,
+    Path,
+    finding_tools,
+    read_tool,
+    write_tool,
+)
 from ropewalk.dialects.tool import Dialect, Tool
-from ropewalk.dialects.unified_diff import parse_diff
+from ropewalk.dialects.unified_diff import FileDiff, parse_diff
 from ropewalk.edits.request import (
     Action,
     Anchors,
@@ -38,7 +53,7 @@ comment above it stay unless it brings its own. Empty deletes it.
 - undo_edit: takes back your last change to the file, and keeps others' changes."""
 
 
-class _Arguments(Struct):
+class _EditFileArguments(Struct):
     command: Literal["view", "str_replace", "insert", "patch", "replace_symbol", "undo_edit"]
     path: Path
     view_range: (
@@ -67,6 +82,7 @@ class _Arguments(Struct):
     revision: Annotated[str, Meta(description="Refuse unless the file is at it")] | None = None
     dry_run: Annotated[bool, Meta(description="Show the diff, write nothing")] = False
     validate_syntax: Annotated[bool, Meta(description="Refuse new syntax errors")] = False
+    insist: Insist | None = None
 
 
 # The fields that say where or what. Given to a command that has no use for them, they are refused.
@@ -79,10 +95,14 @@ _USES = {
     "undo_edit": set(),
 }
 _UNUSED = {name: sorted(set().union(*_USES.values()) - used) for name, used in _USES.items()}
+# What a model that fills every field puts in those that cannot be empty.
+_FILLERS = {"view_range": ([0, 0], [1, 1], [1, -1]), "insert_line": (1,)}
 
 
-def _translate(given: _Arguments) -> Action:
-    stray = [field for field in _UNUSED[given.command] if getattr(given, field)]
+def _translate(given: _EditFileArguments) -> Action:
+    unused = {field: getattr(given, field) for field in _UNUSED[given.command]}
+    fillers = _FILLERS if _fills_every_field(given) else {}
+    stray = [name for name, value in unused.items() if value and value not in fillers.get(name, ())]
     if (given.occurrence or 1) > 1 and not given.old_str:
         stray.append("occurrence")
     if stray:
@@ -92,15 +112,25 @@ def _translate(given: _Arguments) -> Action:
     revision = parse_revision(given.revision)
     if given.command == "undo_edit":
         return Undo(given.path, revision, given.dry_run, given.validate_syntax)
+    notes: tuple[str, ...] = ()
     if given.command == "patch":
-        edits = _hunks(given.patch)
+        diff = _only_diff(given.patch)
+        section = Section(
+            given.path, tuple(diff.edits), revision=revision, header_paths=diff.header_paths
+        )
+        if diff.renamed or diff.deleted or diff.executable is not None:
+            notes = ("Only the hunks were applied: patch does not rename, delete or set a mode.",)
     else:
-        edits = (Edit(_target(given), replacement(given.new_str, "new_str")),)
-    section = Section(given.path, edits, revision=revision)
-    return Request((section,), True, given.dry_run, given.validate_syntax)
+        edit = Edit(_target(given), replacement(given.new_str, "new_str"))
+        section = Section(given.path, (edit,), revision=revision)
+    return Request((section,), True, given.dry_run, given.validate_syntax, given.insist, notes)
 
 
-def _view_target(given: _Arguments) -> LineRange | Text | Symbol:
+def _fills_every_field(given: _EditFileArguments) -> bool:
+    return any(getattr(given, field) in ("", 0) for field in _UNUSED[given.command])
+
+
+def _view_target(given: _EditFileArguments) -> LineRange | Text | Symbol:
     modes = {"view_range": given.view_range, "anchor": given.anchor, "symbol": given.symbol}
     if any(modes.values()):
         only_one(dict(modes), "view")
@@ -114,7 +144,7 @@ def _view_target(given: _Arguments) -> LineRange | Text | Symbol:
     return Text(given.anchor) if given.anchor else LineRange()
 
 
-def _target(given: _Arguments) -> Target:
+def _target(given: _EditFileArguments) -> Target:
     if given.command == "replace_symbol":
         only_one({"symbol": given.symbol}, given.command)
         return Symbol(given.symbol or "", given.symbol_kind or None)
@@ -125,13 +155,15 @@ def _target(given: _Arguments) -> Target:
         {"a non-empty old_str": given.old_str, "start_anchor/end_anchor": anchors}, given.command
     )
     if given.old_str:
-        return Text(given.old_str, given.occurrence, numbered=True)
+        if given.occurrence == 1 and _fills_every_field(given):
+            return Text(given.old_str, how_to_pick=PICK_BESIDE_FILLERS)
+        return Text(given.old_str, given.occurrence, how_to_pick=PICK_BY_OCCURRENCE)
     if not given.start_anchor or not given.end_anchor:
         raise bad_arguments("`start_anchor` and `end_anchor` go together.")
     return Anchors(given.start_anchor, given.end_anchor)
 
 
-def _gap(given: _Arguments) -> Gap:
+def _gap(given: _EditFileArguments) -> Gap:
     before, after = given.insert_before_anchor, given.insert_after_anchor
     by_line = given.insert_line is not None
     only_one(
@@ -145,27 +177,31 @@ def _gap(given: _Arguments) -> Gap:
     return Gap("before", Text(before)) if before else Gap("after", Text(after or ""))
 
 
-def _hunks(patch: str | None) -> tuple[Edit, ...]:
+def _only_diff(patch: str | None) -> FileDiff:
     only_one({"patch": patch}, "The patch command")
-    files = parse_diff(patch or "", by_number=False)
+    files = parse_diff(patch or "", by_position=False)
     if len(files) != 1 or not files[0].edits:
         raise bad_arguments("`patch` must hold one or more @@ hunks, all of one file.")
-    return tuple(files[0].edits)
+    return files[0]
 
 
 DIALECT = Dialect(
     "edit_file",
-    (
-        Tool("edit_file", _DESCRIPTION, _Arguments, _translate, "file_path"),
-        read_tool(
-            "read_file",
-            "file_path",
-            "Whitespace is shown (^I, ^M, $) unless `show_whitespace` is false; those marks are "
-            "not in the file.",
-            whitespace=True,
-        ),
-        write_tool("write_file", "file_path"),
-        *finding_tools("file_path"),
+    Tool(
+        "edit_file",
+        _DESCRIPTION,
+        _EditFileArguments,
+        _translate,
+        "file_path",
+        how_to_read_on="view_range [{line}, -1]",
     ),
+    read_tool(
+        "read_file",
+        "file_path",
+        "Whitespace is shown (^I, ^M, $) unless `show_whitespace` is false; those marks are "
+        "not in the file.",
+        whitespace=True,
+    ),
+    (write_tool("write_file", "file_path"), *finding_tools("file_path")),
     proof="revision",
 )

@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from ropewalk.dialects.companions import Path, companions
+from ropewalk.dialects.companions import Insist, Path, companions, read_tool
 from ropewalk.dialects.tool import Dialect, Tool
 from ropewalk.edits.request import Edit, Request, Section, Text
 
@@ -16,22 +16,25 @@ found", copy the text that the refusal shows, or read again. After "Found multip
 surrounding lines. Do not turn to `write` because an edit was refused."""
 
 
-class _Item(Struct, rename="camel"):
+class _ExactEdit(Struct, rename="camel"):
     old_text: Annotated[str, Meta(description="Exact text, without line numbers")]
     new_text: str
 
 
-class _Arguments(Struct):
+class _ExactArguments(Struct):
     path: Path
-    edits: Annotated[list[_Item], Meta(min_length=1)]
+    edits: Annotated[list[_ExactEdit], Meta(min_length=1)]
+    insist: Insist | None = None
 
 
-def _translate(given: _Arguments) -> Request:
+def _translate(given: _ExactArguments) -> Request:
     edits = tuple(
         Edit(Text(item.old_text), item.new_text, f"edits[{index}]")
         for index, item in enumerate(given.edits)
     )
-    return Request((Section(given.path, edits),))
+    return Request((Section(given.path, edits),), insist=given.insist)
 
 
-DIALECT = Dialect("exact", (Tool("Edit", _DESCRIPTION, _Arguments, _translate), *companions()))
+DIALECT = Dialect(
+    "exact", Tool("Edit", _DESCRIPTION, _ExactArguments, _translate), read_tool(), companions()
+)

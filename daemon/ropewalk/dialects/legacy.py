@@ -4,8 +4,14 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from ropewalk.dialects.arguments import bad_arguments, only_one, replacement
-from ropewalk.dialects.companions import Number, Path, companions
+from ropewalk.dialects.arguments import (
+    PICK_BESIDE_FILLERS,
+    PICK_BY_OCCURRENCE,
+    bad_arguments,
+    only_one,
+    replacement,
+)
+from ropewalk.dialects.companions import Insist, Number, Path, companions, read_tool
 from ropewalk.dialects.tool import Dialect, Tool
 from ropewalk.edits.refusal import Problem, Refusal
 from ropewalk.edits.request import Edit, End, Lines, Request, Section, Symbol, Text
@@ -21,7 +27,7 @@ comment above it stay unless the content brings its own.
 Nothing is matched loosely or re-indented. To replace a whole file, use `write`."""
 
 
-class _Item(Struct, rename="camel"):
+class _LegacyEdit(Struct, rename="camel"):
     old_string: Annotated[str, Meta(description="Exact text, without line numbers")] | None = None
     new_string: str | None = None
     replace_all: bool = False
@@ -31,15 +37,28 @@ class _Item(Struct, rename="camel"):
     content: str | None = None
 
 
-class _Arguments(Struct, rename="camel"):
+class _LegacyArguments(Struct, rename="camel"):
     path: Path
     symbol: Annotated[str, Meta(description="name, Outer.name or name@LINE")] | None = None
     content: Annotated[str, Meta(description="The new text of `symbol`")] | None = None
     append_content: str | None = None
-    edits: Annotated[list[_Item], Meta(min_length=1)] | None = None
+    edits: Annotated[list[_LegacyEdit], Meta(min_length=1)] | None = None
+    insist: Insist | None = None
 
 
-def _translate(given: _Arguments) -> Request:
+def _translate(given: _LegacyArguments) -> Request:
+    skipped = [f"edits[{i}]" for i, item in enumerate(given.edits or ()) if _is_filler(item)]
+    note = (
+        f"Skipped {', '.join(skipped[:10])}: every field has its least value, so it looks like "
+        'filler. To delete line 1, send only {"startLine": 1, "endLine": 1, "content": ""}.'
+    )
+    has_other_mode = given.symbol or given.content or given.append_content
+    if skipped and len(skipped) == len(given.edits or ()) and not has_other_mode:
+        raise bad_arguments(f"{note} No other edit was given.")
+    return Request((_section(given),), insist=given.insist, notes=(note,) if skipped else ())
+
+
+def _section(given: _LegacyArguments) -> Section:
     items = [(index, item) for index, item in enumerate(given.edits or ()) if not _is_filler(item)]
     if given.content and not given.symbol:
         raise bad_arguments(
@@ -49,10 +68,10 @@ def _translate(given: _Arguments) -> Request:
     modes = {"edits": items, "symbol": given.symbol, "appendContent": given.append_content}
     only_one(dict(modes), "edit")
     if given.append_content:
-        return Request((Section(given.path, (Edit(End(), given.append_content),), "either"),))
+        return Section(given.path, (Edit(End(), given.append_content),), "either")
     if given.symbol:
         edit = Edit(Symbol(given.symbol), replacement(given.content, "content"))
-        return Request((Section(given.path, (edit,)),))
+        return Section(given.path, (edit,))
     edits, problems = [], list[Problem]()
     for index, item in items:
         label = f"edits[{index}]"
@@ -62,26 +81,28 @@ def _translate(given: _Arguments) -> Request:
             problems += refusal.labelled(label)
     if problems:
         raise Refusal.of(problems[:50])
-    return Request((Section(given.path, tuple(edits)),))
+    return Section(given.path, tuple(edits))
 
 
-def _is_filler(item: _Item) -> bool:
-    return item == _Item("", "", False, 1, 1, 1, "")
+def _is_filler(item: _LegacyEdit) -> bool:
+    return item == _LegacyEdit("", "", False, 1, 1, 1, "")
 
 
-def _replace(item: _Item, label: str) -> Edit:
+def _replace(item: _LegacyEdit, label: str) -> Edit:
     lines, occurrence = (item.start_line, item.end_line), item.occurrence
     if item.content or lines not in ((None, None), (1, 1)):
         raise bad_arguments("`oldString` cannot be combined with a line range or `content`.")
+    how_to_pick = PICK_BY_OCCURRENCE
     if lines == (1, 1) and occurrence == 1:
-        occurrence = None  # a model that fills every field did not choose the first match
+        # A model that fills every field did not choose the first match.
+        occurrence, how_to_pick = None, PICK_BESIDE_FILLERS
     if item.replace_all and occurrence is not None:
         raise bad_arguments("`replaceAll` and `occurrence` cannot be combined. Pass only one.")
-    target = Text(item.old_string or "", occurrence, item.replace_all, numbered=True)
+    target = Text(item.old_string or "", occurrence, item.replace_all, how_to_pick)
     return Edit(target, replacement(item.new_string, "newString"), label)
 
 
-def _lines(item: _Item, label: str) -> Edit:
+def _lines(item: _LegacyEdit, label: str) -> Edit:
     searches = item.new_string or item.replace_all or (item.occurrence or 1) > 1
     if searches or (item.start_line is None and item.end_line is None):
         raise bad_arguments("`oldString` is empty or missing; quote the text to replace.")
@@ -93,5 +114,10 @@ def _lines(item: _Item, label: str) -> Edit:
 
 DIALECT = Dialect(
     "legacy",
-    (Tool("edit", _DESCRIPTION, _Arguments, _translate, "filePath"), *companions("filePath")),
+    Tool(
+        "edit", _DESCRIPTION, _LegacyArguments, _translate, "filePath", unlisted_fields=("insist",)
+    ),
+    read_tool(path_field="filePath"),
+    companions("filePath"),
+    manifest_fields={"command": "edit"},
 )

@@ -21,11 +21,10 @@ def find_dialect(name: str) -> Dialect:
 
 def find_tool(dialect: Dialect, name: str) -> Tool:
     """A tool of the session's dialect. Those of other dialects are refused."""
-    for tool in dialect.tools:
-        if tool.name == name:
-            return tool
+    if tool := dialect.tool_named(name):
+        return tool
     own = ", ".join(tool.name for tool in dialect.tools if tool.listed)
-    others = [each.name for each in DIALECTS.values() if any(t.name == name for t in each.tools)]
+    others = [each.name for each in DIALECTS.values() if each.tool_named(name)]
     hint = f" It belongs to the dialect {' or '.join(others)}." if others else ""
     raise Refusal(
         "unknown_tool", f"This {dialect.name} session has no tool {name[:60]!r}, only {own}.{hint}"
@@ -35,7 +34,7 @@ def find_tool(dialect: Dialect, name: str) -> Tool:
 def instructions(dialect: Dialect) -> str:
     """What the model is told once, when the session starts."""
     return (
-        f"Use these tools to read files and `{dialect.tools[0].name}` to change them. They see "
+        f"Use these tools to read files and `{dialect.edit.name}` to change them. They see "
         "the person's unsaved editor text and other agents' edits, which a shell does not. Text "
         "is matched exactly. A success has landed, so there is no need to read it back. A refusal "
         "changed nothing and shows the current text: correct the call from it, or read again, and "
@@ -47,8 +46,8 @@ def instructions(dialect: Dialect) -> str:
 def manifest() -> dict[str, Any]:
     """Both arms of the dual-mode `edit` tool, for hosts that choose one a session."""
 
-    def arm(dialect: Dialect, command: str) -> dict[str, Any]:
-        tool = dialect.tools[0]
+    def arm(dialect: Dialect) -> dict[str, Any]:
+        tool = dialect.edit
         meta = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
         return {
             "arm": dialect.name,
@@ -57,17 +56,13 @@ def manifest() -> dict[str, Any]:
             "supports_tool": True,
             "hoisted": True,
             "lane": "mutation",
-            "command": command,
+            **(dialect.manifest_fields or {}),
         }
 
-    preflight = {"preflight_command": "hashline_preflight"}
     return {
         "tool": "edit",
         "dual_mode": True,
         "selection": "session_effective_hashline",
-        "arms": {
-            "legacy": arm(DIALECTS["legacy"], "edit"),
-            "hashline": arm(DIALECTS["hashline"], "hashline_edit") | preflight,
-        },
+        "arms": {name: arm(each) for name, each in DIALECTS.items() if each.manifest_fields},
         "invariant": "a session never exposes both edit schemas",
     }

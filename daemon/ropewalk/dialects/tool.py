@@ -1,7 +1,7 @@
 """A tool, and a dialect as a set of them."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+from collections.abc import Callable, Mapping
+from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct, json
 
@@ -12,15 +12,23 @@ Json = dict[str, Any]
 
 
 class Tool(NamedTuple):
-    """`path_field` is how the schema spells `path`. A tool that is not `listed` is for hosts."""
+    """A schema, its translation into an action, and the wording that answers need for it."""
 
     name: str
     description: str
     arguments: type[Struct]
     translate: Callable[[Any], Action]
+    # How the schema spells `path`.
     path_field: str = "path"
     read_only: bool = False
+    # A tool that is not listed to the model is for hosts.
     listed: bool = True
+    # Whether it replaces whole files, so that its refusals offer the revision.
+    overwrites: bool = False
+    # Arguments that are accepted but not advertised, where a specification fixes the schema.
+    unlisted_fields: tuple[str, ...] = ()
+    how_to_read_on: str = "offset {line}"
+    how_to_insist: str = 'the added argument "insist": "{token}"'
 
     def action(self, arguments: object) -> Action:
         """What a call with these arguments asks for; a Refusal if they make no sense."""
@@ -31,7 +39,11 @@ class Tool(NamedTuple):
         full = json.schema(self.arguments)
         schema = _plain(full, full["$defs"])
         spelled = {"path": self.path_field}
-        schema["properties"] = {spelled.get(k, k): v for k, v in schema["properties"].items()}
+        schema["properties"] = {
+            spelled.get(name, name): field
+            for name, field in schema["properties"].items()
+            if name not in self.unlisted_fields
+        }
         if "required" in schema:
             schema["required"] = [spelled.get(name, name) for name in schema["required"]]
         return schema
@@ -43,11 +55,25 @@ class Tool(NamedTuple):
 
 
 class Dialect(NamedTuple):
-    """The edit tool comes first and the read tool second. A retry quotes a refusal's `proof`."""
+    """The tools of one session. Code elsewhere asks these fields, and never a tool's name."""
 
     name: str
-    tools: tuple[Tool, ...]
-    proof: str | None = None
+    edit: Tool
+    read: Tool
+    companions: tuple[Tool, ...]
+    # What a retry quotes to prove that its author read a refusal; without it, it reads again.
+    proof: Literal["revision", "tag"] | None = None
+    # For an arm of the dual-mode `edit` tool, its own fields in the manifest.
+    manifest_fields: Mapping[str, str] | None = None
+
+    @property
+    def tools(self) -> tuple[Tool, ...]:
+        """All of its tools."""
+        return self.edit, self.read, *self.companions
+
+    def tool_named(self, name: str) -> Tool | None:
+        """The tool of that name, if it has one."""
+        return next((tool for tool in self.tools if tool.name == name), None)
 
     def listing(self) -> list[Json]:
         """The tools that a model is shown."""

@@ -1,17 +1,15 @@
 """Unified diffs, from a bare `@@` hunk to a `git diff` of many files."""
 
-import codecs
 import re
 from dataclasses import dataclass, field
 
+from ropewalk.dialects.diff_paths import NO_FILE, git_line_paths, header_paths, unquoted
 from ropewalk.dialects.patch_text import PatchText
 from ropewalk.edits.request import Edit, Hunk
 
 _NUMBERS = re.compile(r"@@ *-([0-9]{1,12})(?:,([0-9]{1,12}))? +\+[0-9]+(?:,([0-9]{1,12}))?")
-_GIT_NAMES = re.compile(r'diff --git (?:"a/(.+)" "b/\1"|a/(.+) b/\2|(.+) \3)')
 _PASSED_OVER = ("index ", "Index: ", "====", "similarity ", "dissimilarity ", "old mode ")
 _UNSUPPORTED = ("Binary files ", "GIT binary patch", "copy from ")
-_NO_FILE = "/dev/null"
 _ROW = "a row that starts with a space, `-` or `+`"
 
 
@@ -26,10 +24,12 @@ class FileDiff:
     renamed: bool = False
     executable: bool | None = None
     edits: list[Edit] = field(default_factory=list)
+    # Each different path in its header, the old one first.
+    header_paths: tuple[str, ...] = ()
 
 
-def parse_diff(patch: str, *, by_number: bool) -> list[FileDiff]:
-    """With `by_number`, a hunk's line number may settle which of several places it means."""
+def parse_diff(patch: str, *, by_position: bool) -> list[FileDiff]:
+    """Each file's part. With `by_position`, numbers and order may choose among a hunk's matches."""
     text, files = PatchText(patch), list[FileDiff]()
     while text:
         if not text.peek().strip():
@@ -37,9 +37,9 @@ def parse_diff(patch: str, *, by_number: bool) -> list[FileDiff]:
             continue
         begun, diff = text.index, _header(text)
         while text.peek().startswith("@@"):
-            name = f"{diff.new or diff.old} " if by_number else ""
+            name = f"{diff.new or diff.old} " if by_position else ""
             label = f"{name}hunk {len(diff.edits) + 1} (patch line {text.index + 1})"
-            diff.edits.append(Edit(_hunk(text, diff, by_number=by_number), label=label))
+            diff.edits.append(Edit(_hunk(text, diff, by_position=by_position), label=label))
         if text.index == begun:
             raise text.expected(_ROW if files else "a file header or a hunk that starts with `@@`")
         files.append(diff)
@@ -75,21 +75,21 @@ def is_row(line: str) -> bool:
     return line[:1] in " +-\\"
 
 
-def _hunk(text: PatchText, diff: FileDiff, *, by_number: bool) -> Hunk:
+def _hunk(text: PatchText, diff: FileDiff, *, by_position: bool) -> Hunk:
     numbers = _NUMBERS.match(text.take())
     old, new = (int(numbers[2] or 1), int(numbers[3] or 1)) if numbers else (0, 0)
-    line = int(numbers[1]) + (old == 0) if numbers and by_number else None
+    line = int(numbers[1]) + (old == 0) if numbers and by_position else None
     count = _counted_length(text, old, new) if numbers else None
     verbatim = count is not None and bool(diff.old)
     if count is None:
         count = 0
         while _continues(text, count):
             count += 1
-    return Hunk(take_rows(text, count), line=line, verbatim=verbatim)
+    return Hunk(take_rows(text, count), line=line, verbatim=verbatim, in_order=by_position)
 
 
 def _counted_length(text: PatchText, old: int, new: int) -> int | None:
-    """The hunk's length by its header, if that is right: only so can a row look like a header."""
+    """The hunk's length if its header's counts are right. Only then may a row start with `---`."""
     count = 0
     while (old > 0 or new > 0 or text.peek(count)[:1] == "\\") and text.index + count < len(
         text.rows
@@ -116,16 +116,16 @@ def _continues(text: PatchText, ahead: int) -> bool:
 
 def _header(text: PatchText) -> FileDiff:
     diff = FileDiff()
-    if text.peek().startswith("diff ") and (names := _GIT_NAMES.fullmatch(text.take())):
-        diff.old = diff.new = _unquoted(f'"{names[1]}"' if names[1] else names[2] or names[3])
+    command = text.take() if text.peek().startswith("diff ") else ""
+    paths = git_line_paths(command)
     while True:
         row = text.peek()
         if row.startswith(_UNSUPPORTED) or re.fullmatch(r"(\w+ )+(mode |\S+ )1[26]0000", row):
             raise text.expected("a change to a text file (not a copy, link, submodule or binary)")
         if row.startswith("rename from "):
-            diff.old, diff.renamed = _unquoted(row.removeprefix("rename from ")), True
+            diff.old, diff.renamed = unquoted(row.removeprefix("rename from ")), True
         elif row.startswith("rename to "):
-            diff.new = _unquoted(row.removeprefix("rename to "))
+            diff.new = unquoted(row.removeprefix("rename to "))
         elif row.startswith(("new file mode ", "new mode ")):
             diff.created, diff.executable = "file" in row, row.endswith("755")
         elif row.startswith("deleted file mode "):
@@ -134,18 +134,10 @@ def _header(text: PatchText) -> FileDiff:
             break
         text.take()
     if text.peek().startswith("--- ") and text.peek(1).startswith("+++ "):
-        old, new = (_unquoted(text.take()[4:].partition("\t")[0]) for _ in range(2))
-        diff.created, diff.deleted = old == _NO_FILE, new == _NO_FILE
-        if (diff.created or old.startswith("a/")) and (diff.deleted or new.startswith("b/")):
-            old, new = old[2:], new[2:]
-        if not diff.renamed:
-            diff.old = diff.new = old if diff.deleted else new
+        old, new = (unquoted(text.take()[4:].partition("\t")[0]) for _ in range(2))
+        diff.created, diff.deleted = old == NO_FILE, new == NO_FILE
+        paths = header_paths(old, new, command)
+    if not diff.renamed and paths:
+        diff.old = diff.new = paths[-1]
+    diff.header_paths = tuple(dict.fromkeys((diff.old, diff.new) if diff.renamed else paths))
     return diff
-
-
-def _unquoted(name: str) -> str:
-    """A path as git writes it: in quotes and with C escapes if it holds anything unusual."""
-    if not re.fullmatch(r'"(?:[^"\\]|\\[abfnrtv"\\]|\\[0-3][0-7]{2})*"', name):
-        return name
-    escaped = codecs.decode(name[1:-1].encode(), "unicode_escape")
-    return escaped.encode("latin-1").decode(errors="replace")

@@ -3,6 +3,7 @@
 from msgspec import Struct
 
 from ropewalk.edits.content import Content
+from ropewalk.edits.seen.events import FileEvent
 from ropewalk_buffers import Change, Delta
 
 
@@ -75,3 +76,7 @@ class Plan(Struct, frozen=True):
     registers: dict[str, bytes] = {}
     # The recorded hunks that this plan takes back.
     reverses: list[HunkId] = []
+    # What the call itself proved that the session has seen.
+    events: list[FileEvent] = []
+    # Whether the caller gave the file's whole text.
+    overwrites: bool = False

@@ -3,23 +3,43 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, NamedTuple
+from typing import NamedTuple, Protocol
 
-if TYPE_CHECKING:
-    from ropewalk.edits.file_state import FileState
+from ropewalk.edits.content import Content
+from ropewalk.edits.seen.events import Event, FileEvent
+from ropewalk.edits.seen.knowledge import Knowledge
+
+
+class RefusedFile(Protocol):
+    """The parts of a `FileState` that are needed to word a refusal."""
+
+    @property
+    def name(self) -> str: ...
+    @property
+    def path(self) -> str: ...
+    @property
+    def content(self) -> Content | None: ...
+    @property
+    def knowledge(self) -> Knowledge: ...
+    @property
+    def unsaved(self) -> bool: ...
+    def event(self, event: Event) -> FileEvent: ...
 
 
 class Problem(NamedTuple):
-    """One reason for a refusal. `rows` are lines of `file` to show after it, 0-based, half-open.
-
-    With `needs_proof`, the retry must show that it was written after this refusal was read.
-    """
+    """One reason for a refusal."""
 
     code: str
     message: str
-    file: FileState | None = None
+    file: RefusedFile | None = None
+    # The lines of `file` to show after the message, 0-based and half-open.
     rows: Sequence[tuple[int, int]] = ()
+    # Whether the retry must prove, by a revision or a tag, that its author read this refusal.
     needs_proof: bool = False
+    # What the session learns from the message itself.
+    events: Sequence[FileEvent] = ()
+    # For a slip, the token by which a retry says that it means what it sent.
+    insist: str | None = None
 
 
 class Refusal(Exception):
@@ -29,13 +49,14 @@ class Refusal(Exception):
         self,
         code: str,
         message: str,
-        file: FileState | None = None,
+        file: RefusedFile | None = None,
         rows: Sequence[tuple[int, int]] = (),
         *,
         needs_proof: bool = False,
+        events: Sequence[FileEvent] = (),
     ) -> None:
         super().__init__(message)
-        self.problems = [Problem(code, message, file, rows, needs_proof)]
+        self.problems = [Problem(code, message, file, rows, needs_proof, events)]
 
     @classmethod
     def of(cls, problems: Sequence[Problem]) -> Refusal:

@@ -19,13 +19,13 @@ Row = int | FromEnd
 class Text(Struct, frozen=True):
     """An exact text: its only match, the one that `occurrence` picks, or `every` one.
 
-    `numbered` says that the caller's dialect can pick an occurrence, so a refusal may suggest it.
+    `how_to_pick` is what a refusal adds, in the dialect's terms, on choosing among several matches.
     """
 
     needle: str
     occurrence: int | None = None
     every: bool = False
-    numbered: bool = False
+    how_to_pick: str = ""
 
 
 class Anchors(Struct, frozen=True):
@@ -43,7 +43,7 @@ class Lines(Struct, frozen=True):
     may_append: bool = False
 
 
-class Block(Struct, frozen=True):
+class BlockAt(Struct, frozen=True):
     """The construct of several lines that begins on a line."""
 
     row: Row
@@ -53,7 +53,7 @@ class Gap(Struct, frozen=True):
     """The place between lines on one side of a line, a block or a unique text."""
 
     side: Side
-    of: Row | Block | Text
+    of: Row | BlockAt | Text
 
 
 class Symbol(Struct, frozen=True):
@@ -66,8 +66,9 @@ class Symbol(Struct, frozen=True):
 class Hunk(Struct, frozen=True):
     """Rows of a diff: each a sign (space, `-` or `+`) and a line with its ending, if it has one.
 
-    `scopes`, `at_end` and `line` choose among places that match equally. A `verbatim` hunk
-    is as a diff tool writes one, so its line endings are meant as they stand.
+    `scopes`, `at_end` and `line` choose among places that match equally, and so does the hunk
+    before it if it is `in_order`. A `verbatim` hunk is as a diff tool writes one, so its line
+    endings are meant as they stand.
     """
 
     rows: tuple[tuple[str, str], ...]
@@ -75,6 +76,7 @@ class Hunk(Struct, frozen=True):
     at_end: bool = False
     line: int | None = None
     verbatim: bool = False
+    in_order: bool = False
 
 
 class End(Struct, frozen=True):
@@ -85,7 +87,7 @@ class Whole(Struct, frozen=True):
     """All of the text."""
 
 
-Target = Text | Anchors | Lines | Block | Gap | Symbol | Hunk | End | Whole
+Target = Text | Anchors | Lines | BlockAt | Gap | Symbol | Hunk | End | Whole
 
 
 class Register(Struct, frozen=True):
@@ -114,15 +116,22 @@ class Section(Struct, frozen=True):
     remove: bool = False
     move_to: str | None = None
     executable: bool | None = None
+    # The paths in a diff's own header, old before new, where the call names the file separately.
+    header_paths: tuple[str, ...] = ()
 
 
 class Request(Struct, frozen=True):
     """One transaction. Every part refers to the text as it was before the call."""
 
     sections: tuple[Section, ...]
+    # Whether the dialect allows no change to a file that the session has not viewed.
     needs_view: bool = False
     dry_run: bool = False
     validate_syntax: bool = False
+    # The token from a `slip` refusal, by which the caller says that it means this text.
+    insist: str | None = None
+    # What the answer should say about the arguments.
+    notes: tuple[str, ...] = ()
 
 
 class LineRange(Struct, frozen=True):

@@ -12,16 +12,18 @@ from ropewalk.dialects.registry import find_dialect, find_tool
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.request import Action, Outline, Preflight, Request, Search, Undo, View
-from ropewalk.edits.resolve.resolution import check_revision, resolve
-from ropewalk.edits.seen.order import Sent
+from ropewalk.edits.resolve.read_checks import check_revision
+from ropewalk.edits.seen.order import Arrival, Sent
 from ropewalk.tools.answer import Answer, FileAnswer
 from ropewalk.tools.context import Context
-from ropewalk.tools.outcomes import answer_outcome
+from ropewalk.tools.editing import edit
+from ropewalk.tools.outcomes import render_outcome
 from ropewalk.tools.refusals import answer_refusal
+from ropewalk.tools.replies import deliver
 from ropewalk.tools.searching import search
 from ropewalk.tools.views import outline, view
 from ropewalk.workspace.access import Access
-from ropewalk.workspace.commit.pipeline import Intent, commit
+from ropewalk.workspace.commit.pipeline import commit
 from ropewalk.workspace.commit.undoing import reversals_of, undo_intent
 from ropewalk.workspace.sessions import Caller, Session
 from ropewalk.workspace.workspace import Workspace
@@ -110,42 +112,25 @@ def _context(workspace: Workspace, call: Call) -> Context:
         call.validate_syntax,
         call.preview,
         call.details,
+        Arrival.now(call.sent),
     )
 
 
 def _run(context: Context, action: Action) -> Answer:
     match action:
         case Request():
-            return _edit(context, action)
+            return edit(context, action)
         case View():
-            return view(context, action)
+            return deliver(context, view(context, action))
         case Search():
-            return search(context, action)
+            return deliver(context, search(context, action))
         case Outline():
-            return outline(context, action)
+            return deliver(context, outline(context, action))
         case Undo():
             return _undo(context, action)
         case Preflight():
             text = json.encode(action).decode()
             return Answer(True, text, paths=action.paths, operations=action.operations)
-
-
-def _edit(context: Context, request: Request) -> Answer:
-    caller = context.caller
-    sources = [section.path for section in request.sections]
-    destinations = [section.move_to for section in request.sections if section.move_to]
-    intent = Intent(
-        {path: caller.access.locate(path, writing=True) for path in sources + destinations},
-        lambda files: resolve(
-            request, files, caller.session.registers, literal_endings=context.literal_endings
-        ),
-        frozenset(destinations).difference(sources),
-        preview=context.preview or request.dry_run,
-        validate_syntax=context.validate_syntax or request.validate_syntax,
-    )
-    return commit(
-        context.workspace, caller, intent, lambda outcome: answer_outcome(context, outcome)
-    )
 
 
 def _undo(context: Context, request: Undo) -> Answer:
@@ -170,7 +155,10 @@ def _undo(context: Context, request: Undo) -> Answer:
         )
         heading = "" if intent.preview else "Undone."
         return commit(
-            workspace, caller, intent, lambda outcome: answer_outcome(context, outcome, heading)
+            workspace,
+            caller,
+            intent,
+            lambda outcome: deliver(context, render_outcome(context, outcome, heading)),
         )
 
 

@@ -2,13 +2,14 @@
 
 from typing import NamedTuple
 
-from ropewalk.dialects.tool import Dialect
+from ropewalk.dialects.tool import Dialect, Tool
+from ropewalk.edits.seen.order import Arrival
 from ropewalk.workspace.sessions import Caller
 from ropewalk.workspace.workspace import Workspace
 
 
 class Context(NamedTuple):
-    """With `details`, an edit's answer carries its diff."""
+    """One call's surroundings and options. With `details`, an edit's answer carries its diff."""
 
     workspace: Workspace
     caller: Caller
@@ -17,10 +18,16 @@ class Context(NamedTuple):
     validate_syntax: bool = False
     preview: bool = False
     details: bool = False
+    arrival: Arrival = Arrival(0.0, None)
+
+    @property
+    def tool(self) -> Tool:
+        """The tool that was called; the edit tool if the dialect has none of that name."""
+        return self.dialect.tool_named(self.caller.tool) or self.dialect.edit
 
     @property
     def tagged(self) -> bool:
-        """Whether rows are shown under a tag."""
+        """Whether lines are shown under a hashline tag."""
         return self.dialect.proof == "tag"
 
     def take_notices(self) -> list[str]:

@@ -1,5 +1,6 @@
 """The answer to a call that changed files, and what its session learns from it."""
 
+import time
 from itertools import takewhile
 
 from msgspec.structs import replace
@@ -8,12 +9,15 @@ from ropewalk.edits.content import Content
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.lines import describe
 from ropewalk.edits.plan import Create, Delete, Move, Rewrite, SetMode
+from ropewalk.edits.seen.events import Edited, Replaced
 from ropewalk.edits.seen.last_seen import LastSeen
+from ropewalk.edits.seen.since_read import SinceWholeRead
 from ropewalk.history.diff_text import diff_text
 from ropewalk.history.record import StepRecord
 from ropewalk.tools.answer import Answer, FileAnswer, revision_line, short_revision
 from ropewalk.tools.context import Context
-from ropewalk.tools.page import Excerpt, Page
+from ropewalk.tools.page import Page, ShownLines
+from ropewalk.tools.replies import Reply
 from ropewalk.workspace.commit.buffer_edits import SaveStatus
 from ropewalk.workspace.commit.pipeline import Outcome
 from ropewalk_buffers import Delta, LineSet, Rope
@@ -28,8 +32,8 @@ _MOST_RUNS = 12
 _MOST_PROBLEMS = 10
 
 
-def answer_outcome(context: Context, outcome: Outcome, heading: str = "") -> Answer:
-    """Syntax errors come first, then each file."""
+def render_outcome(context: Context, outcome: Outcome, heading: str = "") -> Reply:
+    """The reply to a call that landed or was previewed: new syntax errors, then each file."""
     answer, page = Answer(True, "", operation=outcome.operation), Page(context)
     lines = [*_syntax(outcome, answer), *context.take_notices()]
     lines += [heading] if heading else []
@@ -42,11 +46,11 @@ def answer_outcome(context: Context, outcome: Outcome, heading: str = "") -> Ans
     elif outcome.preview:
         lines += _preview(outcome, diff, page, answer)
     else:
-        lines += _Report(context, outcome, page, answer).lines()
+        lines += _StepsReport(context, outcome, page, answer).lines()
     if outcome.plan.registers and not outcome.preview:
         context.workspace.sessions.keep_registers(context.caller.session, outcome.plan.registers)
     answer.text = "\n".join(lines)
-    return answer
+    return Reply(answer, [*outcome.plan.events, *page.events])
 
 
 def _syntax(outcome: Outcome, answer: Answer) -> list[str]:
@@ -66,7 +70,7 @@ def _unchanged(outcome: Outcome, page: Page, answer: Answer) -> list[str]:
     lines = ["No change: the text is as it was asked for already.", *outcome.plan.notes]
     for path, file in outcome.files.items():
         if file.state.content and path == file.state.path:
-            framed, entry = page.framed(file.state, Excerpt([], []))
+            framed, entry = page.framed(file.state, ShownLines([], []))
             lines += framed
             answer.files.append(entry)
     return lines
@@ -95,7 +99,7 @@ def _ranges(delta: Delta) -> list[tuple[int, int]]:
     return [(hunk.new_start + 1, hunk.new_end) for hunk in delta.hunks]
 
 
-class _Report:
+class _StepsReport:
     """The part of an answer that tells of the steps that were taken."""
 
     def __init__(self, context: Context, outcome: Outcome, page: Page, answer: Answer) -> None:
@@ -111,7 +115,7 @@ class _Report:
         left_out = 0
         for position, step in enumerate(self._outcome.plan.steps):
             file, record = self._outcome.files[step.path].state, self._outcome.records[position]
-            # Room for the lines that name the file and its revision; its rows take their own.
+            # Room for the lines that name the file and its revision. Its text is counted later.
             has_room = self._page.spend(f"Edited {file.name} (+0 -0).\n[{file.name}#{'0' * 24}]")
             match step:
                 case Rewrite():
@@ -121,7 +125,7 @@ class _Report:
                 case Move():
                     told = self._moved(file, step)
                 case Delete():
-                    file.knowledge.begin_anew(None)
+                    self._page.events.append(file.event(Replaced()))
                     self._answer.files.append(FileAnswer(step.path))
                     told = [f"Deleted {file.name}."]
                 case SetMode():
@@ -130,7 +134,8 @@ class _Report:
                 lines += told
             else:
                 left_out += 1
-        return lines + ([f"... and {left_out} more files."] if left_out else [])
+        lines += [f"... and {left_out} more files."] if left_out else []
+        return lines + self._notes  # those that no edited file has taken
 
     def _rewritten(
         self, file: FileState, step: Rewrite, position: int, record: StepRecord
@@ -140,7 +145,12 @@ class _Report:
         where = self._outcome.save_status.get(step.path) or SaveStatus()
         file = replace(file, content=after, unsaved=not where.on_disk)
         self._contents[step.path] = after
-        elsewhere = file.knowledge.edited(step.before.snapshot, step.delta, after.snapshot)
+        before, overwrites = step.before.snapshot, self._outcome.plan.overwrites
+        edited = Edited(before, step.delta, after.snapshot, (), (), time.monotonic(), overwrites)
+        knowledge = file.knowledge.after(
+            e for e in self._outcome.plan.events if e.path == file.path
+        )
+        elsewhere = knowledge.untold_changes(edited, file.on_disk)
         added, removed = record.line_counts()
         lines = [f"Edited {file.name} (+{added} -{removed}).", *self._notes]
         self._notes = []
@@ -158,7 +168,8 @@ class _Report:
         else:
             focus = step.change.splices[0].start if step.change else 0
             excerpt = self._page.excerpt(rope, rows, focus=focus, widest=_WIDEST_LINE)
-        file.knowledge.show(after.snapshot, excerpt.seen, excerpt.cut)
+        edited = replace(edited, rows=excerpt.seen, numbered=excerpt.cut)
+        self._page.events.append(file.event(edited))
         framed, entry = self._page.framed(file, excerpt)
         entry.ranges = _ranges(step.delta)
         self._answer.files.append(entry)
@@ -179,11 +190,12 @@ class _Report:
         if step.link:
             return [f"Restored the link {file.name}."]
         count = step.after.snapshot.rope.line_count
-        file.knowledge.begin_anew(LastSeen(step.after.snapshot, LineSet().plus([(0, count)])))
+        written = LastSeen(step.after.snapshot, LineSet().plus([(0, count)]))
+        self._page.events.append(file.event(Replaced(written, SinceWholeRead(written.snapshot))))
         sessions, session = self._context.workspace.sessions, self._context.caller.session
         sessions.keep_encoding(session, file.path, step.after.format.encoding, explicit=False)
         framed, entry = self._page.framed(
-            replace(file, content=step.after), Excerpt([], [(0, count)])
+            replace(file, content=step.after), ShownLines([], [(0, count)])
         )
         entry.ranges = [(1, count)]
         self._answer.files.append(entry)
@@ -196,11 +208,14 @@ class _Report:
             return told
         if encoding := session.encodings.get(file.path):
             self._context.workspace.sessions.keep_encoding(session, target.path, encoding)
-        content, last_seen = self._contents.get(step.path, file.text), file.knowledge.last_seen
-        target.knowledge.begin_anew(last_seen, lost=file.knowledge.lost)
-        file.knowledge.begin_anew(None)
+        known = file.knowledge.after(e for e in self._page.events if e.path == file.path)
+        content, last_seen = self._contents.get(step.path, file.text), known.last_seen
+        self._page.events += [
+            target.event(Replaced(last_seen, known.since_whole_read, known.lost)),
+            file.event(Replaced()),
+        ]
         seen = list(last_seen.seen) if last_seen and last_seen.snapshot is content.snapshot else []
-        framed, entry = self._page.framed(replace(target, content=content), Excerpt([], seen))
+        framed, entry = self._page.framed(replace(target, content=content), ShownLines([], seen))
         self._answer.files.append(entry)
         return told + framed
 

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.lines import MOST_LINE_BYTES
+from ropewalk.edits.seen.events import FileEvent, TagShown
 from ropewalk.tools.answer import FileAnswer, revision_line, short_revision
 from ropewalk.tools.context import Context
 from ropewalk_buffers import Rope, is_all_crlf
@@ -16,8 +17,11 @@ _CUT_BYTES = 1000
 _WHITESPACE = str.maketrans({"\t": "^I", "\r": "^M"})
 
 
-class Excerpt(NamedTuple):
-    """Rows are `seen` whole, or `cut` short. `resume` is the first one that found no room."""
+class ShownLines(NamedTuple):
+    """Numbered lines as printed, with the ranges that are `seen` whole and those `cut` short.
+
+    `resume` is the first line for which there was no room.
+    """
 
     lines: list[str]
     seen: list[tuple[int, int]]
@@ -26,9 +30,10 @@ class Excerpt(NamedTuple):
 
 
 class Page:
-    """The room in one answer, which all its excerpts share."""
+    """Prints the parts of one answer within a shared limit. `events` say what they show."""
 
     def __init__(self, context: Context, *, whitespace: bool = False) -> None:
+        self.events: list[FileEvent] = []
         self._context = context
         self._separator = ":" if context.tagged else "\t"
         self._whitespace = whitespace
@@ -36,7 +41,7 @@ class Page:
         self._bytes_left = MOST_BYTES
 
     def spend(self, line: str) -> bool:
-        """Takes room for text of another kind; False if there is none."""
+        """Counts text other than numbered lines against the limit; False if it does not fit."""
         self._lines_left -= 1 + line.count("\n")
         self._bytes_left -= len(line.encode(errors="replace")) + 1
         return self._lines_left >= 0 and self._bytes_left >= 0
@@ -48,8 +53,8 @@ class Page:
         *,
         focus: int = 0,
         widest: int = MOST_LINE_BYTES,
-    ) -> Excerpt:
-        """Rows of a text. Of one longer than `widest`, its start or the part at `focus` shows."""
+    ) -> ShownLines:
+        """Numbers lines. One longer than `widest` is cut to its start, or the part at `focus`."""
         lines: list[str] = []
         seen: list[tuple[int, int]] = []
         cut_rows: list[tuple[int, int]] = []
@@ -74,21 +79,22 @@ class Page:
                     or fits_later
                     or not self.spend(cut := self._cut(rope, row, focus, widest))
                 ):
-                    return Excerpt(lines, seen, cut_rows, row)
+                    return ShownLines(lines, seen, cut_rows, row)
                 lines.append(cut)
                 cut_rows.append((row, row + 1))
                 row += 1
-        return Excerpt(lines, seen, cut_rows)
+        return ShownLines(lines, seen, cut_rows)
 
     def framed(
-        self, file: FileState, excerpt: Excerpt, notes: Iterable[str] = ()
+        self, file: FileState, excerpt: ShownLines, notes: Iterable[str] = ()
     ) -> tuple[list[str], FileAnswer]:
-        """The excerpt under its tag, or over its revision."""
+        """The lines with the dialect's header (a tag) or footer (a revision), and their entry."""
         answer = FileAnswer(file.path, on_disk=not file.unsaved)
         if self._context.caller.shows_revisions:
             answer.revision = short_revision(file.snapshot.digest)
         if self._context.tagged:
-            answer.tag = file.knowledge.show_tagged(file.snapshot, excerpt.seen)
+            answer.tag = file.knowledge.tags.reserve(file.snapshot)
+            self.events.append(file.event(TagShown(answer.tag, file.snapshot, excerpt.seen)))
             return [f"[{file.name}#{answer.tag}]", *excerpt.lines, *notes], answer
         return [*excerpt.lines, *notes, revision_line(answer.revision or "")], answer
 

@@ -1,77 +1,84 @@
 """The answer to a refused call: each cause, the text as it is now, and the way to retry."""
 
-from ropewalk.edits.file_state import FileState
-from ropewalk.edits.refusal import Problem, Refusal
+from ropewalk.edits.refusal import Problem, Refusal, RefusedFile
+from ropewalk.edits.seen.events import RowsOffered, TagShown
 from ropewalk.tools.answer import Answer, FileAnswer, revision_line, short_revision
 from ropewalk.tools.context import Context
 from ropewalk.tools.page import Page
+from ropewalk.tools.replies import Reply, deliver
 from ropewalk.workspace.index.walking import similar_paths
+from ropewalk_buffers import Snapshot
 
 _NEED_A_SESSION = {"not_read", "unknown_tag", "nothing_to_undo", "empty_register"}
 
 
 def answer_refusal(context: Context, refusal: Refusal, *, mutation: bool) -> Answer:
-    """What is shown is an offer, which counts as seen only once a call proves it was read."""
+    """The answer to a refused call. With `mutation`, it says that nothing was changed."""
+    return deliver(context, _render(context, refusal, mutation=mutation))
+
+
+def _render(context: Context, refusal: Refusal, *, mutation: bool) -> Reply:
     page, lines = Page(context), context.take_notices()
-    files: dict[str, tuple[FileState, FileAnswer]] = {}
+    files: dict[str, tuple[RefusedFile, FileAnswer]] = {}
     for index, problem in enumerate(refusal.problems):
         if not page.spend(problem.message) and index:
             lines.append(f"... and {len(refusal.problems) - index} more problems.")
             break
         file = problem.file
+        page.events += problem.events
         lines.append(
             problem.message + (_suggestion(context, file) if file and not file.content else "")
         )
         if file and file.content:
-            shown, entry = _excerpt(context, page, file, problem)
+            shown, entry = _excerpt(context, page, file, file.content.snapshot, problem)
             lines += shown
             files[file.path] = file, entry
     needs_proof = {p.file.path for p in refusal.problems if p.needs_proof and p.file}
-    writes = context.caller.tool.startswith("write")
     for file, entry in files.values():
         if file.unsaved:
             lines.append(f"(The text of {file.name} is its editor's unsaved text.)")
         if file.path in needs_proof:
-            lines.append(_advice(context, file, writes=writes))
-        if entry.revision and (writes or context.dialect.proof == "revision"):
+            lines.append(_advice(context, file.name, entry.revision))
+        if entry.revision and (context.tool.overwrites or context.dialect.proof == "revision"):
             lines.append(revision_line(entry.revision))
+    if token := next((problem.insist for problem in refusal.problems if problem.insist), None):
+        how = context.tool.how_to_insist.format(token=token)
+        lines.append(f"If you do mean exactly this text, repeat the call with {how}.")
     if refusal.code in _NEED_A_SESSION and not context.caller.session.lasting:
         lines.append("This call stands alone. Link calls with --session NAME or ROPEWALK_SESSION.")
     if mutation and refusal.code != "uncertain":
         lines.append("Nothing was changed.")
-    return Answer(
-        False, "\n".join(lines), refusal.code, files=[entry for _, entry in files.values()]
-    )
+    entries = [entry for _, entry in files.values()]
+    return Reply(Answer(False, "\n".join(lines), refusal.code, files=entries), page.events)
 
 
 def _excerpt(
-    context: Context, page: Page, file: FileState, problem: Problem
+    context: Context, page: Page, file: RefusedFile, snapshot: Snapshot, problem: Problem
 ) -> tuple[list[str], FileAnswer]:
-    excerpt = page.excerpt(file.snapshot.rope, problem.rows)
-    if not context.preview:
-        file.knowledge.show_numbers(file.snapshot)
-        file.knowledge.make_offer(file.snapshot, [*excerpt.seen, *excerpt.cut])
+    excerpt = page.excerpt(snapshot.rope, problem.rows)
+    page.events.append(file.event(RowsOffered(snapshot, [*excerpt.seen, *excerpt.cut])))
     more = [] if excerpt.resume is None else [f"(Read on from line {excerpt.resume + 1}.)"]
     if excerpt.cut and problem.needs_proof and not context.dialect.proof:
         more.append("(No read shows a line this long. To change it, quote a part of it.)")
-    entry = FileAnswer(file.path, short_revision(file.snapshot.digest), on_disk=not file.unsaved)
+    entry = FileAnswer(file.path, short_revision(snapshot.digest), on_disk=not file.unsaved)
     if not context.tagged or context.preview or not context.caller.session.lasting:
         return [*excerpt.lines, *more], entry
-    entry.tag = file.knowledge.show_tagged(file.snapshot, excerpt.seen)
+    entry.tag = file.knowledge.tags.reserve(snapshot)
+    page.events.append(file.event(TagShown(entry.tag, snapshot, excerpt.seen)))
     return [f"[{file.name}#{entry.tag}]", *excerpt.lines, *more], entry
 
 
-def _suggestion(context: Context, file: FileState) -> str:
+def _suggestion(context: Context, file: RefusedFile) -> str:
     near = similar_paths(context.caller.access.roots[0], file.name)
     return f" Similar paths: {', '.join(near)}." if near else ""
 
 
-def _advice(context: Context, file: FileState, *, writes: bool) -> str:
-    revision = short_revision(file.snapshot.digest)
-    if writes:
+def _advice(context: Context, name: str, revision: str | None) -> str:
+    """How a retry proves that it was written after this refusal was read."""
+    if context.tool.overwrites:
         return f'To replace all of it regardless, retry with revision "{revision}".'
     if context.dialect.proof == "revision":
         return f'Check your edit against the current text, then retry with revision "{revision}".'
     if context.tagged:
         return "Check your edit against those rows, then retry under their tag."
-    return f"Read that part of {file.name} again, then retry."
+    return f"Read that part of {name} again, then retry."

@@ -6,9 +6,11 @@ from collections.abc import Iterator
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.request import Search
+from ropewalk.edits.seen.events import FileEvent, NumbersShown
 from ropewalk.tools.answer import Answer
 from ropewalk.tools.context import Context
 from ropewalk.tools.page import Page
+from ropewalk.tools.replies import Reply
 from ropewalk.workspace.access import Location, is_within
 from ropewalk.workspace.disk.cache import read_for_search
 from ropewalk.workspace.index.search import SECONDS, Hit, Query
@@ -18,30 +20,32 @@ _MOST_HITS = 200
 _SHOWN_BYTES = 240
 
 
-def search(context: Context, request: Search) -> Answer:
+def search(context: Context, request: Search) -> Reply:
     """Lists matching lines by file."""
     query, page = Query(request.query, is_regex=request.regex), Page(context)
     lines: list[str] = []
     stop = ""
     try:
-        for count, entry in enumerate(_entries(context, request, query)):
+        for count, (entry, shown) in enumerate(_entries(context, request, query)):
             if count == _MOST_HITS or not page.spend(entry):
                 stop = f"Stopped at {count} hits."
                 break
             lines.append(entry)
+            page.events.append(shown)
     except TimeoutError:
         stop = f"The search timed out after {SECONDS:.0f} seconds."
         if not lines:
             advice = "Simplify the regex, or narrow `path` or `glob`."
             raise Refusal("timeout", f"{stop} {advice}") from None
-    notes = context.caller.session.take_notices()
+    notes = context.take_notices()
     notes += [f"{stop} Narrow `query`, `path` or `glob` to see the rest."] if stop else []
     head = "Hits, as: line [match_id] text" if lines else "No matches."
-    return Answer(True, "\n".join([head, *lines, *(f"({note})" for note in notes)]))
+    text = "\n".join([head, *lines, *(f"({note})" for note in notes)])
+    return Reply(Answer(True, text), page.events)
 
 
-def _entries(context: Context, request: Search, query: Query) -> Iterator[str]:
-    """A line for each hit; a file's first has the file's name above it."""
+def _entries(context: Context, request: Search, query: Query) -> Iterator[tuple[str, FileEvent]]:
+    """A line for each hit, and what it shows; a file's first has the file's name above it."""
     access, matches = context.caller.access, context.workspace.matches
     spelled = [request.path] if request.path else [*access.roots] or ["."]
     places = [access.locate(path, writing=False) for path in spelled]
@@ -49,9 +53,9 @@ def _entries(context: Context, request: Search, query: Query) -> Iterator[str]:
         if file := _open_if_of_interest(context, path, query):
             heading = file.name + (" (unsaved)\n" if file.unsaved else "\n")
             for hit in query.hits(bytes(file.snapshot.rope)):
-                yield f"{heading}  {hit.row + 1} [{matches.remember(path, hit)}] {_shown(hit)}"
+                entry = f"{heading}  {hit.row + 1} [{matches.remember(path, hit)}] {_shown(hit)}"
+                yield entry, file.event(NumbersShown(file.snapshot, [(hit.row, hit.row + 1)]))
                 heading = ""
-                file.knowledge.show_numbers(file.snapshot, [(hit.row, hit.row + 1)])
         query.check_time()
     query.check_time()
 

@@ -8,9 +8,11 @@ from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.request import LineRange, Match, Outline, Symbol, Text, View
 from ropewalk.edits.resolve.endings import Endings
 from ropewalk.edits.resolve.matching import find_symbol, find_unique
+from ropewalk.edits.seen.events import NumbersShown, Replaced, Viewed
 from ropewalk.tools.answer import Answer
 from ropewalk.tools.context import Context
 from ropewalk.tools.page import MOST_LINES, Page
+from ropewalk.tools.replies import Reply
 from ropewalk.workspace.index.search import row_now
 from ropewalk_buffers import BEYOND, UTF8, canonical_encoding, is_all_crlf
 from ropewalk_symbols import Declaration, Source
@@ -18,8 +20,8 @@ from ropewalk_symbols import Declaration, Source
 _CONTEXT_LINES = 20
 
 
-def view(context: Context, request: View) -> Answer:
-    """Shows rows of a file, and records that the session has seen them."""
+def view(context: Context, request: View) -> Reply:
+    """Shows lines of a file."""
     workspace, session = context.workspace, context.caller.session
     path = (
         workspace.matches.recall(request.target.id)[0]
@@ -29,30 +31,29 @@ def view(context: Context, request: View) -> Answer:
     where, encoding = context.caller.access.locate(path, writing=False), _encoding(request)
     read_at, opened = time.monotonic(), workspace.opener.open(session, where, encoding=encoding)
     file, rope = opened.state, opened.state.snapshot.rope
-    if encoding:
-        known, earlier = file.knowledge.last_seen, session.encodings.get(file.path, UTF8)
-        if known and encoding != earlier and not bytes(known.snapshot.rope).isascii():
-            file.knowledge.begin_anew(None, lost=True)  # the same bytes are another text now
-        workspace.sessions.keep_encoding(session, file.path, encoding)
     first, end, focus = _rows(context, file, request)
     page = Page(context, whitespace=request.show_whitespace)
+    if encoding and not context.preview:
+        known, earlier = file.knowledge.last_seen, session.encodings.get(file.path, UTF8)
+        if known and encoding != earlier and not bytes(known.snapshot.rope).isascii():
+            page.events.append(file.event(Replaced(lost=True)))  # the bytes are another text now
+        workspace.sessions.keep_encoding(session, file.path, encoding)
     excerpt = page.excerpt(rope, [(first, end)], focus=focus)
     past_end = [(end, BEYOND)] if end == rope.line_count and excerpt.resume is None else []
-    file.knowledge.show(file.snapshot, excerpt.seen, [*excerpt.cut, *past_end], read_at=read_at)
-    notes = [*session.take_notices(), *opened.notes, *_format_notes(context, file)]
+    numbered = [*excerpt.cut, *past_end]
+    page.events.append(
+        file.event(Viewed(file.snapshot, excerpt.seen, numbered, read_at, request.show_whitespace))
+    )
+    notes = [*context.take_notices(), *opened.notes, *_format_notes(context, file)]
     if excerpt.resume is not None:
-        number = excerpt.resume + 1
-        how = (
-            f"view_range [{number}, -1]"
-            if context.caller.tool == "edit_file"
-            else f"offset {number}"
-        )
-        notes.insert(0, f"Stopped after line {number - 1} of {rope.line_count}. Go on with {how}.")
+        how = context.tool.how_to_read_on.format(line=excerpt.resume + 1)
+        stopped = f"Stopped after line {excerpt.resume} of {rope.line_count}."
+        notes.insert(0, f"{stopped} Go on with {how}.")
     lines, answer = page.framed(file, excerpt, [f"({note})" for note in notes])
-    return Answer(True, "\n".join(lines), files=[answer])
+    return Reply(Answer(True, "\n".join(lines), files=[answer]), page.events)
 
 
-def outline(context: Context, request: Outline) -> Answer:
+def outline(context: Context, request: Outline) -> Reply:
     """Lists a file's declarations."""
     where = context.caller.access.locate(request.path, writing=False)
     opened = context.workspace.opener.open(context.caller.session, where)
@@ -61,17 +62,18 @@ def outline(context: Context, request: Outline) -> Answer:
     if source.is_too_large:
         raise Refusal("too_large", f"{file.name} is too large to outline. Use search.")
     declarations = source.outline()
-    notes = [*context.caller.session.take_notices(), *opened.notes]
+    notes = [*context.take_notices(), *opened.notes]
     if any(declaration.scanned for declaration in declarations):
         notes.append("Found by the lexical scanner, not by a parser.")
     listed = [each for each in _shallow_enough(context, declarations) if page.spend(_entry(each))]
     ends = {line for each in listed for line in (each.first_line, each.last_line)}
-    file.knowledge.show_numbers(file.snapshot, [(line - 1, line) for line in sorted(ends)])
+    shown = NumbersShown(file.snapshot, [(line - 1, line) for line in sorted(ends)])
     lines = [_entry(each) for each in listed]
     if left_out := len(declarations) - len(listed):
         notes.append(f"{left_out:,} more are left out. Use search to find one by name.")
     lines = lines or [f"{file.name} has no declarations that Ropewalk knows."]
-    return Answer(True, "\n".join([*lines, *(f"({note})" for note in notes)]))
+    text = "\n".join([*lines, *(f"({note})" for note in notes)])
+    return Reply(Answer(True, text), [file.event(shown)])
 
 
 def _entry(found: Declaration) -> str:
@@ -79,7 +81,7 @@ def _entry(found: Declaration) -> str:
 
 
 def _shallow_enough(context: Context, declarations: list[Declaration]) -> list[Declaration]:
-    """Rather the whole file to a shallow depth than its first part in full."""
+    """The declarations down to the depth at which those of the whole file fit in one answer."""
     depths = [each.qualified_name.removesuffix(each.name).count(".") for each in declarations]
     for depth in range(max(depths, default=0), -1, -1):
         kept = [each for each, own in zip(declarations, depths, strict=True) if own <= depth]
@@ -99,7 +101,7 @@ def _encoding(request: View) -> str | None:
 
 
 def _rows(context: Context, file: FileState, request: View) -> tuple[int, int, int]:
-    """The rows to show, and the offset of most interest."""
+    """The range of lines to show, and the offset to keep in sight if its line must be cut."""
     rope, target = file.snapshot.rope, request.target
     count = rope.line_count
     match target:
@@ -136,7 +138,7 @@ def _format_notes(context: Context, file: FileState) -> list[str]:
     if not file.text.decodable:
         notes.append(
             f"Bytes that are not {file.text.format.encoding} are shown as \\xNN. Pass `encoding` "
-            f"to {context.dialect.tools[1].name} to see and edit them as text."
+            f"to {context.dialect.read.name} to see and edit them as text."
         )
     if rope.crlfs and not is_all_crlf(rope):
         notes.append("Line endings are mixed, so quoted text needs the CR of each CRLF line.")

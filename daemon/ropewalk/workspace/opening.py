@@ -129,7 +129,6 @@ class Opener:
         )
         link = _link(where)
         saved_text = found.disk.content or Content(Snapshot(b"")) if found.unsaved else None
-        knowledge.on_disk = saved_text.snapshot if saved_text else None
         return FileState(
             *where,
             content,
@@ -139,6 +138,7 @@ class Opener:
             link=link,
             unsaved=found.unsaved,
             encoding_known=encoding_known,
+            on_disk=saved_text.snapshot if saved_text else None,
         )
 
 

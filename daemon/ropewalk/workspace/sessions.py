@@ -1,9 +1,14 @@
 """Agents' sessions, and what each remembers of its files, within bounds."""
 
 import threading
+from collections.abc import Iterable
 from typing import NamedTuple
+from weakref import WeakValueDictionary
 
+from ropewalk.edits.seen.events import FileEvent
 from ropewalk.edits.seen.knowledge import Knowledge
+from ropewalk.edits.seen.knowledge_log import KnowledgeLog
+from ropewalk.edits.seen.order import Arrival
 from ropewalk.history.journal import Journal
 from ropewalk.workspace.access import Access
 from ropewalk.workspace.lru import Lru
@@ -14,7 +19,11 @@ _MOST_REGISTER_BYTES = 64 << 20
 
 
 class Session:
-    """`resumed` says that it began before this daemon did, or was dropped from its memory."""
+    """The state that links one agent's calls.
+
+    A `resumed` session began before this daemon did, or was dropped from its memory. One that is
+    not `lasting` is made for a single call.
+    """
 
     def __init__(self, identity: str, *, resumed: bool = False, lasting: bool = True) -> None:
         self.id = identity
@@ -25,6 +34,9 @@ class Session:
         self.registers: dict[str, bytes] = {}
         self.notices: list[str] = []
         self.told_of_damage: str | None = None
+        # The files that it has met. `Sessions` holds the logs, and drops the least used.
+        self.files: WeakValueDictionary[str, KnowledgeLog] = WeakValueDictionary()
+        # The hashes of the paths whose logs were dropped.
         self.forgotten: set[int] = set()
 
     def keep_registers(self, registers: dict[str, bytes]) -> None:
@@ -57,7 +69,7 @@ class Sessions:
     def __init__(self, journal: Journal) -> None:
         self._journal = journal
         self._sessions: Lru[str, Session] = Lru(entries=1000, size=256 << 20)
-        self._knowledge: Lru[tuple[Session, str], Knowledge] = Lru(2048, 256 << 20, _forget)
+        self._logs: Lru[tuple[Session, str], KnowledgeLog] = Lru(2048, 256 << 20, _forget)
         self._lock = threading.Lock()
 
     def __len__(self) -> int:
@@ -105,19 +117,36 @@ class Sessions:
         return True
 
     def knowledge(self, session: Session, path: str, size: int) -> Knowledge:
-        """What a session remembers of a file that has `size` bytes now."""
+        """All that a session has been shown of a file, which has `size` bytes now."""
         if not session.lasting:
             return Knowledge()
         with self._lock:
-            knowledge = self._knowledge.get((session, path))
-            if knowledge is None:
-                knowledge = Knowledge(lost=session.resumed or hash(path) in session.forgotten)
-            self._knowledge.put((session, path), knowledge, size)
-            return knowledge
+            log = self._logs.get((session, path))
+            if log is None:
+                log = KnowledgeLog(lost=session.resumed or hash(path) in session.forgotten)
+                session.files[path] = log
+            self._logs.put((session, path), log, size)
+            return log.latest
 
-    def recall(self, session: Session, path: str) -> Knowledge | None:
-        """What a session remembers of a file, if it has met it."""
-        return self._knowledge.get((session, path))
+    def known_to(self, session: Session, path: str, call: Arrival) -> Knowledge | None:
+        """What the author of a call had been shown of a file; None if the session has no record."""
+        log = self._logs.get((session, path))
+        return log.known_to(call) if log else None
+
+    def record(self, session: Session, call: Arrival, events: Iterable[FileEvent]) -> None:
+        """Applies what the answer to a call shows. Nothing else changes a session's knowledge."""
+        by_path: dict[str, list[FileEvent]] = {}
+        for event in events:
+            by_path.setdefault(event.path, []).append(event)
+        for path, own in by_path.items():
+            if log := self._logs.get((session, path)):
+                log.record(call, own)
+
+    def viewed_paths(self, session: Session, ending: str) -> list[str]:
+        """The real paths with this ending that a session has read, written or edited."""
+        with self._lock:
+            logs = session.files.items()
+            return [path for path, log in logs if path.endswith(ending) and log.latest.viewed]
 
 
 def _forget(key: tuple[Session, str]) -> None:

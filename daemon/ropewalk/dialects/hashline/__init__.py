@@ -4,7 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from ropewalk.dialects.companions import companions
+from ropewalk.dialects.companions import companions, read_tool
 from ropewalk.dialects.hashline.parser import parse_patch
 from ropewalk.dialects.tool import Dialect, Tool
 from ropewalk.edits.request import Preflight, Request
@@ -28,15 +28,16 @@ rows, pastes them. Named registers last across calls.
 - `REM` deletes the file. `MV destination` moves it, and comes last. Both need all of it read."""
 
 
-class _Arguments(Struct, forbid_unknown_fields=True):
+class _HashlineArguments(Struct, forbid_unknown_fields=True):
     patch: Annotated[str, Meta(min_length=1)]
 
 
-def _translate(given: _Arguments) -> Request:
-    return Request(tuple(parse_patch(given.patch).sections))
+def _translate(given: _HashlineArguments) -> Request:
+    patch = parse_patch(given.patch)
+    return Request(tuple(patch.sections), insist=patch.insist)
 
 
-def _preflight(given: _Arguments) -> Preflight:
+def _preflight(given: _HashlineArguments) -> Preflight:
     patch = parse_patch(given.patch)
     paths = [path for each in patch.sections for path in (each.path, each.move_to) if path]
     return Preflight(list(dict.fromkeys(paths)), patch.operations)
@@ -44,17 +45,25 @@ def _preflight(given: _Arguments) -> Preflight:
 
 DIALECT = Dialect(
     "hashline",
+    Tool(
+        "edit",
+        _DESCRIPTION,
+        _HashlineArguments,
+        _translate,
+        how_to_insist="the line `INSIST {token}` added at the end of the patch",
+    ),
+    read_tool(prints="Prints `[path#TAG]`, then `N:text` lines."),
     (
-        Tool("edit", _DESCRIPTION, _Arguments, _translate),
-        *companions(prints="Prints `[path#TAG]`, then `N:text` lines."),
+        *companions(),
         Tool(
             "hashline_preflight",
             "List a patch's paths and operations without touching a file.",
-            _Arguments,
+            _HashlineArguments,
             _preflight,
             read_only=True,
             listed=False,
         ),
     ),
     proof="tag",
+    manifest_fields={"command": "hashline_edit", "preflight_command": "hashline_preflight"},
 )

@@ -4,13 +4,15 @@ import re
 from typing import NamedTuple
 
 from ropewalk.dialects.patch_text import PatchText
-from ropewalk.edits.request import Block, Edit, FromEnd, Gap, Lines, Register, Row, Section
+from ropewalk.edits.request import BlockAt, Edit, FromEnd, Gap, Lines, Register, Row, Section
 
 _ROW = r"[0-9]{1,12}|\$(?:-[0-9]{1,12})?"
 _HEADER = re.compile(r"\[(.+)#([0-9A-Fa-f]{4})\]\s*")
 _ADDRESS = re.compile(rf"([<>]?)({_ROW})(\*?)|({_ROW})(?:\.=|\.\.=?)({_ROW})")
 _OPERATION = re.compile(r"(PUT|CUT) +([^\s:]+)(?:(:)| +@([A-Za-z0-9_-]+))?\s*")
 _MOVE = re.compile(r"""MV +(?:"([^\s"]+)"|'([^\s']+)'|([^\s"'](?:\S*[^\s"'])?))\s*""")
+# The schema allows no argument beside `patch`, so a slip's token is a line of it.
+_INSIST = re.compile(r"^INSIST +(\w+) *$\n?", re.MULTILINE)
 _FORMS = {
     "PUT": "`PUT address:` with the text in `+` rows below it, or `PUT address [@name]` "
     "(a name has letters, digits, _ and -)",
@@ -25,11 +27,16 @@ class Patch(NamedTuple):
 
     sections: list[Section]
     operations: list[dict[str, str | int]]
+    insist: str | None
 
 
 def parse_patch(source: str) -> Patch:
     """The patch; a Refusal that names the line and what was expected there if it is none."""
-    text, patch = PatchText(source.replace("\r\n", "\n")), Patch([], [])
+    source = source.replace("\r\n", "\n")
+    if insist := _INSIST.search(source) if "INSIST" in source else None:
+        rest = source[insist.end() :]
+        source = source[: insist.start()] + rest if rest else source[: insist.start()].rstrip("\n")
+    text, patch = PatchText(source), Patch([], [], insist[1] if insist else None)
     text.open_envelope()
     while text or not patch.sections:
         patch.sections.append(_section(text, patch.operations))
@@ -82,7 +89,7 @@ def _edit(text: PatchText, found: re.Match[str]) -> Edit:
     return Edit(target, "", label, register) if word == "CUT" else Edit(target, register, label)
 
 
-def _target(address: str) -> Lines | Block | Gap | None:
+def _target(address: str) -> Lines | BlockAt | Gap | None:
     if not (found := _ADDRESS.fullmatch(address)):
         return None
     side, single, star, first, last = found.groups()
@@ -92,8 +99,8 @@ def _target(address: str) -> Lines | Block | Gap | None:
     if row == 0:
         return None if star or side == "<" else Gap("after", 0)
     if side:
-        return Gap("before" if side == "<" else "after", Block(row) if star else row)
-    return Block(row) if star else Lines(row, row)
+        return Gap("before" if side == "<" else "after", BlockAt(row) if star else row)
+    return BlockAt(row) if star else Lines(row, row)
 
 
 def _row(text: str) -> Row:

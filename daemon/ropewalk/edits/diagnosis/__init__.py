@@ -9,6 +9,7 @@ from ropewalk.edits.diagnosis.differences import differences
 from ropewalk.edits.diagnosis.folding import as_text, skeleton
 from ropewalk.edits.diagnosis.history import former_place, new_text
 from ropewalk.edits.diagnosis.nearest import Near, nearest
+from ropewalk.edits.diagnosis.readings import Reading, readings
 from ropewalk.edits.diagnosis.scanning import Span, matches, on_characters
 from ropewalk.edits.diagnosis.showing import (
     Miss,
@@ -17,7 +18,6 @@ from ropewalk.edits.diagnosis.showing import (
     show,
     telling_rows,
 )
-from ropewalk.edits.diagnosis.slips import Reading, readings
 from ropewalk.edits.lines import describe, rows_of
 from ropewalk_buffers import Rope, Snapshot, is_all_crlf
 

@@ -1,12 +1,13 @@
 """Finding the one place that a quoted text means, or saying why there is none."""
 
+from collections.abc import Sequence
 from itertools import islice
 
 from ropewalk.edits.diagnosis import explain_miss, telling_rows
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.request import Symbol
-from ropewalk.edits.seen.knowledge import SELECTORS
+from ropewalk.edits.seen.events import SELECTORS, FileEvent, MatchesListed
 from ropewalk_buffers import LineSet, occurrences
 from ropewalk_symbols import Declaration, Source, SymbolError
 
@@ -14,7 +15,7 @@ MOST_MATCHES = 100_000
 _LISTED_IN_FULL = 20
 _LISTED = 200
 _PREVIEW_BYTES = 100
-# So few matches are each shown with the lines that set it apart, at the cost of a few searches.
+# Up to this many matches, each is shown with enough lines to make it unique. Each costs a search.
 _SET_APART = 6
 _SET_APART_BYTES = 32 << 20
 
@@ -55,9 +56,9 @@ def find_symbol(file: FileState, symbol: Symbol) -> tuple[Source, Declaration]:
 
 def symbol_refusal(file: FileState, error: SymbolError) -> Refusal:
     """What the symbols package could not do, as a refusal."""
-    if error.code == "ambiguous_symbol":
-        file.knowledge.list_matches(SELECTORS, file.snapshot)
-    return Refusal(error.code, f"{file.name}: {error}", file)
+    lists_lines = error.code == "ambiguous_symbol"
+    events = [file.event(MatchesListed(SELECTORS, file.snapshot))] if lists_lines else []
+    return Refusal(error.code, f"{file.name}: {error}", file, events=events)
 
 
 def not_found(
@@ -77,10 +78,16 @@ def not_found(
     return Refusal("not_found", message, file, [miss.rows] if miss.rows else [])
 
 
-def ambiguous(file: FileState, offsets: list[int], what: str, advice: str = "") -> Refusal:
+def ambiguous(
+    file: FileState,
+    offsets: list[int],
+    what: str,
+    how_to_pick: str = "",
+    events: Sequence[FileEvent] = (),
+) -> Refusal:
     """The refusal for a text that has several matches."""
     total = f"over {_LISTED}" if len(offsets) > _LISTED else len(offsets)
-    advice = advice or "Add lines around it until it is unique"
+    advice = f"Add lines around it until it is unique{how_to_pick}"
     message = f"Found multiple times: {what} has {total} matches in {file.name}. {advice}:"
     message, rope, rows = f"{message}\n{listing(file, offsets)}", file.snapshot.rope, LineSet()
     if len(offsets) <= _SET_APART and len(rope) <= _SET_APART_BYTES:
@@ -88,7 +95,7 @@ def ambiguous(file: FileState, offsets: list[int], what: str, advice: str = "") 
         # Where each match's own line is enough, the listing has shown it.
         rows = rows.plus(telling * any(end - first > 1 for first, end in telling))
     message += "\nLines that tell them apart:" if rows else ""
-    return Refusal("ambiguous", message, file, list(rows))
+    return Refusal("ambiguous", message, file, list(rows), events=events)
 
 
 def listing(file: FileState, offsets: list[int]) -> str:

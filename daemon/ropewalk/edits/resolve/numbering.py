@@ -26,6 +26,11 @@ class Numbering:
         """From the text that is meant to the current one."""
         return Delta(self.meant, self.file.snapshot)
 
+    def of_listing(self, key: bytes) -> "Numbering":
+        """The numbering of the text in which a refusal listed these matches; otherwise this one."""
+        listed = self.file.knowledge.listings.get(key)
+        return Numbering(self.file, listed) if listed else self
+
     def rows(self, first: int, end: int) -> tuple[int, int]:
         """Where rows that are to be replaced are now."""
         moved = self._carry(first, end)

@@ -1,127 +1,170 @@
-"""All that one session remembers of one file."""
+"""All that one session knows of one file, as an immutable value."""
 
-import threading
-import time
-from collections.abc import Sequence
-from typing import NamedTuple
+from __future__ import annotations
 
+from collections.abc import Iterable, Mapping
+
+from msgspec import Struct, field
 from msgspec.structs import replace
 
+from ropewalk.edits.seen.events import (
+    Edited,
+    FileEvent,
+    MatchesListed,
+    NumbersShown,
+    OtherCopyNamed,
+    Ranges,
+    Replaced,
+    RevisionQuoted,
+    RowsOffered,
+    TagShown,
+    Viewed,
+)
 from ropewalk.edits.seen.last_seen import LastSeen
+from ropewalk.edits.seen.since_read import SinceWholeRead
 from ropewalk.edits.seen.tags import Tags
 from ropewalk_buffers import Delta, LineSet, Snapshot
 
-Ranges = Sequence[tuple[int, int]]
-
-# What the lines in `name@LINE` selectors are listed under. No text to match is empty.
-SELECTORS = b""
 _MOST_LISTINGS = 16
 _MOST_OFFERED = 256
 
 
-class Offer(NamedTuple):
-    """Rows that refusals showed. They count as seen for a call that quotes the revision."""
+class Knowledge(Struct, frozen=True):
+    """What a session has been shown of a file. `after` gives the value that follows events."""
 
-    snapshot: Snapshot
-    ranges: Ranges
+    last_seen: LastSeen | None = None
+    # Whether the session has read, written or edited the file, and not just been given numbers.
+    viewed: bool = False
+    # Whether it knew the file once, but the daemon has since restarted or dropped the record.
+    lost: bool = False
+    # Whether calls that ran in parallel with the present one have read or edited the file.
+    has_parallel_calls: bool = False
+    # The text that their edits made of `last_seen`'s, if nobody else changed it meanwhile.
+    parallel_result: Snapshot | None = None
+    saw_whitespace_marks: bool = False
+    told_of_other_copy: bool = False
+    # For each quoted text, the snapshot in which a refusal numbered its matches.
+    listings: Mapping[bytes, Snapshot] = {}
+    # What refusals have shown since the last edit.
+    offer: RowsOffered | None = None
+    since_whole_read: SinceWholeRead = SinceWholeRead()
+    # Shared by every version of this value, as a tag always names the same text.
+    tags: Tags = field(default_factory=Tags)
+    # Reads take no lock, so these two put a read and an edit that raced back in order.
+    before_last_view: LastSeen | None = None
+    edited_at: float = 0.0
 
+    def after(self, events: Iterable[FileEvent]) -> Knowledge:
+        """The knowledge that results from events of this file."""
+        knowledge = self
+        for event in events:
+            knowledge = knowledge._after_one(event)
+        return knowledge
 
-class Knowledge:
-    """Shared by the session's parallel calls, so it changes only under its lock.
+    def untold_changes(self, edit: Edited, on_disk: Snapshot | None) -> LineSet:
+        """The lines of an edit's result that others changed, and no answer has mentioned yet."""
+        before = self._moved_to(self.last_seen, edit.before, on_disk)
+        return before.after_own(edit.delta, edit.after).untold if before.untold else LineSet()
 
-    `lost` says that the session knew the file once, but that knowledge was not kept.
-    """
+    def was_offered(self, snapshot: Snapshot) -> bool:
+        """Whether a refusal has shown this very text."""
+        return self.offer is not None and self.offer.snapshot.rope == snapshot.rope
 
-    def __init__(self, *, lost: bool = False) -> None:
-        self.last_seen: LastSeen | None = None
-        # Whether the session has viewed, written or edited the file, not just been given numbers.
-        self.viewed = False
-        self.lost = lost
-        # While a buffer is unsaved, the text that the session may have read by other means.
-        self.on_disk: Snapshot | None = None
-        self.tags = Tags()
-        # The snapshot in which a refusal numbered the matches of each text.
-        self.listings: dict[bytes, Snapshot] = {}
-        self._offer: Offer | None = None
-        self._seen_before_view: LastSeen | None = None
-        self._edited_at = 0.0
-        self._lock = threading.Lock()
+    def _after_one(self, file_event: FileEvent) -> Knowledge:
+        _, event, on_disk = file_event
+        match event:
+            case Viewed():
+                return self._viewed(event, on_disk)
+            case Edited():
+                return self._edited(event, on_disk)
+            case NumbersShown():
+                return self._shown(event.snapshot, (), event.numbered, on_disk)
+            case RowsOffered():
+                same = self.offer and self.offer.snapshot is event.snapshot
+                earlier = self.offer.rows[-_MOST_OFFERED:] if self.offer and same else ()
+                offer = RowsOffered(event.snapshot, [*earlier, *event.rows])
+                return replace(self._shown(event.snapshot, (), (), on_disk), offer=offer)
+            case RevisionQuoted():
+                return self._revision_quoted(event.snapshot, on_disk)
+            case MatchesListed():
+                recent = dict([*self.listings.items()][1 - _MOST_LISTINGS :])
+                return replace(self, listings=recent | {event.needle: event.snapshot})
+            case Replaced():
+                return replace(
+                    self,
+                    last_seen=event.last_seen,
+                    viewed=event.last_seen is not None,
+                    lost=event.lost,
+                    since_whole_read=event.since_whole_read,
+                )
+            case OtherCopyNamed():
+                return replace(self, told_of_other_copy=True)
+            case TagShown():
+                return self  # `KnowledgeLog` stores it in the shared `tags`
 
-    def show(
-        self, snapshot: Snapshot, rows: Ranges, numbered: Ranges = (), *, read_at: float = 0.0
-    ) -> None:
-        """Records a view of `rows`, and of only the numbers of `numbered`, begun at `read_at`."""
-        with self._lock:
-            self.viewed, self.listings = True, {}
-            overtaken = self.last_seen and self.last_seen.snapshot is not snapshot
-            if not (overtaken and 0 < read_at < self._edited_at):  # by the session's own edit
-                self._show(snapshot, rows, numbered)
+    def _viewed(self, view: Viewed, on_disk: Snapshot | None) -> Knowledge:
+        marks = self.saw_whitespace_marks or view.with_whitespace_marks
+        knowledge = replace(self, viewed=True, listings={}, saw_whitespace_marks=marks)
+        is_other_text = self.last_seen and self.last_seen.snapshot is not view.snapshot
+        if is_other_text and 0 < view.read_at < self.edited_at:
+            return knowledge  # the session's own edit overtook the read, so its text is outdated
+        return replace(
+            knowledge._shown(view.snapshot, view.rows, view.numbered, on_disk),
+            since_whole_read=self.since_whole_read.after_read(view.snapshot, view.rows),
+        )
 
-    def show_numbers(self, snapshot: Snapshot, numbered: Ranges = ()) -> None:
-        """Records that numbers of this text were given, so older ones are not safe to carry."""
-        with self._lock:
-            self._show(snapshot, (), numbered)
+    def _edited(self, edit: Edited, on_disk: Snapshot | None) -> Knowledge:
+        last_seen, rows = self.last_seen, list(edit.rows)
+        if (
+            last_seen
+            and last_seen.snapshot is not edit.before
+            and last_seen.snapshot.rope == edit.after.rope
+        ):
+            # A parallel read saw the result first, and took it for someone else's change.
+            rows, last_seen = [*last_seen.fresh, *rows], self.before_last_view
+        last_seen = self._moved_to(last_seen, edit.before, on_disk)
+        last_seen = last_seen.after_own(edit.delta, edit.after).shown(rows, edit.numbered)
+        return replace(
+            self,
+            last_seen=replace(last_seen, untold=LineSet()),
+            viewed=True,
+            listings={},
+            offer=None,
+            since_whole_read=self.since_whole_read.after_edit(
+                edit.delta, edit.after, is_overwrite=edit.is_overwrite
+            ),
+            before_last_view=None,
+            edited_at=edit.at,
+        )
 
-    def show_tagged(self, snapshot: Snapshot, rows: Ranges) -> str:
-        """Records rows shown under a tag, and gives the tag."""
-        with self._lock:
-            return self.tags.show(snapshot, rows)
+    def _revision_quoted(self, current: Snapshot, on_disk: Snapshot | None) -> Knowledge:
+        last_seen = self.last_seen
+        if self.offer and self.was_offered(current):
+            last_seen = self._moved_to(last_seen, current, on_disk).shown(self.offer.rows)
+        elif not last_seen or last_seen.snapshot.rope != current.rope:
+            last_seen = LastSeen(current)
+        listings = {key: text for key, text in self.listings.items() if text is current}
+        return replace(self, last_seen=last_seen, viewed=True, listings=listings)
 
-    def list_matches(self, needle: bytes, snapshot: Snapshot) -> None:
-        """Records the text in which a refusal numbered the matches that a retry picks from."""
-        self.listings = dict([*self.listings.items()][1 - _MOST_LISTINGS :]) | {needle: snapshot}
+    def _shown(
+        self, snapshot: Snapshot, rows: Ranges, numbered: Ranges, on_disk: Snapshot | None
+    ) -> Knowledge:
+        is_other_text = self.last_seen and self.last_seen.snapshot is not snapshot
+        return replace(
+            self,
+            last_seen=self._moved_to(self.last_seen, snapshot, on_disk).shown(rows, numbered),
+            before_last_view=self.last_seen if is_other_text else self.before_last_view,
+        )
 
-    def make_offer(self, snapshot: Snapshot, rows: Ranges) -> None:
-        """Records what a refusal showed."""
-        with self._lock:
-            same = self._offer and self._offer.snapshot is snapshot
-            earlier = self._offer.ranges[-_MOST_OFFERED:] if self._offer and same else []
-            self._offer = Offer(snapshot, [*earlier, *rows])
-
-    def accept_revision(self, current: Snapshot) -> None:
-        """Records that a call quoted the revision of `current`, so its numbers mean that text."""
-        with self._lock:
-            self.viewed = True
-            self.listings = {key: text for key, text in self.listings.items() if text is current}
-            if self._offer and self._offer.snapshot.rope == current.rope:
-                self.last_seen = self._brought_to(self.last_seen, current).shown(self._offer.ranges)
-            elif not self.last_seen or self.last_seen.snapshot.rope != current.rope:
-                self.last_seen = LastSeen(current)
-
-    def edited(self, before: Snapshot, delta: Delta, after: Snapshot) -> LineSet:
-        """Records the session's own edit, and gives the rows of others' changes not yet told."""
-        with self._lock:
-            last_seen, shown = self.last_seen, LineSet()
-            if (
-                last_seen
-                and last_seen.snapshot is not before
-                and last_seen.snapshot.rope == after.rope
-            ):
-                # A parallel view saw the result first, and took it for someone else's.
-                shown, last_seen = last_seen.fresh, self._seen_before_view
-            last_seen = self._brought_to(last_seen, before).after_own(delta, after)
-            self.last_seen = replace(
-                last_seen.shown(list(shown)) if shown else last_seen, untold=LineSet()
-            )
-            self.viewed, self._offer, self._edited_at = True, None, time.monotonic()
-            self._seen_before_view = None
-        return last_seen.untold
-
-    def begin_anew(self, last_seen: LastSeen | None, *, lost: bool = False) -> None:
-        """Records that the path holds another file now, or the same bytes read as another text."""
-        with self._lock:
-            self.last_seen, self.viewed, self.lost = last_seen, last_seen is not None, lost
-
-    def _show(self, snapshot: Snapshot, rows: Ranges, numbered: Ranges) -> None:
-        if self.last_seen and self.last_seen.snapshot is not snapshot:
-            self._seen_before_view = self.last_seen
-        self.last_seen = self._brought_to(self.last_seen, snapshot).shown(rows, numbered)
-
-    def _brought_to(self, last_seen: LastSeen | None, snapshot: Snapshot) -> LastSeen:
+    def _moved_to(
+        self, last_seen: LastSeen | None, snapshot: Snapshot, on_disk: Snapshot | None
+    ) -> LastSeen:
+        """`last_seen` renumbered for `snapshot`, taking every difference as someone else's."""
         if last_seen is None:
-            # Whatever differs from what the session may believe has still to be shown to it.
-            believed = Snapshot(b"") if self.lost else self.on_disk or snapshot
-            return replace(self._brought_to(LastSeen(believed), snapshot), untold=LineSet())
+            # The session may believe anything (if lost) or the disk (if it used a shell), so
+            # whatever differs from that has still to be shown to it.
+            believed = LastSeen(Snapshot(b"") if self.lost else on_disk or snapshot)
+            return replace(self._moved_to(believed, snapshot, None), untold=LineSet())
         if last_seen.snapshot is snapshot:
             return last_seen
         return last_seen.after_others(Delta(last_seen.snapshot, snapshot), snapshot)

@@ -1,5 +1,6 @@
-"""The four-digit tags under which a session was shown the snapshots of one file."""
+"""The four-digit hashline tags under which a session was shown the snapshots of one file."""
 
+import threading
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -13,39 +14,44 @@ _MOST_BYTES = 128 << 20
 
 
 class Tagged(NamedTuple):
-    """A snapshot and the rows of it that were shown."""
+    """A snapshot and the lines of it that were shown."""
 
     snapshot: Snapshot
     seen: LineSet
 
 
 class Tags:
-    """A tag stays taken after its snapshot is dropped, so that it never names another text."""
+    """Maps tags to snapshots. A dropped snapshot's tag stays taken, and names no other text."""
 
     def __init__(self) -> None:
         self._fingerprints: dict[str, str] = {}
         self._kept: dict[str, Tagged] = {}
+        self._lock = threading.Lock()
 
     def get(self, tag: str) -> Tagged | None:
-        """What a tag stands for, if that is still known."""
-        return self._kept.get(tag)
+        """What a tag stands for, if it was shown and is still kept."""
+        with self._lock:
+            return self._kept.get(tag)
 
-    def show(self, snapshot: Snapshot, ranges: Sequence[tuple[int, int]]) -> str:
-        """Records that rows of a snapshot were shown, and gives its tag."""
+    def reserve(self, snapshot: Snapshot) -> str:
+        """The tag for a snapshot. A patch can use it only after `record`."""
         state = xxh32()
         for block in snapshot.rope.blocks():
             state.update(block)
         number, fingerprint = state.intdigest(), snapshot.fingerprint
-        while (
-            self._fingerprints.setdefault(tag := f"{number % _TAGS:04X}", fingerprint)
-            != fingerprint
-        ):
-            number += 1
-        earlier = self._kept.pop(tag, None)
-        self._kept[tag] = Tagged(snapshot, (earlier.seen if earlier else LineSet()).plus(ranges))
-        most = max(4, min(_MOST_SNAPSHOTS, _MOST_BYTES // (len(snapshot.rope) + 1)))
-        while len(self._kept) > most:
-            del self._kept[next(iter(self._kept))]
-        if len(self._fingerprints) > _TAGS // 4:
-            del self._fingerprints[next(old for old in self._fingerprints if old not in self._kept)]
+        with self._lock:
+            taken = self._fingerprints
+            while taken.setdefault(tag := f"{number % _TAGS:04X}", fingerprint) != fingerprint:
+                number += 1
+            if len(taken) > _TAGS // 4:
+                del taken[next(old for old in taken if old not in self._kept and old != tag)]
         return tag
+
+    def record(self, tag: str, snapshot: Snapshot, rows: Sequence[tuple[int, int]]) -> None:
+        """Records that lines of a snapshot were shown under its tag."""
+        most = max(4, min(_MOST_SNAPSHOTS, _MOST_BYTES // (len(snapshot.rope) + 1)))
+        with self._lock:
+            earlier = self._kept.pop(tag, None)
+            self._kept[tag] = Tagged(snapshot, (earlier.seen if earlier else LineSet()).plus(rows))
+            while len(self._kept) > most:
+                del self._kept[next(iter(self._kept))]
