@@ -1,4 +1,4 @@
-"""The tools that go with every edit tool."""
+"""The tools that every dialect has beside its edit tool: read, write, search, outline, undo."""
 
 from typing import Annotated
 

@@ -7,7 +7,7 @@ END = "*** End Patch"
 
 
 class PatchText:
-    """A cursor over rows. If every row ends in CRLF, that is the patch's ending, not the file's."""
+    """A cursor over a patch's lines. If all end in CRLF, the CRs are not the file's and go."""
 
     def __init__(self, text: str) -> None:
         if text.count("\n") == text.count("\r\n"):

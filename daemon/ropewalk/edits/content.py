@@ -12,7 +12,10 @@ _PLAIN = FileFormat()
 
 
 class Content:
-    """`faithful` is false if encoding the text would not give back the bytes that were read."""
+    """A snapshot of a file's text, with the encoding and BOM that it is stored in.
+
+    `faithful` is false if encoding the text would not give back the bytes that were read.
+    """
 
     __slots__ = ("_decodable", "faithful", "format", "snapshot")
 

@@ -1,4 +1,4 @@
-"""Ranges of lines, as answers and refusals speak of them."""
+"""Ranges of lines. In code a `row` is a 0-based line number, and a range is half-open."""
 
 from collections.abc import Iterable
 

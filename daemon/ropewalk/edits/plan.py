@@ -1,4 +1,4 @@
-"""The one value that every request, undo and revert comes down to."""
+"""A plan: the file operations that a request, an undo or a revert comes down to."""
 
 from msgspec import Struct
 

@@ -1,4 +1,4 @@
-"""What a call asks for, in terms that no dialect owns. Line numbers here count from 1."""
+"""What a call asks for, in a form that all dialects share. Line numbers here count from 1."""
 
 from typing import Literal
 

@@ -6,7 +6,10 @@ _REVISION_DIGITS = 12
 
 
 class FileAnswer(Struct, omit_defaults=True):
-    """`ranges` are the changed lines, from 1 and inclusive; a deletion is the empty range at it."""
+    """One file of an answer.
+
+    `ranges` are the changed lines, from 1 and inclusive. A deletion is an empty range.
+    """
 
     path: str
     revision: str | None = None
@@ -16,7 +19,7 @@ class FileAnswer(Struct, omit_defaults=True):
 
 
 class Answer(Struct, omit_defaults=True):
-    """`code` names the cause of a refusal. `operation` is the id that `ropewalk undo` takes."""
+    """A call's result. `code` names a refusal's cause; `operation` is the id to undo it by."""
 
     ok: bool
     text: str

@@ -31,7 +31,7 @@ class Patch(NamedTuple):
 
 
 def parse_patch(source: str) -> Patch:
-    """The patch; a Refusal that names the line and what was expected there if it is none."""
+    """Parses a patch. A Refusal names the first bad line and what was expected there."""
     source = source.replace("\r\n", "\n")
     if insist := _INSIST.search(source) if "INSIST" in source else None:
         rest = source[insist.end() :]

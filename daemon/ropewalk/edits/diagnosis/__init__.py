@@ -23,7 +23,7 @@ from ropewalk_buffers import Rope, Snapshot, is_all_crlf
 
 __all__ = ["Miss", "explain_miss", "telling_rows"]
 
-# No answer has room for a longer text, so only the part where it goes wrong is explained.
+# A longer quote would not fit in an answer, so only its first wrong part is explained.
 _LONGEST_QUOTE = 44_000
 _EXCERPT = 1000
 _SHORT_QUOTE = 200
@@ -41,8 +41,9 @@ def explain_miss(
     whole_lines: bool = False,
     row: int | None = None,
 ) -> Miss:
-    """`earlier` is the text that the session last saw, if the file has changed since.
+    """Explains why `needle` has no match, and finds the text that was probably meant.
 
+    `earlier` is the text that the session last saw, if the file has changed since.
     `row` is where the caller believes the text to start; it only chooses among equals.
     """
     rope = current.rope
@@ -79,7 +80,7 @@ def explain_miss(
 def _best_reading(
     rope: Rope, text: str, within: Span | None, row: int | None
 ) -> tuple[Reading, Near | None]:
-    """A slip is only blamed if the text is nearer to the file's without it."""
+    """The reading of the quote that is nearest to the file, and the place that it is near."""
     best, found = Reading(text), None
     evidence, tried = "", set[str]()
     for _ in range(2):
@@ -114,7 +115,7 @@ def _explained(
     elif text.endswith("\n") and not is_within_long_line(rope, span):
         span = Span(span.start, lines_around(rope, span).end)
     found = as_text(rope.slice(*span))
-    if reading.causes and is_all_crlf(rope):  # the breaks that a slip hid were never translated
+    if reading.causes and is_all_crlf(rope):  # escaped line breaks were not made CRLF
         text = text.replace("\r\n", "\n").replace("\n", "\r\n")
     if span.end == len(rope) and whole_lines and rope.unterminated:
         text = text.removesuffix("\n").removesuffix("\r")

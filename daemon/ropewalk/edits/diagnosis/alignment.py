@@ -1,4 +1,7 @@
-"""The run of lines in a window that is most like a few quoted lines. All lines are skeletons."""
+"""Aligns a few quoted lines with the most similar run of a file's lines, by edit distance.
+
+All lines here are skeletons (see `folding`).
+"""
 
 from collections.abc import Sequence
 from itertools import accumulate
@@ -17,7 +20,7 @@ _LONGEST_SLID = 200
 
 
 class Alignment(NamedTuple):
-    """`start` and `end` index the joined window. `likeness` is the share of the quote found."""
+    """A match: its cost, the share of the quote found, and its range in the joined lines."""
 
     cost: float
     likeness: float
@@ -26,7 +29,7 @@ class Alignment(NamedTuple):
 
 
 def align(quoted: Sequence[str], window: Sequence[str], *, ends_line: bool) -> Alignment:
-    """The cheapest alignment. The quote may begin within a line, and end so unless `ends_line`."""
+    """The cheapest alignment. A quote may start mid-line, and end mid-line unless `ends_line`."""
     offsets, total = [0, *accumulate(map(len, window))], sum(map(len, quoted))
     # Each cell is (cost, likeness, start, end); a start below 0 means that nothing is paired yet.
     row = [(0.0, 0.0, -1, -1)] * (len(window) + 1)

@@ -53,7 +53,7 @@ def _split(text: str) -> list[str]:
 
 
 def _of_line(yours: str, theirs: str, *, same: bool, opens: bool) -> Iterator[_Difference]:
-    """`same` says that the skeletons are equal; `opens` that yours may start within the line."""
+    """One line's differences. `same`: equal skeletons. `opens`: yours may start mid-line."""
     if yours == theirs:
         return
     (lead, body, trail, ending), (indent, text, spaces, end) = _parts(yours), _parts(theirs)
@@ -109,7 +109,7 @@ def _within_line(yours: str, theirs: str) -> Iterator[_Difference]:
 
 
 def _mismatches(yours: str, theirs: str) -> Iterator[tuple[str, str, str]]:
-    """Of two texts with one skeleton: each pair of parts that differ, and the text after it."""
+    """For two texts with equal skeletons, each pair of differing parts and the text after."""
     while yours != theirs:
         shared = Prefix.similarity(yours, theirs)
         yours, theirs = yours[shared:], theirs[shared:]
@@ -126,7 +126,7 @@ def _mismatches(yours: str, theirs: str) -> Iterator[tuple[str, str, str]]:
 
 
 def _unseen(text: str) -> int:
-    """How many characters at the start have no skeleton."""
+    """The number of leading characters that folding drops, such as spaces."""
     return reach(text + ".", 1) - 1
 
 

@@ -1,4 +1,4 @@
-"""A text's skeleton: what is left without whitespace, once look-alike characters are made one."""
+"""Folds a text to its skeleton: no whitespace, and each look-alike character in plain form."""
 
 import unicodedata
 from bisect import bisect_left
@@ -34,7 +34,7 @@ _FOLDS = _Folds()
 
 
 def skeleton(text: str) -> str:
-    """Equal for texts that differ only in how they look. It is made character by character."""
+    """The folded text, which is equal for texts that differ only in spacing or look-alikes."""
     return text.translate(_FOLDS)
 
 
@@ -48,7 +48,7 @@ def reach(text: str, length: int) -> int:
 
 
 def as_text(data: bytes) -> str:
-    """Text that keeps undecodable bytes, so that it has an exact way back."""
+    """Decodes UTF-8, keeping invalid bytes so that `as_bytes` restores them."""
     return data.decode(errors="surrogateescape")
 
 

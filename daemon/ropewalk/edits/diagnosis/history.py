@@ -1,4 +1,4 @@
-"""Misses that are no slip: the text was right once, and someone changed it."""
+"""Explains a quote that was right once: someone changed the text, or the edit already landed."""
 
 from itertools import islice
 
@@ -14,7 +14,7 @@ _TELLING = 20
 
 
 def former_place(rope: Rope, earlier: Rope, start: int, needle: bytes) -> Span | None:
-    """What has become of a text of `earlier` and its surroundings. A diff would cost far more."""
+    """Where a text of `earlier` is now, found by its surroundings, as a diff costs far more."""
     end = start + len(needle)
     first = max(earlier.line_of(start) - _CONTEXT_LINES, 0)
     low = max(earlier.line_start(first), start - _CONTEXT_BYTES)
@@ -28,9 +28,9 @@ def former_place(rope: Rope, earlier: Rope, start: int, needle: bytes) -> Span |
 
 
 def new_text(rope: Rope, new: bytes, near: Near | None) -> tuple[Span, bool] | None:
-    """Where an edit's new text is, and whether that, more than a slip, explains the miss.
+    """Where the edit's new text already is, and whether that is sure to explain the miss.
 
-    After a slip the new text is there only by chance, or because it is a part of the old one.
+    It may also be there by chance, or because it is a part of the old text.
     """
     size = len(skeleton(as_text(new[:1000])))
     if not size:
@@ -53,7 +53,7 @@ def new_text(rope: Rope, new: bytes, near: Near | None) -> tuple[Span, bool] | N
 
 
 def _copies(rope: Rope, text: bytes, within: Span | None) -> list[Span]:
-    """Its matches, but for those that take only a part of the indentation."""
+    """The text's matches, except those that start in the middle of a line's indentation."""
     return [
         Span(at, at + len(text))
         for at in islice(matches(rope, text, within), 100)

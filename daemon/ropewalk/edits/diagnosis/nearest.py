@@ -18,12 +18,15 @@ _ALIGNED_CHARACTERS = 1500
 # Budgets: bytes folded in looking for an equal skeleton, and pairs of lines compared after that.
 _FOLDED = 200_000
 _COMPARED = 3500
-_MOST_TWINS = 60
+_MOST_EQUAL = 60
 _SLACK = 300
 
 
 class Near(NamedTuple):
-    """`likeness` is 1 for an equal skeleton. `rivals` start where other texts are just as near."""
+    """The place most like a quote. `likeness` is 1 if their skeletons are equal.
+
+    `rivals` are the offsets of other places that are just as near.
+    """
 
     span: Span
     likeness: float
@@ -39,9 +42,9 @@ class _Candidate(NamedTuple):
 def nearest(
     rope: Rope, text: str, *, within: Span | None = None, row: int | None = None
 ) -> Near | None:
-    """None if nothing is near. Of equally near texts, the one closest to `row` is taken."""
-    bones, size = skeleton(text), len(as_bytes(text))
-    if not bones:
+    """The place most like `text`, if any is. Among equals, the one closest to `row` wins."""
+    folded_text, size = skeleton(text), len(as_bytes(text))
+    if not folded_text:
         return None
     within = within or Span(0, len(rope))
     starts = likely_starts(rope, text, within)
@@ -52,7 +55,7 @@ def nearest(
         on_characters(rope, max(at - slack, within.start), min(at + size + slack, within.end))
         for at in starts[: _FOLDED // (size + 2 * slack) + 1]
     ]
-    found = _twins(rope, text, bones, windows)
+    found = _equal_skeletons(rope, text, folded_text, windows)
     if not found:
         is_short = len(_lines(text)) <= _ALIGNED_LINES and len(text) <= _ALIGNED_CHARACTERS
         found = list((_aligned if is_short else _by_ends)(rope, text, windows))
@@ -87,16 +90,18 @@ def _raggedness(rope: Rope, span: Span) -> int:
     return bool(before.strip()) + bool(after.strip())
 
 
-def _twins(rope: Rope, text: str, bones: str, windows: list[Span]) -> list[_Candidate]:
-    """The texts with the very same skeleton."""
+def _equal_skeletons(
+    rope: Rope, text: str, folded_text: str, windows: list[Span]
+) -> list[_Candidate]:
+    """The places whose skeleton equals the quote's."""
     found: dict[Span, _Candidate] = {}
     for window in windows:
         there = as_text(rope.slice(*window))
         folded, index = skeleton(there), -1
-        while len(found) < _MOST_TWINS and (index := folded.find(bones, index + 1)) >= 0:
-            span = _span(text, window, there, index, index + len(bones))
+        while len(found) < _MOST_EQUAL and (index := folded.find(folded_text, index + 1)) >= 0:
+            span = _span(text, window, there, index, index + len(folded_text))
             found[span] = _Candidate(0, 1, span)
-            index += len(bones) // 2
+            index += len(folded_text) // 2
     return list(found.values())
 
 
@@ -140,7 +145,7 @@ def _by_ends(rope: Rope, text: str, windows: list[Span]) -> Iterator[_Candidate]
 
 
 def _lines(text: str) -> list[str]:
-    return [bones for line in text.split("\n") if (bones := skeleton(line))]
+    return [folded_text for line in text.split("\n") if (folded_text := skeleton(line))]
 
 
 def _span(text: str, window: Span, there: str, first: int, last: int) -> Span:
@@ -155,7 +160,7 @@ def _span(text: str, window: Span, there: str, first: int, last: int) -> Span:
 
 
 def _margin(text: str, beyond: str, *, ends: bool = False) -> int:
-    """How much of the whitespace that opens `beyond` stands for that which closes `text`."""
+    """How much of `beyond`'s leading whitespace corresponds to `text`'s trailing whitespace."""
     wanted = text[len(text.rstrip()) :].split("\n")
     there = beyond[: len(beyond) - len(beyond.lstrip())].split("\n")[: len(wanted)]
     if len(there) == len(wanted) and not wanted[-1]:

@@ -1,4 +1,4 @@
-"""The few places worth a close look, found by exact search for the rarest fragments of a text."""
+"""Finds candidate places for a quote cheaply, by exact search for its rarest fragments."""
 
 import re
 from itertools import islice
@@ -57,7 +57,7 @@ def likely_starts(rope: Rope, text: str, within: Span) -> list[int]:
 
 
 def _probes(text: str, most: int) -> dict[bytes, int]:
-    """Fragments with their offsets. Long ones are rare, and short ones survive more damage."""
+    """Fragments to search for, with offsets. Long ones are rarer; short ones survive typos."""
     probes: dict[bytes, int] = {}
     for pattern, share in ((_LINE, 4), (_PHRASE, 2), (_WORD, 1), (_PIECE, 1), (_SCRAP, 1)):
         # The longest fragment of each stretch, so that they are spread over the whole text.

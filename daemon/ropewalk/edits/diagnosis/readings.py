@@ -1,4 +1,4 @@
-"""What comes along when text is copied from a view or escaped twice, and the text without it."""
+"""Ways to read a quote that missed: without a view's numbers and marks, or double escapes."""
 
 import re
 from collections.abc import Iterator
@@ -12,7 +12,7 @@ _BYTE = re.compile(r"\\x([89a-f][0-9a-f])")
 
 
 class Reading(NamedTuple):
-    """A text without the slips that `causes` name. `row` is where pasted numbers say it starts."""
+    """A quote with the mistakes in `causes` undone. `row` is the start by its pasted numbers."""
 
     text: str
     causes: tuple[str, ...] = ()

@@ -1,4 +1,4 @@
-"""Showing a text of the file so that a copy of it matches, and matches only there."""
+"""Shows the nearest text with enough context that a copy of it matches exactly once."""
 
 import json
 from itertools import islice
@@ -18,7 +18,7 @@ _LONGEST_REPEATED = 2000
 
 
 class Miss(NamedTuple):
-    """`rows` (0-based, half-open) hold the nearest text, and are shown after the explanation."""
+    """Why a quote missed, and the range of lines to show after that explanation."""
 
     explanation: str
     rows: tuple[int, int] | None = None
@@ -100,7 +100,7 @@ def _copies(rope: Rope, span: Span, most: int, *, whole_lines: bool = False) -> 
 def _made_unique(
     rope: Rope, span: Span, *, by_line: bool, whole_lines: bool
 ) -> tuple[Span | None, list[int]]:
-    """The least wider span that is unique, if one is close, and the copies of the given one."""
+    """The smallest unique span around this one, if any is close, and this one's other copies."""
     first, end = rows_of(rope, *span)
     copies = rivals = _copies(rope, span, 50, whole_lines=whole_lines)
     wider, size = span, span.end - span.start

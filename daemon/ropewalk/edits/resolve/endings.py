@@ -1,4 +1,4 @@
-"""Line endings belong to the file: how new text takes them on."""
+"""Gives new text the line endings of the file that it goes into."""
 
 import re
 from typing import NamedTuple
@@ -22,7 +22,7 @@ def with_crlf(text: bytes) -> bytes:
 
 
 class Endings:
-    """The rules for one text. With `literal`, no ending that a caller wrote is changed."""
+    """Converts line endings for one file. With `literal`, the caller's own are left alone."""
 
     def __init__(self, rope: Rope, *, literal: bool) -> None:
         self._rope = rope
@@ -30,7 +30,7 @@ class Endings:
         self.translates = not literal and is_all_crlf(rope)
 
     def quoted(self, text: str) -> bytes:
-        """An argument as the bytes that it stands for in this file."""
+        """The bytes to search for, given a text that the caller quoted from this file."""
         return self.translated(text.encode())
 
     def translated(self, text: bytes) -> bytes:
@@ -45,11 +45,11 @@ class Endings:
         return b"\r\n" if self._rope.slice(end - 2, end) == b"\r\n" else b"\n"
 
     def like_line(self, text: bytes, row: int) -> bytes:
-        """The text with the ending of one line."""
+        """The text with the same line ending as the file's line `row`."""
         return with_crlf(text) if not self._literal and self.of_line(row) != b"\n" else text
 
     def whole_lines(self, text: bytes, first: int, end: int) -> bytes:
-        """Text that takes the place of rows: each line ends like the one it replaces or follows."""
+        """The text as whole lines, each ending like the line that it replaces or follows."""
         if text and not text.endswith(b"\n"):
             text += self.of_line(end - 1) if self._literal else b"\n"
         if self._literal or self.translates or not self._rope.crlfs:
@@ -58,7 +58,7 @@ class Endings:
         return b"".join(self.like_line(line, min(row, end - 1)) for row, line in lines)
 
     def keep_unterminated(self, placed: list[Placed]) -> list[Splice]:
-        """Sorted splices, amended so that whole lines at the end add no final newline."""
+        """The sorted splices, amended so that a file without a final newline stays without."""
         splices, rope = [item.splice for item in placed], self._rope
         if not (placed and placed[-1].whole_lines and splices[-1].end == len(rope)):
             return splices

@@ -1,4 +1,4 @@
-"""The text that a call's positions refer to, and the way from there to the text of now."""
+"""Maps a call's line numbers from the text that its author saw to the current text."""
 
 from collections.abc import Callable
 from functools import cached_property
@@ -15,7 +15,11 @@ _SHOWN_WHOLE = 80
 
 
 class Numbering:
-    """Positions that mean the current text, for a session that knows no other. Rows are 0-based."""
+    """Maps 0-based positions in the text that is `meant`, by default the current one.
+
+    A gap is the place between two lines, and has the number of the line after it. The guards do
+    nothing here; the subclasses, which know what the session was shown, refuse in them.
+    """
 
     def __init__(self, file: FileState, meant: Snapshot | None = None) -> None:
         self.file = file
@@ -23,7 +27,7 @@ class Numbering:
 
     @cached_property
     def delta(self) -> Delta:
-        """From the text that is meant to the current one."""
+        """The changes from the text that is meant to the current one."""
         return Delta(self.meant, self.file.snapshot)
 
     def of_listing(self, key: bytes) -> "Numbering":
@@ -37,13 +41,13 @@ class Numbering:
         return moved, moved + end - first
 
     def gap(self, gap: int, side: Side) -> int:
-        """Where a gap is now. It stays with the row on whose `side` it was named."""
+        """Where a gap is now. It moves with the line that the call named it by."""
         if gap == 0 and (side == "after" or not self.meant.rope.line_count):
             return 0
         return self._carry(gap - 1, gap) + 1 if side == "after" else self._carry(gap, gap + 1)
 
     def end(self) -> int:
-        """Where the gap is now that a number one past the last line names."""
+        """Where the end of the meant text is now, for an edit that appends by number."""
         return self.gap(self.meant.rope.line_count, "after")
 
     def occurrence(self, needle: bytes, number: int) -> int | None:
@@ -59,7 +63,7 @@ class Numbering:
         """Refuses current rows that hold a change that the session was not shown."""
 
     def guard_edges(self, first: int, end: int, was_same: Callable[[Rope], bool]) -> None:
-        """Refuses rows that lost lines at an edge, unless an earlier text shows them the same."""
+        """Refuses rows beside an unseen deletion, unless `was_same` finds them unaffected by it."""
 
     def guard_file(self, *, moving: bool = False) -> None:
         """Refuses to remove or move a file that the session does not know well enough."""
@@ -75,13 +79,15 @@ class Numbering:
     def _changed(self, first: int, end: int) -> Refusal:
         was = "may have been" if self.file.knowledge.lost else "was"
         message = f"{self.file.name} {was} changed at or next to this edit since you saw it."
-        return self._showing("unseen_change", f"{message} It now reads:", self._telling(first, end))
+        return self._refusal(
+            "unseen_change", f"{message} It now reads:", self._rows_to_show(first, end)
+        )
 
-    def _telling(self, first: int, end: int) -> list[tuple[int, int]]:
-        """The rows that a retry over a changed range must have been shown."""
+    def _rows_to_show(self, first: int, end: int) -> list[tuple[int, int]]:
+        """The lines to show so that a retry over a changed range can land."""
         return [self.file.around(first, end, 3)]
 
-    def _showing(self, code: str, message: str, rows: list[tuple[int, int]]) -> Refusal:
+    def _refusal(self, code: str, message: str, rows: list[tuple[int, int]]) -> Refusal:
         return Refusal(code, message, self.file, rows, needs_proof=True)
 
 
@@ -94,7 +100,7 @@ class SeenNumbering(Numbering):
 
     @cached_property
     def now(self) -> LastSeen:
-        """The session's sight of the current text."""
+        """What the session last saw, renumbered for the current text."""
         return self._last_seen.after_others(self.delta, self.file.snapshot)
 
     def rows(self, first: int, end: int) -> tuple[int, int]:
@@ -147,15 +153,15 @@ class SeenNumbering(Numbering):
     def guard_file(self, *, moving: bool = False) -> None:
         if not moving and (self.now.unseen or self.now.cuts):
             changed = self.now.unseen.plus(self.file.around(gap, gap, 1) for gap in self.now.cuts)
-            raise self._showing(
+            raise self._refusal(
                 "unseen_change",
                 f"{self.file.name} was changed since you saw it, at {describe(changed)}:",
                 [self.file.around(*rows) for rows in changed],
             )
 
-    def _telling(self, first: int, end: int) -> list[tuple[int, int]]:
+    def _rows_to_show(self, first: int, end: int) -> list[tuple[int, int]]:
         if end - first <= _SHOWN_WHOLE:
-            return super()._telling(first, end)
+            return super()._rows_to_show(first, end)
         changed = self.now.unseen.plus((gap - 1, gap + 1) for gap in self.now.cuts)
         inside = changed.minus([(-1, first), (end, BEYOND)]).plus(
             [(first, first + 1), (end - 1, end)]
@@ -172,7 +178,7 @@ class SeenNumbering(Numbering):
         shown = LineSet().plus(
             [self.file.around(*rows) for rows in ((first, end), self.delta.cover(*moved))]
         )
-        raise self._showing(
+        raise self._refusal(
             "stale_position",
             f"Someone else's change renumbered {self.file.name}, so {describe([(first, end)])} "
             "could mean the old place or the new one. The numbers are now:",
@@ -215,7 +221,7 @@ class TagNumbering(Numbering):
                     "cannot address it.",
                 )
         rows = [(first, end)] if self.delta else list(missing)
-        raise self._showing(
+        raise self._refusal(
             "unseen_rows",
             f"{subject} {describe(missing)}, which you were not shown under that tag:",
             [self.file.around(*self.delta.cover(*span), 1) for span in rows],

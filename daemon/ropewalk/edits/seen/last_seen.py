@@ -1,4 +1,4 @@
-"""What a session knows of one file, and what others have changed behind its back."""
+"""The text of a file as a session last saw it, and what others have changed since."""
 
 from __future__ import annotations
 
@@ -14,7 +14,10 @@ _DELTAS_KEPT = 4
 
 
 class LastSeen(Struct, frozen=True):
-    """All rows are numbered as in `snapshot`, the text of the session's last view or edit."""
+    """The text of a session's last view or edit, and the state of each of its lines.
+
+    All line numbers are 0-based and refer to `snapshot`.
+    """
 
     snapshot: Snapshot
     # Shown to the session or written by it, and not changed since.
@@ -23,18 +26,19 @@ class LastSeen(Struct, frozen=True):
     fresh: LineSet = _NO_LINES
     # Changed by someone else and not shown since.
     unseen: LineSet = _NO_LINES
-    # Gaps from which someone else took lines, not shown since.
+    # The gaps between lines where someone else deleted some, not shown since.
     cuts: tuple[int, ...] = ()
     # Changed by someone else, and neither shown nor mentioned since.
     untold: LineSet = _NO_LINES
-    # Numbers that someone else's change gave to another line, not shown since.
+    # Line numbers that name another line since someone else's change, not shown since.
     renumbered: LineSet = _NO_LINES
-    # The latest changes by others that still leave something unshown, and whether that is all.
+    # Others' latest changes, kept until the session has seen all their effects.
     foreign: tuple[Delta, ...] = ()
+    # False once older ones have been dropped from `foreign`.
     foreign_is_complete: bool = True
 
     def after_others(self, delta: Delta, snapshot: Snapshot) -> LastSeen:
-        """The sight once `delta`, which the session did not make, has led to `snapshot`."""
+        """The state after someone else's `delta`, which led to `snapshot`."""
         if not delta:
             return replace(self, snapshot=snapshot)
         hunks = delta.hunks
@@ -50,7 +54,7 @@ class LastSeen(Struct, frozen=True):
         )
 
     def after_own(self, delta: Delta, snapshot: Snapshot) -> LastSeen:
-        """The sight once the session's own `delta` has led to `snapshot`."""
+        """The state after the session's own `delta`, which led to `snapshot`."""
         hunks = delta.hunks
         seen = self.seen.through(hunks).plus([h[2:] for h in hunks if self.seen.covers(*h[:2])])
         if not self.foreign:
@@ -70,7 +74,7 @@ class LastSeen(Struct, frozen=True):
     def shown(
         self, rows: Sequence[tuple[int, int]], numbered: Sequence[tuple[int, int]] = ()
     ) -> LastSeen:
-        """The sight once `rows` of its snapshot were shown, and the numbers of `numbered`."""
+        """The state after `rows` were shown whole, and only the numbers of `numbered`."""
         seen = self.seen.plus(rows)
         if not self.foreign:
             return LastSeen(self.snapshot, seen)
@@ -94,12 +98,12 @@ class LastSeen(Struct, frozen=True):
         return self.unseen.meets(first, end) or any(first < gap < end for gap in self.cuts)
 
     def is_in_doubt(self, row: int) -> bool:
-        """Whether a number could mean either its line of now or its line of an earlier view."""
+        """Whether a number names one line now and named another in an earlier view."""
         if not self.foreign or self.fresh.meets(row, row + 1):
             return False
         if self.renumbered.meets(row, row + 1):
             return True
-        # A diff can leave a number where it was, and yet be unsure that it is the same line.
+        # Among repeated lines, a diff may keep a number without proving it is the same line.
         last = self.foreign[-1]
         return (
             last.new.newlines == self.snapshot.rope.newlines

@@ -84,7 +84,8 @@ def _is_taken_back(hunk: HunkText, now: _IndexedText, new: _IndexedText) -> bool
     new_run = hunk.above + hunk.added + hunk.below
     if (
         old_run
-        and new.count_run(old_run) > now.count_run(old_run)
+        and (written := new.count_run(old_run))
+        and written > now.count_run(old_run)
         and (not hunk.added or new.count_run(new_run) < now.count_run(new_run))
     ):
         return True

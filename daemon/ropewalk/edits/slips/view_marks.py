@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 from functools import cached_property
-from itertools import pairwise
+from itertools import islice, pairwise
 from pathlib import PurePosixPath
 
 from ropewalk.edits.file_state import FileState
@@ -62,7 +62,7 @@ class _MarkCheck:
         text = self._new.text
         if not text.endswith(b"]") and not any(hint in text for hint in _FRAME_HINTS):
             return None
-        for found in _FRAME.finditer(text):
+        for found in islice(_FRAME.finditer(text), _MOST_SLIPS):
             if path := found["path"]:
                 name = PurePosixPath(path.decode(errors="replace")).name
                 opens_view = found["rows"] and not found.start()

@@ -1,4 +1,4 @@
-"""The `@@` lines that say in which block a hunk lies."""
+"""Narrows a hunk's matches by its scope lines, such as `@@ class App:`."""
 
 import re
 from collections.abc import Iterable
@@ -10,9 +10,9 @@ from ropewalk_buffers import LineSet, split_lines
 
 
 def in_scope(file: FileState, scopes: Iterable[str], found: list[int], old: bytes) -> list[int]:
-    """Those matches of `old` that reach into a block that the scope lines open.
+    """The matches of `old` that lie in the block which the scope lines open.
 
-    Failing that, those that follow one and do not lie inside another.
+    If there is none, those below that block, unless they are indented as part of another block.
     """
     rope, length = file.snapshot.rope, len(split_lines(old))
     lines = split_lines(bytes(rope))
@@ -46,7 +46,7 @@ def _heads(lines: list[bytes], wanted: bytes, rows: Iterable[int]) -> list[int]:
 
 
 def _blocks(lines: list[bytes], heads: list[int]) -> Iterable[tuple[int, int]]:
-    """Each head with the lines indented under it, and the brackets that close it."""
+    """For each opening line, the range that takes in its indented body and closing brackets."""
     end = 0
     for head in heads:
         if head < end:
