@@ -15,6 +15,7 @@ from lsprotocol import converters, types
 from msgspec import Struct, field
 from pygls.exceptions import JsonRpcInvalidParams
 
+from ropewalk.workspace.disk.paths import real_path
 from ropewalk.workspace.editors.editor import BufferState
 
 _Value = TypeVar("_Value")
@@ -46,7 +47,10 @@ def path_of(uri: str) -> str | None:
     parts = urlsplit(uri, allow_fragments=False)
     path = os.fsdecode(unquote_to_bytes(parts.path))
     local = parts.scheme == "file" and parts.netloc in ("", "localhost")
-    return os.path.realpath(path) if local and path.startswith("/") and "\0" not in path else None
+    try:
+        return real_path(path) if local and path.startswith("/") and "\0" not in path else None
+    except OSError:  # it names no file, for instance because of a symlink loop
+        return None
 
 
 def uri_of(path: str) -> str:

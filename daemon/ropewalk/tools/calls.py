@@ -101,7 +101,7 @@ def _context(workspace: Workspace, call: Call) -> Context:
     agent = call.agent[:_MOST_NAME_CHARACTERS]
     if not agent.isprintable():
         agent = "".join(letter if letter.isprintable() else "?" for letter in agent)
-    access = Access(call.roots, workspace.home)
+    access = Access(call.roots, workspace.policy)
     shows_revisions = call.details or dialect.proof != "tag"
     caller = Caller(session, access, agent, call.tool, call.id, call.umask, shows_revisions)
     return Context(

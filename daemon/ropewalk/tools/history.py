@@ -96,7 +96,7 @@ def take_back(
 ) -> Answer:
     """Undoes for a person, who may reach any file. `place` is the editor or the terminal."""
     workspace.settle_leftovers()
-    access = Access([folder, "/"], workspace.home)
+    access = Access([folder, "/"], workspace.policy, for_person=True)
     caller = Caller(
         Session("person", lasting=False),
         access,

@@ -69,7 +69,7 @@ def _excerpt(
 
 
 def _suggestion(context: Context, file: RefusedFile) -> str:
-    near = similar_paths(context.caller.access.roots[0], file.name)
+    near = similar_paths(context.caller.access, file.name)
     return f" Similar paths: {', '.join(near)}." if near else ""
 
 

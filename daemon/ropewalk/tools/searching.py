@@ -76,7 +76,7 @@ def _files(
             _ = context.workspace.opener.open(context.caller.session, place).state.text
             paths = [place.path]
         else:
-            near = ", ".join(similar_paths(access.roots[0], place.name))
+            near = ", ".join(similar_paths(access, place.name))
             raise Refusal(
                 "file_not_found", f"{place.name} does not exist." + (near and f" Similar: {near}.")
             )
@@ -85,7 +85,7 @@ def _files(
             for path in paths
             if not wanted or wanted(access.name(path), path.removeprefix(place.path + "/"))
         )
-    return (path for path in sorted(found) if not access.is_private(path))
+    return (path for path in sorted(found) if access.can_read(path))
 
 
 def _open_if_of_interest(context: Context, path: str, query: Query) -> FileState | None:

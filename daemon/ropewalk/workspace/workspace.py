@@ -4,6 +4,7 @@ import os
 import threading
 
 from ropewalk.history.journal import Journal
+from ropewalk.workspace.access import Policy
 from ropewalk.workspace.commit.locks import PathLocks
 from ropewalk.workspace.commit.recovery import Recovery
 from ropewalk.workspace.disk.cache import DiskCache
@@ -14,6 +15,7 @@ from ropewalk.workspace.opening import Opener
 from ropewalk.workspace.review import Review
 from ropewalk.workspace.sessions import Sessions
 from ropewalk.workspace.settings import SettingsFile
+from ropewalk_buffers import Rope
 
 
 class Workspace:
@@ -28,6 +30,7 @@ class Workspace:
         self.buffers = OpenBuffers(self.cache, self.journal, self.sessions)
         self.opener = Opener(self.cache, self.buffers, self.sessions)
         self.settings = SettingsFile(self.home)
+        self.policy = Policy(self.home, self.settings, self._buffer_texts)
         self.staging = StagingArea(self.home, self.settings, self.journal.database.sync)
         self.recovery = Recovery(
             self.journal, self.locks, self.opener, self.cache, self.buffers, self.staging
@@ -39,6 +42,16 @@ class Workspace:
         self.undoing = threading.Lock()
         self.buffers.reap()
         self.recovery.recover()
+
+    def is_unreadable(self, path: str) -> bool:
+        """Whether the file at a real path is a secret or denied one, whose text must not be used.
+
+        A private key under an ordinary name is known only while the file or a buffer holds it.
+        """
+        return self.policy.is_unreadable(path)
+
+    def _buffer_texts(self, path: str) -> list[Rope]:
+        return [buffer.mirror.snapshot.rope for buffer in self.buffers.of(path)]
 
     def settle_leftovers(self) -> None:
         """Settles what waited for editors that have now exited, or for a disk that was full."""

@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from functools import partial
 
 from ropewalk.edits.plan import Create, Delete, Move, Plan, Rewrite, SetMode, Step
+from ropewalk.edits.refusal import Refusal
 from ropewalk.history.journal import Entry
 from ropewalk.history.record import StepRecord, record
 from ropewalk.workspace.commit.buffer_edits import SaveStatus, save, send
@@ -12,6 +13,7 @@ from ropewalk.workspace.commit.locks import PathLocks
 from ropewalk.workspace.disk import folders
 from ropewalk.workspace.disk.atomic_write import AtomicWrite
 from ropewalk.workspace.disk.cache import DiskCache, is_unchanged
+from ropewalk.workspace.disk.paths import is_real
 from ropewalk.workspace.disk.staging import StagingArea
 from ropewalk.workspace.editors.editor import Buffer, Mirror
 from ropewalk.workspace.editors.open_buffers import OpenBuffers
@@ -27,6 +29,12 @@ def atomic_write_of(area: StagingArea, call: str, position: int, step: StepRecor
     """The write for one step of a call. Recovery builds the same one from the journal."""
     source = step.path if step.destination else None
     return AtomicWrite(area, call, position, step.destination or step.path, source)
+
+
+def check_folder_is_real(path: str) -> None:
+    """Refuses a located path if one of its folders has since been replaced by a symlink."""
+    if not is_real(os.path.dirname(path)):
+        raise Refusal("busy", f"A folder of {path} became a symlink during the call. Try again.")
 
 
 class Applier:
@@ -166,6 +174,8 @@ class Applier:
     def _verify_unchanged(self, step: Step, file: OpenFile) -> None:
         """The last check before a step, for changes that were made without the daemon."""
         claimed = step.destination if isinstance(step, Move) else step.path
+        for path in {step.path, claimed}:
+            check_folder_is_real(path)
         if isinstance(step, Create | Move) and os.path.lexists(claimed):
             raise OutdatedError(file)
         if isinstance(step, Create | Move) and not os.path.lexists(os.path.dirname(claimed)):

@@ -14,9 +14,9 @@ from ropewalk.edits.plan import Create, Move, Plan, Rewrite, Step
 from ropewalk.edits.refusal import Refusal
 from ropewalk.history.journal import Author
 from ropewalk.history.record import StepRecord, record
-from ropewalk.workspace.access import Location
+from ropewalk.workspace.access import Access, Location
 from ropewalk.workspace.background import beside
-from ropewalk.workspace.commit.apply import Applier
+from ropewalk.workspace.commit.apply import Applier, check_folder_is_real
 from ropewalk.workspace.commit.buffer_edits import SaveStatus
 from ropewalk.workspace.commit.guard import guard
 from ropewalk.workspace.commit.rollback import explained, roll_back_failed
@@ -102,6 +102,7 @@ def _prepare(workspace: Workspace, caller: Caller, intent: Intent, disk_only: se
     files: dict[str, OpenFile] = {}
     states: dict[str, FileState] = {}
     for spelled, place in intent.places.items():
+        check_folder_is_real(place.path)
         if twin := files.get(place.path):  # so that every spelling of a path has one snapshot
             file = (
                 twin if twin.state.entry == place.entry else workspace.opener.respell(twin, place)
@@ -119,7 +120,18 @@ def _prepare(workspace: Workspace, caller: Caller, intent: Intent, disk_only: se
         step for step in plan.steps if not (isinstance(step, Rewrite) and step.is_idle)
     ]
     guard(plan, files)
+    _check_access(caller.access, plan)
     return Outcome(plan, files, route_steps(plan, files, disk_only), intent.preview)
+
+
+def _check_access(access: Access, plan: Plan) -> None:
+    """The checks that need the plan, or whose answer may have changed while the call waited."""
+    for step in plan.steps:
+        if isinstance(step, Create | Move):  # it would make the root again
+            made = step.destination if isinstance(step, Move) else step.path
+            access.check_in_roots(access.name(made), made)
+        if isinstance(step, Rewrite | Create):  # the journal would keep the text
+            access.rules.check_text(step.path, access.name(step.path), step.after.snapshot.rope)
 
 
 def _check_syntax(outcome: Outcome) -> None:

@@ -109,8 +109,7 @@ class DiskCache:
     def _keep(
         self, path: str, encoding: str, content: Content, status: os.stat_result, checked: int
     ) -> DiskFile:
-        tick = _TICK_NS if status.st_ctime_ns % 10_000_000 else _COARSE_TICK_NS
-        file = DiskFile(content, status, settled=checked - status.st_ctime_ns > tick)
+        file = DiskFile(content, status, settled=is_settled(status, checked))
         self.adopt(path, encoding, file)
         return file
 
@@ -125,6 +124,12 @@ def _status(path: str) -> os.stat_result | None:
 def stamp(status: os.stat_result) -> tuple[int, ...]:
     """The parts of a file's status that a write changes."""
     return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def is_settled(status: os.stat_result, checked: int) -> bool:
+    """Whether any write after the time `checked`, in nanoseconds, must change the stamp."""
+    tick = _TICK_NS if status.st_ctime_ns % 10_000_000 else _COARSE_TICK_NS
+    return checked - status.st_ctime_ns > tick
 
 
 def _check_kind(name: str, status: os.stat_result) -> None:

@@ -13,6 +13,7 @@ from rapidfuzz import fuzz, process
 from wcmatch import glob
 
 from ropewalk.edits.refusal import Refusal
+from ropewalk.workspace.access import Access
 
 _MOST_PATHS_COMPARED = 5000
 
@@ -45,16 +46,16 @@ def glob_filter(pattern: str) -> Callable[[str, str], bool]:
     return lambda first, second: (matcher.match(first) or matcher.match(second)) != negated
 
 
-def similar_paths(root: str, name: str) -> tuple[str, ...]:
-    """Files under a root whose paths are near one that does not exist."""
-    paths: list[str] = []
-    with suppress(OSError):
-        nearby = os.path.dirname(os.path.join(root, name))
-        paths += [
-            os.path.join(nearby, entry) for entry in os.listdir(nearby)[:_MOST_PATHS_COMPARED]
-        ]
+def similar_paths(access: Access, name: str) -> tuple[str, ...]:
+    """Paths that the session may read, and that are near one that does not exist."""
+    root, paths = access.roots[0], list[str]()
+    if access.can_read(nearby := os.path.dirname(os.path.join(root, name))):
+        with suppress(OSError):
+            entries = os.listdir(nearby)[:_MOST_PATHS_COMPARED]
+            paths += [os.path.join(nearby, entry) for entry in entries]
     paths += islice(walk_files(root, seconds=0.03), _MOST_PATHS_COMPARED)
-    names = {path.removeprefix(root + "/") for path in paths} - {name}
+    names = {access.name(path) for path in paths} - {name}
     namesakes = sorted(n for n in names if os.path.basename(n) == os.path.basename(name))
     near = process.extract(name, sorted(names), scorer=fuzz.ratio, score_cutoff=70, limit=3)
-    return tuple(dict.fromkeys([*namesakes[:3], *(match[0] for match in near)]))[:4]
+    best = dict.fromkeys([*namesakes[:3], *(match[0] for match in near)])
+    return tuple(filter(access.can_read, best))[:4]

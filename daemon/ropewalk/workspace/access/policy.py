@@ -1,0 +1,121 @@
+"""Which files are off limits wherever they are: the defaults, and the person's settings."""
+
+import json
+import os
+import stat
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+
+from ropewalk.edits.refusal import Refusal
+from ropewalk.workspace.access import sensitive
+from ropewalk.workspace.access.aliases import AliasCache, Aliases
+from ropewalk.workspace.disk.paths import ancestors, is_within
+from ropewalk.workspace.settings import Settings, SettingsFile
+from ropewalk_buffers import Rope
+
+
+class Policy:
+    """What the checks of all calls share. `buffer_texts` gives a path's text in open editors."""
+
+    def __init__(
+        self, home: str, settings: SettingsFile, buffer_texts: Callable[[str], Iterable[Rope]]
+    ) -> None:
+        self.home = home
+        self.settings = settings
+        self.buffer_texts = buffer_texts
+        self.alias_cache = AliasCache()
+
+    def is_unreadable(self, path: str) -> bool:
+        """Whether the file at a real path may not be read. True while the settings are broken."""
+        repositories = (f for f in ancestors(path) if os.path.lexists(os.path.join(f, ".git")))
+        try:
+            Rules(self, [next(repositories, os.path.dirname(path))]).check(path)
+        except Refusal:
+            return True
+        return False
+
+
+class Rules:
+    """The policy as one call sees it. The settings are read once, and links are sought once."""
+
+    def __init__(self, policy: Policy, roots: Sequence[str], *, for_person: bool = False) -> None:
+        self._policy = policy
+        self._aliases = Aliases(policy.alias_cache, roots)
+        self._for_person = for_person
+
+    @cached_property
+    def settings(self) -> Settings:
+        """Raises a refusal if the settings file is broken."""
+        return self._policy.settings.read()
+
+    def check(
+        self, path: str, shown: str = "", *, spellings: Iterable[str] = (), writing: bool = False
+    ) -> None:
+        """Refuses a real path if it is protected under any of its names, such as `spellings`."""
+        shown, settings, status = shown or path, self.settings, _status(path)
+        is_folder = status is not None and stat.S_ISDIR(status.st_mode)
+        others = {*spellings, *(() if is_folder else self._aliases.of(path, status))} - {path}
+        # `.env` is often a link to `.env.example`, which that makes no secret.
+        may_be_secret = not is_folder and not (
+            others and sensitive.is_example(sensitive.fold(path))
+        )
+        for name in (path, *sorted(others)):
+            subject = shown if name == path else f"{shown}, which is also {name},"
+            folded = sensitive.fold(name)
+            if is_within(name, self._policy.home):
+                raise Refusal("protected_path", f"{subject} is in Ropewalk's own folder.")
+            if name in settings.deny:
+                message = f"{subject} is listed under `deny` in {self._policy.settings.path}."
+                raise Refusal("protected_path", f"{message} Only the person can change that.")
+            if may_be_secret and sensitive.has_secret_name(folded):
+                self._refuse_unless_allowed(name, f"{subject} usually holds secrets")
+            if writing and sensitive.is_in_git_folder(folded):
+                raise Refusal("protected_path", f"{subject} is inside .git, which is never edited.")
+            if writing and not self._for_person and sensitive.is_host_setting(folded):
+                self._refuse_unless_allowed(name, f"{subject} sets what agents may do", "change")
+        if status and _is_same_file(self._policy.settings.path, status):
+            raise Refusal("protected_path", f"{shown} is Ropewalk's own settings file.")
+        if status and stat.S_ISREG(status.st_mode):
+            self._check_start(path, shown, lambda size: _start_of(path, size))
+        for text in self._policy.buffer_texts(path):
+            self.check_text(path, shown, text)
+
+    def check_text(self, path: str, shown: str, text: Rope) -> None:
+        """Refuses a text that makes the file at a path a secret one."""
+        self._check_start(path, shown, lambda size: text.slice(0, size))
+
+    def _check_start(self, path: str, shown: str, read: Callable[[int], bytes]) -> None:
+        folded = sensitive.fold(path)
+        if sensitive.has_secret_text(folded, read(sensitive.bytes_to_inspect(folded))):
+            self._refuse_unless_allowed(path, f"The text of {shown} is a private key or a token")
+
+    def _refuse_unless_allowed(self, name: str, reason: str, verb: str = "read or change") -> None:
+        if name not in self.settings.allow:
+            raise Refusal(
+                "protected_path",
+                f"{reason}, so agents may not {verb} it. The person can permit that with "
+                f"`allow = [{json.dumps(name, ensure_ascii=False)}]` in "
+                f"{self._policy.settings.path}.",
+            )
+
+
+def _status(path: str) -> os.stat_result | None:
+    try:
+        return os.stat(path)
+    except OSError:
+        return None
+
+
+def _is_same_file(path: str, status: os.stat_result) -> bool:
+    return (other := _status(path)) is not None and os.path.samestat(other, status)
+
+
+def _start_of(path: str, size: int) -> bytes:
+    try:
+        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        try:
+            return os.read(descriptor, size)
+        finally:
+            os.close(descriptor)
+    except OSError:  # then no tool can read it either
+        return b""

@@ -1,0 +1,107 @@
+"""Turning the paths that a session names into real ones, within its roots."""
+
+import os
+from collections.abc import Sequence
+from typing import NamedTuple
+
+from ropewalk.edits.refusal import Refusal
+from ropewalk.workspace.access.policy import Policy, Rules
+from ropewalk.workspace.disk.paths import is_within, real_path
+from ropewalk_buffers import is_utf8
+
+_MOST_PATH_CHARACTERS = 4096
+
+
+class Location(NamedTuple):
+    """Where a path leads.
+
+    `name` is how answers spell it, and `path` is the real path. `entry` is the directory entry
+    that was named: it differs from `path` only if that entry is a symlink.
+    """
+
+    name: str
+    path: str
+    entry: str
+
+
+class Access:
+    """What one call may reach: the files under its roots that the policy does not protect.
+
+    The roots are real paths. A person, unlike an agent, may change hosts' settings.
+    """
+
+    def __init__(self, roots: Sequence[str], policy: Policy, *, for_person: bool = False) -> None:
+        self.roots = roots
+        self.rules = Rules(policy, roots, for_person=for_person)
+
+    def locate(self, spelled: str, *, writing: bool) -> Location:
+        """Resolves a path, or refuses if the session may not go there."""
+        self._check_spelling(spelled)
+        joined = os.path.join(self.roots[0], spelled)
+        try:
+            entry = path = real_path(joined)
+            if path != joined and os.path.islink(joined):
+                folder, last = os.path.split(joined)
+                entry = os.path.join(real_path(folder), last)
+        except OSError as error:
+            # The error must not tell what exists outside the roots.
+            self.check_in_roots(spelled, _last_resolved(joined))
+            error.filename = joined
+            raise
+        for place in {path, entry}:
+            self.check_in_roots(spelled, place)
+            if writing and not place.isascii() and not is_utf8(os.fsencode(place)):
+                raise Refusal("protected_path", f"{spelled} is under a name that is not UTF-8.")
+        spellings = {entry, os.path.normpath(joined)}
+        self.rules.check(path, spelled, spellings=spellings, writing=writing)
+        if writing and spelled.endswith(("/", "/.")):
+            raise Refusal("not_a_file", f"{spelled} names a folder, not a file.")
+        return Location(self.name(entry), path, entry)
+
+    def name(self, path: str) -> str:
+        """A path as answers spell it: relative to the first root if it is under it."""
+        return path.removeprefix(self.roots[0].rstrip("/") + "/")
+
+    def can_read(self, path: str) -> bool:
+        """Whether `locate` would accept a path for reading."""
+        try:
+            self.locate(path, writing=False)
+        except (Refusal, OSError):
+            return False
+        return True
+
+    def check_in_roots(self, spelled: str, path: str) -> None:
+        """Refuses a real path unless it is under a root that still exists."""
+        holding = [root for root in self.roots if is_within(path, root)]
+        if not holding:
+            roots = ", ".join(self.roots)
+            raise Refusal(
+                "outside_roots", f"{spelled} leads outside this session's roots: {roots}."
+            )
+        if not any(map(os.path.exists, holding)):
+            raise Refusal(
+                "outside_roots",
+                f"This session's root, {holding[0]}, has been moved or removed. Start the session "
+                "again in the project's folder.",
+            )
+
+    def _check_spelling(self, spelled: str) -> None:
+        if not self.roots:
+            raise Refusal(
+                "outside_roots",
+                "This session has no root, because it was started in / or the home folder. "
+                "Start it in the project's folder, or pass --root.",
+            )
+        if not spelled or "\0" in spelled or len(spelled) > _MOST_PATH_CHARACTERS:
+            raise Refusal("bad_arguments", "The path is empty, too long or holds a NUL character.")
+        if spelled.startswith("~/"):
+            raise Refusal("bad_arguments", f"{spelled}: ~ is not expanded. Give the full path.")
+
+
+def _last_resolved(path: str) -> str:
+    """The real path of the longest leading part of a path that can be resolved."""
+    while True:
+        try:
+            return real_path(path := os.path.dirname(path))
+        except OSError:
+            continue

@@ -1,0 +1,105 @@
+"""The files that are protected by default. docs/settings.md lists them for users.
+
+Every function but `fold` takes a path that `fold` has returned.
+"""
+
+import re
+
+# HFS+ ignores these code points in names. NTFS ignores trailing dots and spaces, and a stream name.
+_IGNORED_IN_NAMES = re.compile(
+    "[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]|[. ]*:[^/]*|(?<![. ])[. ]+(?=/|$)"
+)
+
+_EXAMPLE = re.compile(
+    r"(^|[._-])(examples?|samples?|template|tmpl|tpl|dist|defaults|schema)([._-](?!local)|$)"
+    r"|\.d\.ts$"
+)
+_BACKUP = r"(~|\.bak|\.backup|\.old|\.orig)?"
+_SECRET_NAME = re.compile(
+    rf"""(?sx)( \.env.* | .*\.env | \.dev\.vars
+    | id_(rsa|dsa|ecdsa|ed25519)(_sk)? | master\.key | .*\.(p12|pfx|jks|keystore|ppk|kdbx|tfstate)
+    | [._]netrc | \.git-credentials | \.pgpass | \.my\.cnf | \.pypirc | \.htpasswd | \.vault-token
+    | \.?credentials(\.(json|toml|ya?ml|ini|csv|tfrc\.json))? | \.secrets | secrets\.(json|toml)
+    | client_secret.*\.json | application_default_credentials\.json | kubeconfig
+    ){_BACKUP}"""
+)
+_SECRET_PATH = re.compile(
+    r"""(?sx)/( \.ssh/(?!(.*\.pub|config|known_hosts|authorized_keys)$).* | \.gnupg/.*
+    | \.aws/(sso|cli)/cache/.* | \.docker/config\.json | \.kube/config | gh/hosts\.yml
+    | (\.codex|opencode|\.pi/agent|\.?composer)/(mcp-)?auth\.json | \.gemini/oauth_creds\.json
+    )$"""
+)
+
+# A private key is known by its text, since `.pem` and `.key` files also hold public material.
+_KEY_HEADER = rb"-----BEGIN [A-Z0-9 ]{0,20}PRIVATE KEY"
+_STARTS_WITH_KEY = re.compile(rb"\A(\xef\xbb\xbf)?\s*" + _KEY_HEADER)
+_HOLDS_KEY = re.compile(_KEY_HEADER)
+_SECRET_TEXT_BY_EXTENSION = {
+    **dict.fromkeys(("pem", "key", "crt", "cer", "p8", "asc", "ovpn"), _HOLDS_KEY),
+    "json": re.compile(rb'"private_key"\s*:\s*"' + _KEY_HEADER),
+    "npmrc": re.compile(rb"""(?m)^[^#;\n]*_(authToken|auth|password) *= *["']?[^\s$"']"""),
+}
+
+# All in a host's folder counts, as skills, commands and agents can carry tool grants and hooks.
+_HOST_FOLDER = r"\.(claude|codex|cursor|opencode|gemini|pi|copilot)|\.config/opencode"
+_HARMLESS_IN_HOST_FOLDER = r"worktrees/|[^/]*\.md$|(rules|plans|projects)/.*\.mdc?$"
+_HOST_SETTINGS = re.compile(
+    rf"""(?sx)/( ({_HOST_FOLDER})(/(?!{_HARMLESS_IN_HOST_FOLDER})|$)
+    | ( \.(claude|codex|cursor)-plugin | \.agents/(skills|plugins)
+      | \.github/(hooks|agents|chatmodes|skills|copilot) | \.vscode-server/data )(/|$)
+    | ( \.mcp\.json | \.claude\.json | opencode\.jsonc? | \.(cursor|gemini)ignore
+      | \.github/mcp\.json | \.vscode/(settings|mcp|tasks)\.json | [^/]*\.code-workspace
+      | (code[^/]*|cursor)/user/(profiles/[^/]*/)?(settings|mcp)\.json )$
+    ) | ^/(etc|library/application\ support)/(claude-?code|codex|cursor|gemini-?cli|opencode)/"""
+)
+_HOLDS_SENSITIVE_FILES = re.compile(
+    rf"/({_HOST_FOLDER}|\.(agents|github|vscode|config|ssh|aws|docker|kube))"
+    r"(/(agents?|commands?|extensions|hooks|plugins?|skills))?$"
+)
+_GIT_FOLDER = re.compile(r"/(\.git|git~1)(/|$)")
+
+
+def fold(path: str) -> str:
+    """The path without the differences that some file system ignores."""
+    if path.isascii() and ":" not in path and "./" not in f"{path}/" and " /" not in f"{path}/":
+        return path.lower()
+    return _IGNORED_IN_NAMES.sub("", path).casefold()
+
+
+def is_example(path: str) -> bool:
+    """Whether the name marks the file as a pattern to copy, such as `.env.example`."""
+    return bool(_EXAMPLE.search(path.rpartition("/")[2]))
+
+
+def has_secret_name(path: str) -> bool:
+    """Whether files at this path usually hold secrets."""
+    if _SECRET_NAME.fullmatch(path.rpartition("/")[2]):
+        return not is_example(path)
+    return bool(_SECRET_PATH.search(path))
+
+
+def bytes_to_inspect(path: str) -> int:
+    """How much of the start of a file `has_secret_text` needs."""
+    return 1 << 16 if path.rpartition(".")[2] in _SECRET_TEXT_BY_EXTENSION else 256
+
+
+def has_secret_text(path: str, start: bytes) -> bool:
+    """Whether a file that begins with `start` is a private key, or a file of tokens."""
+    pattern = _SECRET_TEXT_BY_EXTENSION.get(path.rpartition(".")[2])
+    found = _STARTS_WITH_KEY.match(start) or (pattern and pattern.search(start))
+    return bool(found) and not is_example(path)
+
+
+def is_host_setting(path: str) -> bool:
+    """Whether changing the file could give an agent more rights in its host."""
+    return bool(_HOST_SETTINGS.search(path))
+
+
+def is_in_git_folder(path: str) -> bool:
+    """Whether the path is a `.git` or lies in one."""
+    return bool(_GIT_FOLDER.search(path))
+
+
+def holds_sensitive_files(folder: str) -> bool:
+    """Whether this is one of the folders in which tools keep settings or credentials."""
+    return bool(_HOLDS_SENSITIVE_FILES.search(folder))
