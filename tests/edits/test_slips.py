@@ -243,6 +243,13 @@ def test_a_write_may_revise_an_edit_or_replace_everything(home, root):
     done(agent.write("f", "something else\n"))
 
 
+def test_a_write_may_finish_a_move_that_an_edit_began(home, root):
+    write_tree(root, {"f": rows("", LINES)})
+    agent = viewer(home, root / "f")
+    done(agent.replace("f", "line 2\n", ""))
+    done(agent.write("f", rows("", [LINES[0], *LINES[2:], "line 2"])))
+
+
 def test_edits_on_top_of_each_other_are_not_taken_back(home, root):
     write_tree(root, {"f": rows("", LINES)})
     agent = viewer(home, root / "f")

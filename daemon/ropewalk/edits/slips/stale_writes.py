@@ -85,21 +85,27 @@ def _is_taken_back(hunk: HunkText, now: _IndexedText, new: _IndexedText) -> bool
     if (
         old_run
         and (written := new.count_run(old_run))
-        and written > now.count_run(old_run)
+        # Where blank lines were added to blank ones, the old run is still part of the new.
+        and written + (old_run in new_run) > now.count_run(old_run)
         and (not hunk.added or new.count_run(new_run) < now.count_run(new_run))
     ):
         return True
+    # A write that has the hunk's result in its place knows the edit, whatever else it moves.
+    for kept in (new_run, hunk.above + hunk.added if _WORD.search(hunk.added) else b""):
+        if kept and 0 < now.count_run(kept) <= new.count_run(kept):
+            return False
     # The write may change the lines beside the hunk too, so judge by the hunk's own lines.
     gone = [line for line in removed - added if _WORD.search(line)]
     made = [line for line in added - removed if _WORD.search(line) and now.counts[line]]
-    restored = sum(new.has_more(line, now) for line in gone)
-    lost = sum(now.has_more(line, new) for line in made)
+    restored = any(new.has_more(line, now) for line in gone)
     if gone and made and restored:
-        return lost > 0
+        return any(now.has_more(line, new) for line in made)
     if gone and len(made) <= len(gone):
         # A line that the file holds elsewhere too may be written anew for any reason.
         telling = [line for line in gone if not now.counts[line]]
         return 2 * sum(line in new.counts for line in telling) > len(telling)
     # Lines were added. If the text around them is gone too, the write replaces all that part.
     beside = split_without_endings(hunk.above) + split_without_endings(hunk.below)
-    return not gone and 2 * lost > len(made) and any(line in new.counts for line in beside)
+    telling = [line for line in made if now.counts[line] == added[line]] or made
+    is_lost = 2 * sum(now.has_more(line, new) for line in telling) > len(telling)
+    return not gone and is_lost and any(line in new.counts for line in beside)
