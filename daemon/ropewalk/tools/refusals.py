@@ -6,7 +6,7 @@ from ropewalk.tools.answer import Answer, FileAnswer, revision_line, short_revis
 from ropewalk.tools.context import Context
 from ropewalk.tools.page import Page
 from ropewalk.tools.replies import Reply, deliver
-from ropewalk.workspace.index.walking import similar_paths
+from ropewalk.workspace.index.similar import similar_paths
 from ropewalk_buffers import Snapshot
 
 _NEED_A_SESSION = {"not_read", "unknown_tag", "nothing_to_undo", "empty_register"}

@@ -11,6 +11,7 @@ from ropewalk.workspace.disk.cache import DiskCache
 from ropewalk.workspace.disk.staging import StagingArea
 from ropewalk.workspace.editors.open_buffers import OpenBuffers
 from ropewalk.workspace.index.search import Matches
+from ropewalk.workspace.index.workers import Workers
 from ropewalk.workspace.opening import Opener
 from ropewalk.workspace.review import Review
 from ropewalk.workspace.sessions import Sessions
@@ -37,6 +38,7 @@ class Workspace:
         )
         self.review = Review(self.journal, self.opener)
         self.matches = Matches()
+        self.pattern_workers = Workers()
         self.calls_under_way: set[str] = set()
         # Held from choosing what to undo until that is recorded, so that nothing is undone twice.
         self.undoing = threading.Lock()

@@ -11,7 +11,7 @@ def check_storable(name: str, content: Content, change: Change, *, encoding_know
     if len(rope) + sum(len(text) - end + start for start, end, text in change) > MOST_FILE_BYTES:
         raise Refusal("too_large", f"{name} would grow past the limit of 256 MiB.")
     for start, end, text in change:
-        if b"\0" in text:
+        if b"\0" in text and text.count(0) > rope.slice(start, end).count(0):  # old ones may stay
             raise Refusal("binary_file", f"The new text holds NUL, which would make {name} binary.")
         if not text.isascii():
             _check_encodable(name, text, encoding)

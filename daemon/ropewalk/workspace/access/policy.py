@@ -9,7 +9,7 @@ from functools import cached_property
 from ropewalk.edits.refusal import Refusal
 from ropewalk.workspace.access import sensitive
 from ropewalk.workspace.access.aliases import AliasCache, Aliases
-from ropewalk.workspace.disk.paths import ancestors, is_within
+from ropewalk.workspace.disk.paths import is_within, repository_of
 from ropewalk.workspace.settings import Settings, SettingsFile
 from ropewalk_buffers import Rope
 
@@ -27,9 +27,9 @@ class Policy:
 
     def is_unreadable(self, path: str) -> bool:
         """Whether the file at a real path may not be read. True while the settings are broken."""
-        repositories = (f for f in ancestors(path) if os.path.lexists(os.path.join(f, ".git")))
+        folder = os.path.dirname(path)
         try:
-            Rules(self, [next(repositories, os.path.dirname(path))]).check(path)
+            Rules(self, [repository_of(folder) or folder]).check(path)
         except Refusal:
             return True
         return False
@@ -47,6 +47,10 @@ class Rules:
     def settings(self) -> Settings:
         """Raises a refusal if the settings file is broken."""
         return self._policy.settings.read()
+
+    @cached_property
+    def _settings_status(self) -> os.stat_result | None:
+        return _status(self._policy.settings.path)
 
     def check(
         self, path: str, shown: str = "", *, spellings: Iterable[str] = (), writing: bool = False
@@ -73,7 +77,7 @@ class Rules:
                 raise Refusal("protected_path", f"{subject} is inside .git, which is never edited.")
             if writing and not self._for_person and sensitive.is_host_setting(folded):
                 self._refuse_unless_allowed(name, f"{subject} sets what agents may do", "change")
-        if status and _is_same_file(self._policy.settings.path, status):
+        if status and self._settings_status and os.path.samestat(status, self._settings_status):
             raise Refusal("protected_path", f"{shown} is Ropewalk's own settings file.")
         if status and stat.S_ISREG(status.st_mode):
             self._check_start(path, shown, lambda size: _start_of(path, size))
@@ -104,10 +108,6 @@ def _status(path: str) -> os.stat_result | None:
         return os.stat(path)
     except OSError:
         return None
-
-
-def _is_same_file(path: str, status: os.stat_result) -> bool:
-    return (other := _status(path)) is not None and os.path.samestat(other, status)
 
 
 def _start_of(path: str, size: int) -> bytes:

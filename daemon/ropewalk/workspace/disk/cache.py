@@ -1,5 +1,6 @@
 """Files as they are on disk, read once and checked on every use."""
 
+import codecs
 import os
 import stat
 import threading
@@ -20,12 +21,14 @@ _COARSE_TICK_NS = 2_100_000_000
 _READ_FLAGS = os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW
 _PIECE = 1 << 18
 _BINARY_PROBE = 8000
+_CONTROL_BYTES = bytes(set(range(32)) - set(b"\t\n\f\r\x1b"))
 
 
 class DiskFile(NamedTuple):
     """A file's content and status; neither if it is missing.
 
-    It is `settled` if any later write must change the status: it was checked a tick after its last.
+    It is `settled` if it was read at least one clock tick after its last write. Any later write
+    must then change the status, so the content need not be compared again.
     """
 
     content: Content | None = None
@@ -37,8 +40,17 @@ MISSING = DiskFile()
 
 
 def _looks_binary(text: bytes) -> bool:
-    """Whether there is a NUL near the start, which is git's test too."""
-    return text.find(b"\0", 0, _BINARY_PROBE) >= 0
+    """Whether there is a NUL near the start, as git tests it, other than a stray one in text."""
+    if text.find(b"\0", 0, _BINARY_PROBE) < 0:
+        return False
+    probe = text[:_BINARY_PROBE]
+    try:
+        codecs.utf_8_decode(probe, "strict", len(text) < _BINARY_PROBE)
+    except UnicodeDecodeError:
+        return True
+    # UTF-16 without a BOM, and many binary formats, are valid UTF-8 but full of control bytes.
+    controls = len(probe) - len(probe.translate(None, _CONTROL_BYTES))
+    return controls > max(len(probe) // 8, b"\n" in probe)
 
 
 def is_unchanged(path: str, known: DiskFile) -> bool:
@@ -48,17 +60,17 @@ def is_unchanged(path: str, known: DiskFile) -> bool:
         return not status and not known.status
     if stamp(status) != stamp(known.status):
         return False
-    return known.settled or _holds(path, known.content.blocks())
+    return known.settled or _has_content(path, known.content.blocks())
 
 
 def read_for_search(path: str) -> bytes:
-    """A file's text, which is not kept; empty for a binary file, of which little is read."""
+    """A file's text, which is not cached. A binary file is refused before much of it is read."""
     with open(os.open(path, _READ_FLAGS), "rb", buffering=0) as file:
         status = os.fstat(file.fileno())
         _check_kind(path, status)
         data = file.read(_PIECE)
         if _looks_binary(decode(data[:_BINARY_PROBE], errors="ignore")[0]):
-            return b""
+            raise Refusal("binary_file", f"{path} is binary.")
         return decode(data + file.readall() if status.st_size > len(data) else data)[0]
 
 
@@ -67,7 +79,8 @@ class DiskCache:
 
     def __init__(self) -> None:
         self._files: Lru[tuple[str, str], DiskFile] = Lru(entries=512, size=128 << 20)
-        self._settling = threading.RLock()
+        # Keeps a background check from replacing an entry that a call has just stored.
+        self._replacing = threading.RLock()
 
     def __len__(self) -> int:
         return len(self._files)
@@ -82,13 +95,15 @@ class DiskCache:
         if known and known.status and known.content and known.content.faithful:
             if known.settled and stamp(known.status) == stamp(status):
                 return known
-            if status.st_size == known.status.st_size and _holds(path, known.content.blocks()):
-                return self._keep(path, encoding, known.content, status, now)
+            if status.st_size == known.status.st_size and _has_content(
+                path, known.content.blocks()
+            ):
+                return self._store(path, encoding, known.content, status, now)
         content = _decode(name or path, _read(path), encoding, known and known.content)
-        return self._keep(path, encoding, content, status, now)
+        return self._store(path, encoding, content, status, now)
 
     def written(self, path: str, encoding: str, content: Content) -> None:
-        """Takes note of our own write. A large file is checked now rather than by the next call."""
+        """Caches our own write. A large file is verified in the background, off the next call."""
         self.adopt(path, encoding, DiskFile(content, os.stat(path)))
         if len(content.snapshot.rope) > _PIECE:
             soon(partial(self._settle, path, encoding))
@@ -96,17 +111,17 @@ class DiskCache:
     def _settle(self, path: str, encoding: str) -> None:
         known, now, status = self._files.get((path, encoding)), time.time_ns(), os.stat(path)
         if known and known.content and not known.settled and is_unchanged(path, known):
-            with self._settling:
+            with self._replacing:
                 if self._files.get((path, encoding)) is known:
-                    self._keep(path, encoding, known.content, status, now)
+                    self._store(path, encoding, known.content, status, now)
 
     def adopt(self, path: str, encoding: str, file: DiskFile) -> None:
-        """Takes a content for what is on disk, so that its history carries on."""
+        """Caches `file` as what is on disk, so that later changes are diffed from its snapshot."""
         size = len(file.content.snapshot.rope) if file.content else 0
-        with self._settling:
+        with self._replacing:
             self._files.put((path, encoding), file, size)
 
-    def _keep(
+    def _store(
         self, path: str, encoding: str, content: Content, status: os.stat_result, checked: int
     ) -> DiskFile:
         file = DiskFile(content, status, settled=is_settled(status, checked))
@@ -146,7 +161,7 @@ def _read(path: str) -> bytes:
         return file.readall()
 
 
-def _holds(path: str, blocks: Iterable[bytes]) -> bool:
+def _has_content(path: str, blocks: Iterable[bytes]) -> bool:
     descriptor = os.open(path, _READ_FLAGS)
     try:
         for block in blocks:

@@ -2,90 +2,113 @@
 
 import os
 import time
-from collections.abc import Iterator
-from math import prod
+from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-import regex
 from xxhash import xxh32_hexdigest
 
 from ropewalk.edits.refusal import Refusal
+from ropewalk.workspace.index import patterns
+from ropewalk.workspace.index.workers import Budget, OverBudgetError, Workers
 from ropewalk.workspace.lru import Lru
 from ropewalk_buffers import Rope, find_lines, occurrences
 
 SECONDS = 5.0
-_MOST_PATTERN_CHARACTERS = 10_000
-_MOST_REPEATS = 100_000
+MOST_HITS = 200
+_COMPILE_SECONDS = 1.0
+_GLOB_SECONDS_PER_FILE = 50e-6
 
 
 class Hit(NamedTuple):
-    """A line with a match that starts `column` bytes into it."""
+    """A line with `matches` matches, of which the first starts `column` bytes into it."""
 
     row: int
     column: int
     line: bytes
+    matches: int = 1
 
 
 class Query:
     """One query. It raises TimeoutError once the search has used up its time."""
 
-    def __init__(self, query: str, *, is_regex: bool) -> None:
-        self._deadline = time.monotonic() + SECONDS
-        self._needle = query.encode()
-        self._pattern = _compiled(query) if is_regex else None
-
-    @property
-    def seconds_left(self) -> float:
-        """How long the search may still take."""
-        return self._deadline - time.monotonic()
+    def __init__(
+        self, workers: Workers, text: str, *, is_regex: bool, seconds: float = SECONDS
+    ) -> None:
+        self.deadline = time.monotonic() + seconds
+        self._workers = workers
+        self._needle = text.encode()
+        self._regex = text if is_regex else None
+        if is_regex:
+            try:
+                workers.run(Budget(self.deadline, _COMPILE_SECONDS), patterns.check_regex, text)
+            except OverBudgetError:
+                raise Refusal(
+                    "too_large",
+                    "The regex takes too much memory or time to compile. Shorten it, or use "
+                    "smaller counted repeats.",
+                ) from None
+            except ValueError as error:
+                raise Refusal("bad_arguments", f"`query` is not a valid regex: {error}.") from None
 
     def check_time(self) -> None:
         """Raises TimeoutError if the time is up."""
-        if self.seconds_left < 0:
+        if time.monotonic() > self.deadline:
             raise TimeoutError
 
-    def hits(self, text: bytes) -> Iterator[Hit]:
-        """The first match of each line that has one."""
-        if (
-            b"\r" in text
-            and 0 < text.count(b"\r\n") == text.count(b"\n")
-            and b"\r" not in self._needle
-        ):
-            text = text.replace(b"\r\n", b"\n")
-        row, counted, line_end = 0, 0, -1
-        for offset in self._offsets(text):
-            if offset <= line_end or offset >= len(text):
-                continue
-            start = text.rfind(b"\n", 0, offset) + 1
-            row, counted = row + text.count(b"\n", counted, start), start
-            if (line_end := text.find(b"\n", offset)) < 0:
-                line_end = len(text)
-            yield Hit(row, offset - start, text[start:line_end])
+    def match_glob(self, glob: str, files: Sequence[Sequence[str]]) -> list[bool]:
+        """For each file, whether the glob matches one of its spellings."""
+        seconds = _COMPILE_SECONDS + len(files) * _GLOB_SECONDS_PER_FILE
+        budget = Budget(self.deadline, seconds, sum(len(n) for names in files for n in names))
+        try:
+            return self._workers.run(budget, patterns.match_glob, glob, files)
+        except OverBudgetError:
+            raise Refusal(
+                "too_large", "`glob` takes too much time or memory. Simplify it."
+            ) from None
+        except ValueError as error:
+            raise Refusal("bad_arguments", f"`glob` is not valid: {error}.") from None
 
-    def _offsets(self, text: bytes) -> Iterator[int]:
-        if self._pattern is None:
-            yield from occurrences(text, self._needle, overlap=False)
+    def hits(self, texts: Sequence[bytes]) -> Iterator[list[Hit]]:
+        """The matching lines of each text: at most one more than a search shows."""
+        texts = [self._as_viewed(text) for text in texts]
+        if self._regex is None:
+            yield from (_hits(text, self._literal_matches(text)) for text in texts)
             return
-        decoded, characters, offset = text.decode(errors="surrogateescape"), 0, 0
-        for found in self._pattern.finditer(
-            decoded, timeout=max(self.seconds_left, 0.001), concurrent=True
-        ):
-            offset += len(decoded[characters : found.start()].encode(errors="surrogateescape"))
-            characters = found.start()
-            yield offset
+        budget = Budget(self.deadline, SECONDS, sum(map(len, texts)))
+        try:
+            found = self._workers.run(
+                budget, patterns.match_regex, self._regex, texts, MOST_HITS + 1
+            )
+        except OverBudgetError:
+            raise Refusal("too_large", "The regex takes too much memory. Simplify it.") from None
+        yield from map(_hits, texts, found)
+        if len(found) < len(texts):
+            raise TimeoutError
+
+    def _as_viewed(self, text: bytes) -> bytes:
+        """Views hide the CRs of a file whose line endings are all CRLF, so queries have none."""
+        is_crlf = b"\r" in text and 0 < text.count(b"\r\n") == text.count(b"\n")
+        return text.replace(b"\r\n", b"\n") if is_crlf and b"\r" not in self._needle else text
+
+    def _literal_matches(self, text: bytes) -> list[tuple[int, int]]:
+        lines: list[tuple[int, int]] = []
+        start, needle = 0, self._needle
+        # The first match decides for most files, and `occurrences` finds it faster than `find`.
+        offset = next(iter(occurrences(text, needle, overlap=False)), -1)
+        while 0 <= offset < len(text) and len(lines) <= MOST_HITS:
+            start = text.find(b"\n", offset) + 1 or len(text)
+            lines.append((offset, max(text.count(needle, offset, start), 1)))
+            offset = text.find(needle, max(start, offset + len(needle)))
+        return lines
 
 
-def _compiled(query: str) -> regex.Pattern[str]:
-    # Compiling unrolls counted repeats, and has no timeout.
-    counts = regex.findall(r"(.)\{([0-9]{1,12})", query[:_MOST_PATTERN_CHARACTERS])
-    nested = prod(max(int(count), 1) for before, count in counts if before in ")}")
-    repeats = nested * max([1, *(int(count) for before, count in counts if before not in ")}")])
-    if len(query) > _MOST_PATTERN_CHARACTERS or repeats > _MOST_REPEATS:
-        raise Refusal("too_large", "The regex is too long, or its counted repeats are too large.")
-    try:
-        return regex.compile(query, regex.MULTILINE)
-    except (regex.error, RecursionError, ValueError) as error:
-        raise Refusal("bad_arguments", f"`query` is not a valid regex: {error}.") from None
+def _hits(text: bytes, lines: Sequence[tuple[int, int]]) -> list[Hit]:
+    hits, row, counted = [], 0, 0
+    for offset, matches in lines:
+        start, end = text.rfind(b"\n", 0, offset) + 1, text.find(b"\n", offset)
+        row, counted = row + text.count(b"\n", counted, start), start
+        hits.append(Hit(row, offset - start, text[start : end if end >= 0 else None], matches))
+    return hits
 
 
 class Matches:

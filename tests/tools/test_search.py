@@ -1,0 +1,195 @@
+"""What `search` covers, what it says that it skipped, and the bounds on its patterns."""
+
+import os
+import re
+import threading
+from contextlib import suppress
+
+import psutil
+import pytest
+
+from tests.harness.agents import DIALECTS, Agent, done, refused
+from tests.harness.git import commit_all, git
+from tests.harness.home import tree, wait_until, write_tree
+from tests.harness.mounts import daemon_with_mounts
+
+
+def search(home, root, query="needle", **more):
+    return home.connect(root, "exact").call("search", {"query": query, **more})
+
+
+def files_found(result):
+    return set(re.findall(r"(?m)^(\S.*)\n  \d+ \[", done(result).text.partition("\n")[2]))
+
+
+def files_by_git(folder, *options):
+    return set(git(folder, "grep", "-lz", *options, "needle").split("\0")[:-1])
+
+
+@pytest.mark.parametrize("ignore_file", [".gitignore", ".ignore"])
+@pytest.mark.parametrize("kind", ["repository", "worktree", "submodule"])
+def test_an_ignore_file_above_a_checkout_hides_nothing(home, root, kind, ignore_file):
+    source, folder = root.parent / "source", root / "inner"
+    files = ["a.py", "src/b.py", "src/é b.txt", "forced.log", "build/kept.py"]
+    write_tree(source, dict.fromkeys(files, "needle\n") | {".gitignore": "*.log\nbuild/\n"})
+    commit_all(source)
+    git(root, "init", "-q")
+    if kind == "worktree":
+        git(source, "worktree", "add", "-q", folder)
+    else:
+        git(root, *(["clone"] if kind == "repository" else ["submodule", "add"]), source, "inner")
+    write_tree(root, {ignore_file: "*.py\nsrc/\n"})
+    write_tree(folder, dict.fromkeys(["new.py", "new.log", "build/made.py"], "needle\n"))
+    expected = files_by_git(folder) | files_by_git(folder, "--untracked")
+    assert expected == {*files, "new.py"}
+    assert files_found(search(home, folder)) == expected
+    assert files_found(search(home, folder, path="src")) == {"src/b.py", "src/é b.txt"}
+    assert files_found(search(home, root)) == {f"inner/{name}" for name in expected}
+
+
+def test_ignored_folders_are_named_and_can_be_searched_by_name(home, root):
+    write_tree(
+        root, {".gitignore": "out/\n", ".ignore": "vendor/\n", "a": "x\n", "vendor/v": "needle\n"}
+    )
+    commit_all(root)
+    write_tree(root, {"out/deep/b": "needle\n"})
+    (root / "empty").mkdir()
+    assert (
+        done(search(home, root)).text == "No matches.\n(Not searched: 2 ignored (out/, vendor/).)"
+    )
+    assert files_found(search(home, root, path="out")) == {"out/deep/b"}
+    assert files_found(search(home, root, path="vendor")) == {"vendor/v"}
+
+
+def test_a_search_runs_no_program_that_the_repository_names(home, root):
+    write_tree(root, {"a": "needle\n"})
+    commit_all(root)
+    git(root, "config", "core.fsmonitor", f"touch {root.parent}/ran #")
+    assert files_found(search(home, root)) == {"a"}
+    assert not (root.parent / "ran").exists()
+
+
+def test_a_search_says_what_it_skipped(own_home, root):
+    files = {
+        "image": b"\x89PNG\0needle",
+        "a.log": "needle",
+        ".gitignore": "*.log",
+        "closed": "needle",
+    }
+    write_tree(root, files | {".env": "needle", "huge": ""})
+    os.truncate(root / "huge", 300 << 20)
+    (root / "closed").chmod(0)
+    if os.geteuid() == 0:
+        os.chown(root / "closed", 1234, 1234)
+    with daemon_with_mounts(own_home, {}):
+        for query in ("needle", "absent"):
+            text = done(search(own_home, root, query)).text
+            for part in ("1 binary (image)", "1 ignored (a.log)", "1 secret", "1 too large (huge)"):
+                assert part in text
+            assert ("1 unreadable (closed)" in text) == (os.geteuid() == 0)
+
+
+@pytest.mark.parametrize(("query", "regex"), [("(k)", False), (r"\(k\)", True)])
+def test_matches_in_a_line_are_counted(home, root, query, regex):
+    write_tree(root, {"m.js": f"é f(k);g(k);h(k)\n{'(k)' * 500}\nf(k)\n"})
+    lines = done(search(home, root, query, regex=regex)).text.split("\n")[2:]
+    assert lines[0].endswith("é f(k);g(k);h(k)  (3 matches)")
+    assert lines[1].endswith("(100 or more matches)")
+    assert re.fullmatch(r"  3 \[\w+\] f\(k\)", lines[2])
+
+
+def test_no_matches_comes_with_the_likely_cause(home, root):
+    write_tree(root, {"a.py": "class A: pass\n"})
+    assert "would match as a regex" in done(search(home, root, "^class (A|B)")).text
+    assert done(search(home, root, "^class (C|B)")).text == "No matches."
+    assert "`glob` matches no file" in done(search(home, root, "class", glob="*.ts")).text
+
+
+@pytest.mark.parametrize(
+    "query", [r"(\w)\1", r"(?<=ne)e(?=d)", r"(?i)\p{Lu}EEDLE", r"(?:nedle){e<=1}", r"e{1,90000}d"]
+)
+def test_the_whole_regex_language_works(home, root, query):
+    write_tree(root, {f"{number}": "x\n" for number in range(100)} | {"z": "é\nneedle\n"})
+    assert files_found(search(home, root, query, regex=True)) == {"z"}
+
+
+def usage(process):
+    """The memory and the processor time of a process and all of its children."""
+    memory, seconds = 0, sum(process.cpu_times()[2:4])
+    for each in [process, *process.children(recursive=True)]:
+        with suppress(psutil.Error):
+            memory, seconds = memory + each.memory_info().rss, seconds + sum(each.cpu_times()[:2])
+    return memory, seconds
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        {"query": "(?x)((a {300} ) {300} ) {300}", "regex": True},
+        {"query": "(((a{300})(?#)){300}(?#)){300}", "regex": True},
+        {"query": "(a|aa)+$", "regex": True},
+        {"query": "((?R)|a)*(?R)b", "regex": True},
+        {"query": "(a|b)" * 200_000, "regex": True},
+        {"query": "a", "glob": "{a,b}" * 9 + "*[ab]?" * 20_000},
+        {"query": "a", "glob": "{a,b}" * 40},
+        {"query": "a", "glob": "{1..99999999999}"},
+    ],
+    ids=lambda arguments: arguments.get("glob", arguments["query"])[:30],
+)
+def test_a_costly_pattern_is_refused_within_bounds(home, root, arguments):
+    write_tree(root, {"a" * 200: "a" * 60 + "!b\n", "other": "needle\n"})
+    other = Agent(home, root)
+    done(other.read("other"))
+    daemon, results, peak = psutil.Process(home.status()["pid"]), [], 0
+    before = usage(daemon)
+    searcher = threading.Thread(target=lambda: results.append(search(home, root, **arguments)))
+    searcher.start()
+    while searcher.is_alive():
+        peak = max(peak, usage(daemon)[0])
+        done(other.read("other"))
+        searcher.join(0.02)
+    assert results[0].code in ("too_large", "timeout", "bad_arguments"), results[0].text
+    assert peak - before[0] < 300 << 20
+    assert usage(daemon)[1] - before[1] < 2  # processor time, which load does not stretch
+    assert files_found(search(home, root, "ne+dle", regex=True)) == {"other"}
+
+
+def test_workers_end_with_the_daemon(own_home, root):
+    done(search(own_home, root, "a+", regex=True))
+    children = psutil.Process(own_home.status()["pid"]).children()
+    assert children
+    own_home.kill()
+
+    def has_ended(child):
+        with suppress(psutil.NoSuchProcess):
+            return child.status() == psutil.STATUS_ZOMBIE
+        return True
+
+    wait_until(lambda: all(map(has_ended, children)))
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_text_with_a_stray_nul_is_searched_read_and_mended(home, root, dialect):
+    line, agent = "const k = é + '\0' + b;", Agent(home, root, dialect)
+    write_tree(root, {"a.js": f"{line}\n"})
+    assert files_found(search(home, root, "const k")) == {"a.js"}
+    assert "const k" in done(agent.read("a.js")).text
+    done(agent.change_lines("a.js", 1, [line], [line.replace("\0", "\\0")]))
+    assert tree(root) == {"a.js": "const k = é + '\\0' + b;\n".encode()}
+    done(agent.undo("a.js"))
+    done(agent.read("a.js"))
+    done(agent.change_lines("a.js", 1, [line], [line.replace("k", "j")]))
+    assert tree(root) == {"a.js": f"{line}\n".replace("k", "j").encode()}
+
+
+@pytest.mark.parametrize(
+    "data",
+    [
+        "привет, мир\n".encode("utf-16-le"),
+        "text\n".encode("utf-16-be"),
+        b"caf\xe9 au lait, \0 merci\n",
+    ],
+)
+def test_other_files_with_nul_stay_binary(home, root, data):
+    write_tree(root, {"a": data})
+    refused(Agent(home, root).read("a"), "binary_file")
