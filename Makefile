@@ -13,7 +13,7 @@ test: $(READY)
 test-install: $(READY)
 	$(BIN)/pytest -q tests/install
 
-test-editors: test-nvim test-vscode
+test-editors: test-nvim test-plain-editors test-vscode
 
 stress: $(READY)
 	$(BIN)/pytest -q -s --stress --timeout 3600 tests/stress
@@ -35,4 +35,4 @@ $(READY): pyproject.toml constraints.txt
 	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
 	touch $@
 
-include editors/nvim.mk editors/vscode.mk tests/agents.mk
+include editors/nvim.mk editors/plain.mk editors/vscode.mk tests/agents.mk

@@ -12,6 +12,7 @@ from pygls.exceptions import JsonRpcException, JsonRpcMethodNotFound
 
 from ropewalk.server.language_server import Phase, Server
 from ropewalk.server.messages import from_json, uri_of
+from ropewalk.server.stock_neovim import fit_to_neovim
 from ropewalk.workspace.editors.editor import Buffer, EditReply, Mirror
 from ropewalk_buffers import Change, Positions, Rope
 
@@ -53,7 +54,10 @@ class RemoteEditor:
         self.takes_edits = self.advertises_edits or bool(
             self._is_stock_neovim and workspace.apply_edit and edits.document_changes is None
         )
-        self._takes_annotations = edits.change_annotation_support is not None
+        # Neovim's client reports annotations at a prompt, and sends nothing while that is up.
+        self._takes_annotations = (
+            bool(edits.change_annotation_support) and not self._is_stock_neovim
+        )
         unit = ServerCapabilitiesBuilder.choose_position_encoding(hello.capabilities)
         # Neovim and our plugins end lines at LF alone, whatever LSP says.
         self.positions = Positions(
@@ -94,6 +98,10 @@ class RemoteEditor:
     def apply(self, buffer: Buffer, base: Mirror, change: Change, label: str) -> EditReply:
         if buffer.mirror is not base:
             return EditReply.NOT_NOW
+        if self._is_stock_neovim:
+            if (fitted := fit_to_neovim(base.snapshot.rope, change)) is None:
+                return EditReply.UNREPRESENTABLE
+            change = fitted
         params = self._edit_params(buffer.uri, base, change, label)
         try:
             reply = self._ask(buffer, types.WORKSPACE_APPLY_EDIT, params, _patience(buffer))
