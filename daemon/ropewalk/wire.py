@@ -9,11 +9,14 @@ from typing import BinaryIO
 VERSION = "0.1.0"
 PROTOCOL = 1
 MOST_CALL_BYTES = 64 << 20
+# The longest that a daemon which is stopping waits for its commits, with some time to spare.
+STOP_SECONDS = 70.0
 TOO_LARGE = "The call is larger than the limit of 64 MiB."
 
 # A socket's address holds 104 bytes on macOS and 108 on Linux.
 _MOST_ADDRESS_BYTES = 100
 _MOST_HEADER_BYTES = 1024
+_CHUNK_BYTES = 1 << 20
 _REQUEST_ID = re.compile(rb'(?<!\\)"id"\s*:\s*(?:(-?[0-9]{1,18})|"([\w.:-]{0,200})")')
 
 
@@ -35,6 +38,11 @@ def socket_path(home: str) -> str:
     return os.path.join(home, "socket")
 
 
+def pid_path(home: str) -> str:
+    """Where the daemon writes its process id, for messages about a daemon that does not answer."""
+    return os.path.join(home, "daemon.pid")
+
+
 def at_socket(home: str, act: Callable[[str], None]) -> None:
     """Binds or connects to the daemon's address, by a short link if its path is too long."""
     if len(os.fsencode(socket_path(home))) <= _MOST_ADDRESS_BYTES:
@@ -52,8 +60,10 @@ def open_socket(home: str) -> socket.socket | None:
     connection = socket.socket(socket.AF_UNIX)
     try:
         if os.stat(home).st_uid != os.geteuid():
-            make_home(home)
+            make_home(home)  # raises the error that explains it
+        connection.setblocking(False)  # a suspended daemon's queue of connections can be full
         at_socket(home, connection.connect)
+        connection.setblocking(True)
     except OSError as error:
         connection.close()
         if isinstance(error, FileNotFoundError | ConnectionError):
@@ -86,7 +96,13 @@ def read_body(stream: BinaryIO, length: int) -> bytes:
     return body
 
 
+def skip_body(stream: BinaryIO, length: int) -> None:
+    """Reads past a message's body without keeping it."""
+    for start in range(0, length, _CHUNK_BYTES):
+        read_body(stream, min(_CHUNK_BYTES, length - start))
+
+
 def guessed_id(part: bytes) -> int | str | None:
-    """The id in a part of a request that cannot be parsed, so that it can still be answered."""
+    """Finds the id in a fragment of a request, so that one we cannot parse is still answered."""
     found = _REQUEST_ID.search(part)
     return None if not found else int(found[1]) if found[1] else found[2].decode()

@@ -1,4 +1,5 @@
 import json
+import subprocess
 
 import pytest
 
@@ -88,3 +89,28 @@ def test_a_message_that_is_not_utf8_is_answered_by_its_id(home, root):
             "id": 9,
             "error": {"code": -32600, "message": "The message is not UTF-8."},
         }
+
+
+def test_a_slow_reader_gets_every_answer_though_input_has_ended(home, root):
+    (root / "a").write_text("some text on a line\n" * 1500)
+    with bridge(home, root, "exact") as host:
+        for number in range(30):
+            params = {"name": "read", "arguments": {"path": "a"}}
+            host.send({"jsonrpc": "2.0", "id": number, "method": "tools/call", "params": params})
+        host.send({"jsonrpc": "2.0", "id": 30, "method": "tools/list"})
+        host.process.stdin.close()
+        with pytest.raises(subprocess.TimeoutExpired):
+            host.process.wait(2)
+        replies = [json.loads(line) for line in host.process.stdout]
+    assert sorted(reply["id"] for reply in replies if "result" in reply) == list(range(31))
+
+
+def test_the_bridge_exits_if_the_host_goes_without_reading(home, root):
+    (root / "a").write_text("some text on a line\n" * 1500)
+    with bridge(home, root, "exact") as host:
+        for number in range(30):
+            params = {"name": "read", "arguments": {"path": "a"}}
+            host.send({"jsonrpc": "2.0", "id": number, "method": "tools/call", "params": params})
+        host.process.stdin.close()
+        host.process.stdout.close()
+        assert host.process.wait(20) is not None

@@ -9,6 +9,8 @@ from ropewalk import DaemonError, wire
 from ropewalk.bridge.connection import Connection
 from tests.harness.agents import Agent, done
 from tests.harness.home import wait_until
+from tests.harness.lsp import PlainEditor
+from tests.harness.patched_daemon import patch_daemons
 
 
 @pytest.fixture
@@ -74,10 +76,30 @@ def test_a_client_that_stops_reading_holds_up_nobody(home, connection, root):
     assert all(connection.receive()["ok"] for _ in range(100))
 
 
-def test_the_log_holds_no_file_content(own_home, root):
+def test_the_log_holds_no_file_content(own_home, root, tmp_path, monkeypatch):
+    # Only a handler that fails is logged, so two are made to, with the text in their exceptions.
+    patch_daemons(
+        own_home,
+        tmp_path,
+        monkeypatch,
+        before_call="if 'crash' in str(call.arguments): raise ValueError(call.arguments)",
+        before_change="raise KeyError(bytes(buffer.mirror.snapshot.rope))",
+    )
     agent = Agent(own_home, root)
     done(agent.write("a.py", "secret = (\n"))
     agent.replace("a.py", "secret!", "secret")
     with closing(Connection.open(str(own_home.path))) as connection, pytest.raises(DaemonError):
         connection.request("ropewalk/call", {"id": json.dumps("secret"), "tool": 1})
-    assert "secret" not in (own_home.path / "daemon.log").read_text()
+    assert not agent.write("crash.py", "secret").ok
+    with PlainEditor(own_home) as editor:
+        editor.load(root / "a.py")
+        editor.type(root / "a.py", "=", "secret")
+        editor.notify("textDocument/didChange", {"contentChanges": "secret"})
+        editor.notify("no/such/method", {"text": "secret"})
+        editor.send({"id": "secret", "error": "secret"})
+        assert "error" in editor.request("no/such/method", {"text": "secret"})
+    own_home.stop()
+    log = (own_home.path / "daemon.log").read_text()
+    assert "ValueError" in log
+    assert "KeyError" in log
+    assert "secret" not in log

@@ -1,1 +1,1 @@
-"""The clients of the daemon. They start quickly, so they import neither pygls nor lsprotocol."""
+"""The clients of the daemon. To start quickly, they import neither pygls nor lsprotocol."""

@@ -1,8 +1,9 @@
-"""The Python client: one session of tool calls, which outlives the daemon."""
+"""The Python client: one session of tool calls, which survives restarts of the daemon."""
 
 from __future__ import annotations
 
 import os
+import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -10,12 +11,15 @@ from typing import Any, NamedTuple
 from ropewalk import wire
 from ropewalk.bridge.call_order import CallOrder
 from ropewalk.bridge.connection import Connection, MalformedError, TooLargeError
+from ropewalk.bridge.daemon_stream import UnresponsiveError
 from ropewalk.bridge.launch import DaemonError
 from ropewalk.dialects import DEFAULT_DIALECT, DIALECT_NAMES
 
 _Json = dict[str, Any]
 _Path = str | os.PathLike[str]
-_ATTEMPTS = 4
+_ATTEMPTS = 5
+# A call may be what killed the daemon, so it is given to this many daemons at most.
+_MOST_RUNS = 2
 
 
 class FileResult(NamedTuple):
@@ -93,6 +97,14 @@ class Client:
         self, name: str, arguments: Mapping[str, Any] | None = None, *, preview: bool = False
     ) -> PendingCall:
         """Sends a call without waiting for its result."""
+        pending = self.prepare(name, arguments, preview=preview)
+        pending.send()
+        return pending
+
+    def prepare(
+        self, name: str, arguments: Mapping[str, Any] | None = None, *, preview: bool = False
+    ) -> PendingCall:
+        """A call that is not sent until its `send` or `result` is called. This never blocks."""
         given = dict(arguments) if isinstance(arguments, Mapping) else arguments
         call = {"id": os.urandom(8).hex(), "tool": name, "arguments": given, "preview": preview}
         return PendingCall(self, call | self.settings)
@@ -102,11 +114,15 @@ class Client:
         with suppress(OSError, EOFError):  # the first call will try again, and say what is wrong
             self.release(self.acquire())
 
-    def acquire(self) -> Connection:
-        """A connection that no other call is using."""
+    def acquire_idle(self) -> Connection | None:
+        """An open connection that no other call is using, if there is one."""
         with suppress(IndexError):
             return self._idle.pop()
-        return Connection.open(self._home)
+        return None
+
+    def acquire(self) -> Connection:
+        """A connection that no other call is using."""
+        return self.acquire_idle() or Connection.open(self._home)
 
     def release(self, connection: Connection) -> None:
         """Gives a connection back."""
@@ -127,12 +143,26 @@ class PendingCall:
         self._sent = client.order.send()
         self._params = params | {"sent": self._sent}
         self._refusal: Result | None = None
+        self._runs = 0
+        self._is_cancelled = False
+        # The connection on which the whole call was sent, until its answer has come.
         self.connection: Connection | None = None
+        # Keeps `cancel` from writing to a connection that has gone on to carry another call.
+        self._lock = threading.Lock()
+
+    def send(self) -> None:
+        """Sends the call, and starts the daemon if need be."""
         try:
             self._send()
         except BaseException:
             self.abandon()
             raise
+
+    def send_without_waiting(self) -> bool:
+        """Sends the call if that cannot block: it is small, and a connection is open."""
+        if connection := self._client.acquire_idle():
+            self._send(connection)
+        return self.connection is not None
 
     def result(self) -> Result:
         """Waits for the result. Calls begun before this returns do not rely on what it shows."""
@@ -146,6 +176,14 @@ class PendingCall:
         self._disconnect()
         self._client.order.answered(self._sent)
 
+    def cancel(self) -> None:
+        """Keeps the call from landing, unless it has begun to commit. Any thread may call this."""
+        with self._lock:
+            self._is_cancelled = True
+            if self.connection:
+                self.connection.cancel()
+        self._client.order.answered(self._sent)
+
     def _receive(self) -> Result:
         for _ in range(_ATTEMPTS):
             try:
@@ -155,41 +193,57 @@ class PendingCall:
                     return self._refusal
                 if connection := self.connection:
                     reply = connection.receive()
+                    with self._lock:
+                        self.connection = None
                     self._client.release(connection)
-                    self.connection = None
                     return Result(
                         **reply | {"files": [FileResult(**f) for f in reply.get("files", ())]}
                     )
             except MalformedError as error:
                 return Result(False, str(error), "bad_arguments")
             except DaemonError as error:
-                if not self.connection and not self._params.get("retry"):
+                if not self._runs:
                     raise
+                if isinstance(error, UnresponsiveError):
+                    self.cancel()  # or it would land whenever the daemon is resumed
                 return _uncertain(str(error))
             except (OSError, EOFError):
-                self._params["retry"] = True
+                self._params |= {"retry": True, "settleOnly": self._runs >= _MOST_RUNS}
                 self._client.close()  # the other connections went with the same daemon
             finally:
                 self._disconnect()
         return _uncertain("The daemon stopped each time that the call was made.")
 
     def _disconnect(self) -> None:
-        if self.connection:
-            self.connection.close()
-            self.connection = None
+        with self._lock:
+            connection, self.connection = self.connection, None
+        if connection:
+            connection.close()
 
-    def _send(self) -> None:
+    def _send(self, idle: Connection | None = None) -> None:
+        connection = None
         try:
-            self.connection = self._client.acquire()
-            self.connection.send("ropewalk/call", self._params)
+            connection = idle or self._client.acquire()
+            if self._is_cancelled:
+                raise DaemonError("The call was cancelled.")
+            if not connection.send("ropewalk/call", self._params, only_if_small=bool(idle)):
+                self._client.release(connection)
+                connection = None
+                return
+            self._runs += 1
+            with self._lock:
+                self.connection, connection = connection, None
+                if self._is_cancelled:
+                    self.connection.cancel()
         except TooLargeError as error:
             self._refusal = Result(False, str(error), "too_large")
-            self._disconnect()
         except DaemonError:
             raise
         except (OSError, EOFError):
-            self._disconnect()
             self._client.close()
+        finally:
+            if connection:
+                connection.close()
 
 
 def _uncertain(cause: str) -> Result:

@@ -1,15 +1,21 @@
 """One connection to the daemon, which carries one request at a time."""
 
+import io
 import json
 import os
 import socket
+from contextlib import suppress
 from typing import Any
 
 from ropewalk import wire
+from ropewalk.bridge.daemon_stream import DaemonStream
 from ropewalk.bridge.launch import DaemonError, reach_daemon
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=os.fspath)
 _INVALID_PARAMS = -32602
+# An idle socket takes at least this much without blocking, on every system.
+_SMALL_BYTES = 8000
+_CANCEL = wire.framed(b'{"jsonrpc": "2.0", "method": "$/cancelRequest", "params": {"id": 1}}')
 
 
 class TooLargeError(ValueError):
@@ -21,16 +27,20 @@ class MalformedError(DaemonError):
 
 
 class Connection:
-    """`send` and `receive` raise OSError or EOFError if the daemon has gone."""
+    """`send` and `receive` raise OSError or EOFError if the daemon has gone.
 
-    def __init__(self, daemon: socket.socket) -> None:
+    Given the daemon's `home`, they raise UnresponsiveError if it is there and answers nothing.
+    """
+
+    def __init__(self, daemon: socket.socket, home: str | None = None) -> None:
         self.socket = daemon
-        self._stream = daemon.makefile("rb")
+        self._daemon = DaemonStream(daemon, home)
+        self._stream = io.BufferedReader(self._daemon)
 
     @classmethod
     def open(cls, home: str) -> "Connection":
         """A connection that is ready for tool calls, to a daemon that is started if need be."""
-        connection = cls(reach_daemon(home))
+        connection = cls(reach_daemon(home), home)
         options = {"ropewalk": {"protocol": wire.PROTOCOL, "role": "tool"}}
         try:
             connection.request(
@@ -42,14 +52,30 @@ class Connection:
             raise
         return connection
 
-    def send(self, method: str, params: object) -> None:
-        """Sends a request."""
+    def send(self, method: str, params: object, *, only_if_small: bool = False) -> bool:
+        """Sends a request, and tells whether it did. Sending a small one never blocks."""
         message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-        # Half a surrogate pair comes out as the JSON escape that it is.
+        # UTF-8 cannot hold half a surrogate pair, and its backslash form is a valid JSON escape.
         body = _ENCODER.encode(message).encode(errors="backslashreplace")
         if len(body) > wire.MOST_CALL_BYTES:
             raise TooLargeError(wire.TOO_LARGE)
-        self.socket.sendall(wire.framed(body))
+        if only_if_small and len(body) > _SMALL_BYTES:
+            return False
+        self._daemon.send_all(wire.framed(body))
+        return True
+
+    def has_whole_reply(self) -> bool:
+        """Whether `receive` would return at once. Ask only when the socket is readable."""
+        with suppress(OSError, EOFError):
+            arrived = io.BytesIO(self.socket.recv(1 << 16, socket.MSG_PEEK))
+            wire.read_body(arrived, wire.read_length(arrived))
+            return True
+        return False
+
+    def cancel(self) -> None:
+        """Asks the daemon to drop the request that was sent, unless it has begun to commit."""
+        with suppress(OSError):
+            self.socket.sendall(_CANCEL)
 
     def receive(self) -> Any:
         """The result of the request that was sent; DaemonError if it was rejected."""
@@ -66,5 +92,4 @@ class Connection:
 
     def close(self) -> None:
         """Ends the connection."""
-        self._stream.close()
         self.socket.close()

@@ -1,8 +1,6 @@
 """The agent bridge: MCP on standard input and output, tool calls to the daemon."""
 
 import asyncio
-import gc
-import select
 from typing import Any
 
 import anyio
@@ -10,13 +8,13 @@ from mcp import types
 from mcp.server import Server, ServerRequestContext
 
 from ropewalk import wire
-from ropewalk.bridge.client import Client, Result
+from ropewalk.bridge.client import Client, PendingCall, Result
 from ropewalk.bridge.launch import DaemonError
 from ropewalk.bridge.mcp_pipes import stdio_streams
 from ropewalk.dialects.registry import DIALECTS, instructions
 
-# Most answers come sooner than a turn of the event loop would notice them.
-_BLOCKING_SECONDS = 0.003
+# A call that takes longer than this is left to a thread, which also notices a suspended daemon.
+_QUICK_SECONDS = 0.5
 
 
 def serve_mcp(client: Client) -> None:
@@ -56,29 +54,40 @@ def serve_mcp(client: Client) -> None:
         on_call_tool=call_tool,
     )
 
-    server.middleware.clear()  # tracing, for which nothing in this process could be listening
-
     async def run() -> None:
         async with stdio_streams(lambda: bool(under_way)) as (reader, writer):
             await server.run(reader, writer, server.create_initialization_options())
 
-    gc.freeze()  # so that no collection walks the imported modules again
     asyncio.run(run())
 
 
 async def _call(
     client: Client, name: str, arguments: dict[str, Any] | None, *, preview: bool
 ) -> Result:
+    pending = client.prepare(name, arguments, preview=preview)
     try:
-        pending = client.begin(name, arguments, preview=preview)
-        try:
-            if (
-                pending.connection
-                and not select.select([pending.connection.socket], [], [], _BLOCKING_SECONDS)[0]
-            ):
-                await anyio.wait_readable(pending.connection.socket)
+        # A thread for each call would add a tenth to a small edit, and more to a read.
+        if pending.send_without_waiting() and await _is_answered_soon(pending):
             return pending.result()
-        finally:
-            pending.abandon()
+        # This thread must not block, or it could not read a cancellation.
+        return await anyio.to_thread.run_sync(pending.result, abandon_on_cancel=True)
+    except anyio.get_cancelled_exc_class():
+        pending.cancel()
+        raise
     except DaemonError as error:
         return Result(False, str(error), "no_daemon")
+
+
+async def _is_answered_soon(pending: PendingCall) -> bool:
+    if not (connection := pending.connection):
+        return False
+    loop, woken = asyncio.get_running_loop(), asyncio.Event()
+    timer = loop.call_later(_QUICK_SECONDS, woken.set)
+    loop.add_reader(connection.socket.fileno(), woken.set)
+    try:
+        await woken.wait()
+        is_in_time = loop.time() < timer.when()
+    finally:
+        loop.remove_reader(connection.socket.fileno())
+        timer.cancel()
+    return is_in_time and connection.has_whole_reply()

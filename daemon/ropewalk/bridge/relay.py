@@ -1,28 +1,91 @@
-"""LSP between an editor's pipes and the daemon's socket, byte for byte."""
+"""`ropewalk lsp`: passes LSP between an editor's pipes and the daemon's socket, byte for byte."""
 
+import io
+import json
 import os
 import socket
 import threading
 from contextlib import suppress
+from typing import Any, BinaryIO
 
 from ropewalk import wire
+from ropewalk.bridge.daemon_stream import DaemonStream, UnresponsiveError
 from ropewalk.bridge.launch import reach_daemon
 
-_PIECE = 1 << 16
+_CHUNK_BYTES = 1 << 16
 
 
-def relay() -> None:
-    """Runs until either side hangs up."""
-    daemon = reach_daemon(wire.home_folder())
+class _ForwardedInput(io.RawIOBase):
+    """Standard input. All that is read from it also goes to the daemon."""
 
-    def forward_input() -> None:
+    def __init__(self, daemon: DaemonStream) -> None:
+        self._daemon = daemon
+        self._unsent = b""
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        # A chunk is sent just before we wait for the next. We have looked at its messages by then,
+        # so the daemon cannot answer one, or hang up at `exit`, before we know of it.
+        self._daemon.send_all(self._unsent)
+        self._unsent = os.read(0, len(buffer))
+        buffer[: len(self._unsent)] = self._unsent
+        return len(self._unsent)
+
+
+class Relay:
+    """Follows the editor's requests only to know the exit status, and when an answer is due."""
+
+    def __init__(self, home: str) -> None:
+        self._socket = reach_daemon(home)
+        self._daemon = DaemonStream(self._socket, home)
+        self._daemon.expects_data = self._input_has_ended = False
+        self._was_initialized = self._was_shut_down = False
+        self._status = 0
+        self._failure: UnresponsiveError | None = None
+
+    def run(self) -> int:
+        """Runs until the daemon hangs up. Returns 1 after `exit` without `shutdown`, else 0."""
+        threading.Thread(target=self._forward_input, daemon=True).start()
+        try:
+            with open(1, "wb", closefd=False) as output:
+                while data := self._daemon.read(_CHUNK_BYTES):
+                    self._daemon.expects_data = self._input_has_ended
+                    output.write(data)
+                    output.flush()
+        except UnresponsiveError:
+            raise
+        except OSError:  # the editor or the daemon has gone
+            pass
+        if self._failure:
+            raise self._failure
+        return self._status
+
+    def _forward_input(self) -> None:
+        stream, how = io.BufferedReader(_ForwardedInput(self._daemon), _CHUNK_BYTES), socket.SHUT_WR
+        try:
+            while True:
+                self._observe(stream, wire.read_length(stream))
+        except UnresponsiveError as error:
+            self._failure, how = error, socket.SHUT_RDWR
+        except (EOFError, OSError):
+            self._daemon.expects_data = self._input_has_ended = True
         with suppress(OSError):
-            while data := os.read(0, _PIECE):
-                daemon.sendall(data)
-            daemon.shutdown(socket.SHUT_WR)
+            self._socket.shutdown(how)
 
-    threading.Thread(target=forward_input, daemon=True).start()
-    with suppress(OSError), open(1, "wb", closefd=False) as output:
-        while data := daemon.recv(_PIECE):
-            output.write(data)
-            output.flush()
+    def _observe(self, stream: BinaryIO, length: int) -> None:
+        if length > _CHUNK_BYTES:  # a document, which we need not hold in memory
+            wire.skip_body(stream, length)
+            return
+        body = wire.read_body(stream, length)
+        if b'"id"' not in body and b'"exit"' not in body:
+            return
+        with suppress(ValueError, RecursionError, LookupError, TypeError):
+            message = json.loads(body)
+            method = message["method"]
+            self._was_initialized |= method == "initialize"
+            self._was_shut_down |= method == "shutdown" and self._was_initialized
+            if method == "exit":
+                self._status = 0 if self._was_shut_down else 1
+            self._daemon.expects_data |= method == "exit" or "id" in message

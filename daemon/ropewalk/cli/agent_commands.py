@@ -23,7 +23,7 @@ _dialect = click.option(
 
 
 def _session_options(command: Callable[..., None]) -> Callable[..., None]:
-    """The options whose names are those of `connect`'s arguments."""
+    """Adds the options that are passed on, by name, to `connect`."""
     folder = click.Path(exists=True, file_okay=False)
     for option in (
         click.option("--literal-line-endings", is_flag=True, help="Never take LF to mean CRLF."),

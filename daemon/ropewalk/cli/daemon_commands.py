@@ -8,9 +8,11 @@ import click
 
 from ropewalk import wire
 from ropewalk.bridge.connection import Connection
+from ropewalk.bridge.launch import find_daemon
 from ropewalk.cli.terminal import one_line, print_json
 
 _NOT_RUNNING = "The daemon is not running. It starts when an agent or an editor needs it."
+_DAEMON_GONE = (EOFError, ConnectionResetError, BrokenPipeError)
 
 
 @click.command()
@@ -48,20 +50,22 @@ def daemon(idle_seconds: float, detach: bool) -> None:
 @click.option("--stdio", is_flag=True, hidden=True, expose_value=False)  # some clients add it
 def lsp() -> None:
     """Connect an editor: LSP on standard input and output."""
-    from ropewalk.bridge.relay import relay
+    from ropewalk.bridge.relay import Relay
 
-    relay()
+    sys.exit(Relay(wire.home_folder()).run())
 
 
 @click.command()
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def status(as_json: bool) -> None:
     """Show whether the daemon runs, and who is connected. Exits with 1 if it does not."""
-    if not (daemon_socket := wire.open_socket(wire.home_folder())):
+    state = None
+    if connection := _connect():
+        with closing(connection), suppress(*_DAEMON_GONE):
+            state = connection.request("ropewalk/status")
+    if not state:
         print_json({"running": False}) if as_json else print(_NOT_RUNNING)
         sys.exit(1)
-    with closing(Connection(daemon_socket)) as connection:
-        state = connection.request("ropewalk/status")
     if as_json:
         print_json({"running": True, **state})
         return
@@ -83,13 +87,19 @@ def status(as_json: bool) -> None:
 @click.command()
 def stop() -> None:
     """Stop the daemon, once the edits under way have landed."""
-    if not (daemon_socket := wire.open_socket(wire.home_folder())):
+    if not (connection := _connect()):
         print(_NOT_RUNNING)
         return
-    with closing(Connection(daemon_socket)) as connection, suppress(EOFError, ConnectionError):
+    with closing(connection), suppress(*_DAEMON_GONE):
         connection.request("ropewalk/stop")
         connection.receive()  # the connection ends when the process does
     print("Stopped.")
+
+
+def _connect() -> Connection | None:
+    home = wire.home_folder()
+    daemon_socket = find_daemon(home)
+    return Connection(daemon_socket, home) if daemon_socket else None
 
 
 COMMANDS = (daemon, lsp, status, stop)

@@ -70,7 +70,7 @@ class DemoEditor:
         self.send({"method": method, "params": params})
 
     def request(self, method: str, params: object = None) -> _Json:
-        """Sends a request and gives the whole response, by when all sent before has arrived."""
+        """Sends a request and returns the response. By then, earlier messages were handled."""
         identity = next(self._ids)
         reply = self._replies[identity] = Future()
         self.send({"id": identity, "method": method, "params": params})

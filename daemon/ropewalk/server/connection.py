@@ -3,9 +3,10 @@
 import socket
 import threading
 from collections.abc import Callable
+from typing import Protocol
 
 from lsprotocol import types
-from pygls.exceptions import JsonRpcInvalidRequest
+from pygls.exceptions import JsonRpcInvalidRequest, JsonRpcRequestCancelled
 
 from ropewalk import wire
 from ropewalk.edits.content import MOST_FILE_BYTES
@@ -22,17 +23,27 @@ from ropewalk.tools.calls import Call, run_call
 from ropewalk.workspace.workspace import Workspace
 
 
+class Daemon(Protocol):
+    """What a connection needs of the process that it runs in."""
+
+    workspace: Workspace
+
+    def status(self) -> object:
+        """The result of `ropewalk/status`."""
+
+    def stop(self) -> None:
+        """Has the daemon exit once its commits have finished."""
+
+    def owns_socket(self) -> bool:
+        """Whether new clients still reach this daemon."""
+
+
 class ClientConnection:
     """Registers the features that suit the client's role: tool client, plugin or other editor."""
 
-    def __init__(
-        self,
-        client: socket.socket,
-        workspace: Workspace,
-        status: Callable[[], object],
-        stop: Callable[[], None],
-    ) -> None:
-        self._workspace = workspace
+    def __init__(self, client: socket.socket, daemon: Daemon) -> None:
+        self._daemon = daemon
+        self._workspace = daemon.workspace
         self._editor: RemoteEditor | None = None
         server = self._server = Server(client)
 
@@ -47,12 +58,12 @@ class ClientConnection:
             self._remove_editor(said_goodbye=True)
 
         @server.feature("ropewalk/status")
-        def report_status(params: None) -> object:
-            return status()
+        def status(params: None) -> object:
+            return daemon.status()
 
         @server.feature("ropewalk/stop")
-        def stop_daemon(params: None) -> None:
-            stop()
+        def stop(params: None) -> None:
+            daemon.stop()
 
     def serve(self) -> None:
         """Handles the client's messages until it leaves."""
@@ -83,9 +94,17 @@ class ClientConnection:
         """An editor's calls run `in_threads`, as they may wait for a reply from that editor."""
         server, workspace = self._server, self._workspace
 
+        def raise_if_cancelled() -> None:
+            if not in_threads and server.is_cancelled():
+                raise JsonRpcRequestCancelled
+
         @server.feature("ropewalk/call")
         def call(params: Call) -> Answer:
-            return run_call(workspace, params)
+            if not self._daemon.owns_socket():
+                # A successor may be editing the same files. The client will retry with that one.
+                server.hang_up()
+                raise JsonRpcRequestCancelled
+            return run_call(workspace, params, raise_if_cancelled)
 
         @server.feature("ropewalk/log")
         def log(params: history.Selection) -> object:

@@ -13,6 +13,7 @@ import threading
 import time
 from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from logging.handlers import RotatingFileHandler
 from typing import Any
 
@@ -22,11 +23,11 @@ from ropewalk import wire
 from ropewalk.server.connection import ClientConnection
 from ropewalk.workspace.workspace import Workspace
 
-_POLL_SECONDS = 2.0
+# How often we check that the socket is still ours. A successor takes longer than this to start.
+_POLL_SECONDS = 0.25
 _PRUNE_SECONDS = 3600.0
-# A daemon that is stopping holds its lock until its commits have finished.
-_HANDOVER_SECONDS = 70.0
-# How long a busy thread may keep the interpreter from one that wants to answer a small call.
+# How long a busy thread may keep the GIL from one that waits for it. With Python's 5 ms, a small
+# edit beside a large one takes ten times as long, as it waits again after each system call.
 _SWITCH_SECONDS = 0.0002
 
 _log = logging.getLogger(__name__)
@@ -43,8 +44,8 @@ def run_daemon(home: str, idle_seconds: float, on_listening: Callable[[], None])
     if probe := wire.open_socket(home):
         probe.close()
         raise AlreadyRunningError(f"A daemon is running in {home} already.")
-    try:
-        lock.acquire(timeout=_HANDOVER_SECONDS)
+    try:  # a daemon that is stopping holds the lock until its commits have finished
+        lock.acquire(timeout=wire.STOP_SECONDS)
     except Timeout:
         raise AlreadyRunningError(f"A daemon holds {lock.lock_file} and does not answer.") from None
     try:
@@ -59,11 +60,12 @@ def _prepare_process(home: str) -> None:
     os.umask(0)  # every file is made with an explicit mode, which for users' files is their own
     handler = RotatingFileHandler(os.path.join(home, "daemon.log"), maxBytes=1 << 20, backupCount=1)
     os.chmod(handler.baseFilename, 0o600)
+    with open(wire.pid_path(home), "w", opener=partial(os.open, mode=0o600)) as file:
+        print(os.getpid(), file=file)
     logging.basicConfig(
         level=logging.INFO, handlers=[handler], format="%(asctime)s %(levelname)s %(message)s"
     )
-    logging.getLogger("pygls").setLevel(logging.CRITICAL + 1)  # it would log whole messages
-    gc.set_threshold(20_000)  # calls make few cycles, and the default looks for them in every one
+    logging.getLogger("pygls").setLevel(logging.CRITICAL + 1)  # it would log files' text
     sys.setswitchinterval(_SWITCH_SECONDS)
     with suppress(ValueError, OSError):
         hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
@@ -71,42 +73,56 @@ def _prepare_process(home: str) -> None:
 
 
 class _Daemon:
+    """Accepts clients on the main thread, and gives each a thread of its own."""
+
     def __init__(self, home: str) -> None:
+        self.workspace = Workspace(home)
         self._home = home
+        self._path = wire.socket_path(home)
         self._started = self._last_client = time.monotonic()
-        self._workspace = Workspace(home)
         self._clients: set[socket.socket] = set()
         self._stop_reader, self._stop_writer = socket.socketpair()
 
     def serve(self, idle_seconds: float, on_listening: Callable[[], None]) -> None:
-        path = wire.socket_path(self._home)
         for number in (signal.SIGTERM, signal.SIGINT):
-            signal.signal(number, lambda *_: self._stop())
+            signal.signal(number, lambda *_: self.stop())
+        self._prune()
         with socket.socket(socket.AF_UNIX) as listener:
             with suppress(FileNotFoundError):
-                os.unlink(path)
+                os.unlink(self._path)
             wire.at_socket(self._home, listener.bind)
-            os.chmod(path, 0o600)
+            os.chmod(self._path, 0o600)
+            self._socket_file = os.stat(self._path)
             listener.listen(socket.SOMAXCONN)
-            gc.freeze()  # so that no collection walks the imported modules again
+            # Otherwise collections walk every module, and a large outline takes 15% longer.
+            gc.freeze()
             _log.info("Started as process %d", os.getpid())
             on_listening()
-            self._accept(listener, path, idle_seconds)
-            with suppress(FileNotFoundError):
-                os.unlink(path)
-        self._workspace.close()
+            self._accept(listener, idle_seconds)
+            if self.owns_socket():
+                with suppress(FileNotFoundError):
+                    os.unlink(self._path)
+        self.workspace.close()
         _log.info("Stopped")
 
-    def _accept(self, listener: socket.socket, path: str, idle_seconds: float) -> None:
-        pruned = -_PRUNE_SECONDS
-        while os.path.exists(path):
+    def owns_socket(self) -> bool:
+        """False once our socket was deleted, even if another daemon has made one in its place."""
+        try:
+            return os.path.samestat(os.stat(self._path), self._socket_file)
+        except OSError:
+            return False
+
+    def stop(self) -> None:
+        self._stop_writer.send(b"!")
+
+    def _accept(self, listener: socket.socket, idle_seconds: float) -> None:
+        pruned = time.monotonic()
+        while self.owns_socket():
             if time.monotonic() - pruned > _PRUNE_SECONDS:
                 pruned = time.monotonic()
-                with suppress(sqlite3.Error):
-                    self._workspace.journal.retention.prune()
-            ready = select.select(
-                [listener, self._stop_reader], [], [], min(_POLL_SECONDS, idle_seconds)
-            )[0]
+                # In a thread, or clients would take the pause for a daemon that has hung.
+                threading.Thread(target=self._prune, name="pruning", daemon=True).start()
+            ready = select.select([listener, self._stop_reader], [], [], _POLL_SECONDS)[0]
             if self._stop_reader in ready:
                 return
             if ready:
@@ -120,19 +136,20 @@ class _Daemon:
             elif not self._clients and time.monotonic() - self._last_client > idle_seconds:
                 return
 
+    def _prune(self) -> None:
+        with suppress(sqlite3.Error):
+            self.workspace.journal.retention.prune()
+
     def _serve_client(self, client: socket.socket) -> None:
         try:
-            ClientConnection(client, self._workspace, self._status, self._stop).serve()
+            ClientConnection(client, self).serve()
         finally:
             client.close()
             self._last_client = time.monotonic()
             self._clients.discard(client)
 
-    def _stop(self) -> None:
-        self._stop_writer.send(b"!")
-
-    def _status(self) -> dict[str, Any]:
-        workspace = self._workspace
+    def status(self) -> dict[str, Any]:
+        workspace = self.workspace
         buffers = workspace.buffers.all()
         editors = [
             {

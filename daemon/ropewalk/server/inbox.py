@@ -8,7 +8,6 @@ from typing import Any
 
 from ropewalk import wire
 
-_CHUNK_BYTES = 1 << 20
 _HEAD_BYTES = 200
 
 
@@ -45,9 +44,9 @@ class Inbox:
 
     def read(self) -> bytes:
         """Waits for the next message's body; EOFError when the client has no more."""
-        while self._bytes_to_skip:
-            size = min(self._bytes_to_skip, _CHUNK_BYTES)
-            self._bytes_to_skip -= len(wire.read_body(self._stream, size))
+        if self._bytes_to_skip:
+            wire.skip_body(self._stream, self._bytes_to_skip)
+            self._bytes_to_skip = 0
         length = wire.read_length(self._stream)
         if length > self.most_bytes:
             self._bytes_to_skip = length - _HEAD_BYTES

@@ -2,7 +2,7 @@
 
 import os
 import time
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct, json
@@ -51,16 +51,21 @@ class Call(Struct, rename="camel"):
     preview: bool = False
     details: bool = True
     retry: bool = False
+    # With `retry`: say what became of the call, but do not run it again.
+    settle_only: bool = False
     sent: Sent | None = None
 
 
-def run_call(workspace: Workspace, call: Call) -> Answer:
+def run_call(workspace: Workspace, call: Call, raise_if_cancelled: Callable[[], None]) -> Answer:
     """The answer, which is a refusal for anything that is wrong with the call or its files."""
     workspace.settle_leftovers()
     if call.retry and (settled := _settled(workspace, call)):
         return settled
+    if call.settle_only:
+        text = "The daemon died twice during this call, which may be the cause. Do not repeat it."
+        return Answer(False, f"{text}\nNothing was changed.", "crashed")
     try:
-        context = _context(workspace, call)
+        context = _context(workspace, call, raise_if_cancelled)
     except Refusal as refusal:
         return Answer(False, str(refusal), refusal.code)
     mutation = False
@@ -81,7 +86,7 @@ def run_call(workspace: Workspace, call: Call) -> Answer:
         workspace.calls_under_way.discard(call.id)
 
 
-def _context(workspace: Workspace, call: Call) -> Context:
+def _context(workspace: Workspace, call: Call, raise_if_cancelled: Callable[[], None]) -> Context:
     dialect = find_dialect(call.dialect)
     session = (
         workspace.sessions.get(call.session) if call.session else Session(call.id, lasting=False)
@@ -103,7 +108,9 @@ def _context(workspace: Workspace, call: Call) -> Context:
         agent = "".join(letter if letter.isprintable() else "?" for letter in agent)
     access = Access(call.roots, workspace.policy)
     shows_revisions = call.details or dialect.proof != "tag"
-    caller = Caller(session, access, agent, call.tool, call.id, call.umask, shows_revisions)
+    caller = Caller(
+        session, access, agent, call.tool, call.id, call.umask, shows_revisions, raise_if_cancelled
+    )
     return Context(
         workspace,
         caller,

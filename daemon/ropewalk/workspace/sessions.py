@@ -1,7 +1,7 @@
 """Agents' sessions, and what each remembers of its files, within bounds."""
 
 import threading
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
@@ -61,6 +61,8 @@ class Caller(NamedTuple):
     call: str
     umask: int = 0o022
     shows_revisions: bool = True
+    # Called just before a commit begins, which is the last moment at which a call can be dropped.
+    raise_if_cancelled: Callable[[], None] = lambda: None
 
 
 class Sessions:
@@ -71,13 +73,19 @@ class Sessions:
         self._sessions: Lru[str, Session] = Lru(entries=1000, size=256 << 20)
         self._logs: Lru[tuple[Session, str], KnowledgeLog] = Lru(2048, 256 << 20, _forget)
         self._lock = threading.Lock()
+        # A lock for each session, so that loading one from the journal holds up no other.
+        self._loading: WeakValueDictionary[str, threading.Lock] = WeakValueDictionary()
 
     def __len__(self) -> int:
         return len(self._sessions)
 
     def get(self, identity: str) -> Session:
         """The session with an id, begun if need be."""
+        if session := self._sessions.get(identity):
+            return session
         with self._lock:
+            loading = self._loading.setdefault(identity, threading.Lock())
+        with loading:
             session = self._sessions.get(identity)
             if session is None:
                 session = Session(identity, resumed=self._journal.presence.meet_session(identity))

@@ -92,6 +92,7 @@ def _attempt(workspace: Workspace, caller: Caller, intent: Intent, disk_only: se
     if intent.validate_syntax:
         _refuse_syntax_errors(outcome)
     if lands:
+        caller.raise_if_cancelled()
         _land(workspace, caller, outcome, checked=checked)
     else:
         outcome.records = [record(step) for step in outcome.plan.steps]
