@@ -6,6 +6,7 @@ import shlex
 import subprocess
 import sys
 import tomllib
+from fnmatch import fnmatch
 from pathlib import Path
 
 import pytest
@@ -69,6 +70,31 @@ def test_the_server_serves_the_project(home, root, program, printed, host, start
         tools = {tool["name"] for tool in server.request("tools/list")["result"]["tools"]}
         assert "here.txt" in server.call("search", {"query": "needle"})[1]
     assert set(re.findall(r"(?:mcp__ropewalk__|only with `)(\w+)", text)) <= tools
+
+
+def test_claude_and_codex_ask_before_every_tool(printed):
+    permissions = json.loads(steps(printed("claude"))[1])["permissions"]
+    assert (permissions.get("allow"), permissions["ask"]) == (None, ["mcp__ropewalk"])
+    server = tomllib.loads(steps(printed("codex"))[0])["mcp_servers"]["ropewalk"]
+    assert server["default_tools_approval_mode"] == "prompt"
+
+
+def test_opencode_asks_and_gives_tools_that_write_to_build_alone(home, root, printed):
+    config = json.loads(steps(printed("opencode"))[0])
+    with Mcp(config["mcp"]["ropewalk"]["command"], root, home.env) as server:
+        tools = server.request("tools/list")["result"]["tools"]
+
+    def verdict(agent, tool):
+        """opencode allows by default. The agent's rules follow the others, and the last match wins."""
+        own = config["agent"].get(agent, {}).get("permission", {})
+        rules = [("*", "allow"), *config["permission"].items(), *own.items()]
+        return [action for name, action in rules if fnmatch(f"ropewalk_{tool['name']}", name)][-1]
+
+    assert len(tools) > 3
+    for tool in tools:
+        reads = tool.get("annotations", {}).get("readOnlyHint")
+        assert verdict("build", tool) == "ask"
+        assert verdict("plan", tool) == verdict("reviewer", tool) == ("ask" if reads else "deny")
 
 
 def test_cursors_hook_denies(printed):

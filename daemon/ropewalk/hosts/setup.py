@@ -1,4 +1,8 @@
-"""What each agent host and editor needs in order to use Ropewalk in place of its own tools."""
+"""What each agent host and editor needs in order to use Ropewalk in place of its own tools.
+
+No set-up may weaken its host. A host's rules for paths do not bind MCP tools, so nothing here
+approves a tool in advance, and a host that would run one unasked is told to ask.
+"""
 
 import json
 import os
@@ -13,7 +17,7 @@ import ropewalk
 
 
 class Installation(NamedTuple):
-    """Absolute paths. There is no `project` in the home folder or in `/`."""
+    """The absolute paths of the command and the project; no project if run in ~ or /."""
 
     program: str
     project: str | None
@@ -38,38 +42,40 @@ def _json(data: object) -> str:
     return json.dumps(data, indent=2, ensure_ascii=False)
 
 
-def _rule(edit: str) -> str:
+def _instruction(edit: str) -> str:
+    """The line that tells the model to use our tools."""
     return (
         f"Change files only with `{edit}` and the other tools of the `ropewalk` MCP server, never "
         "with built-in editing tools or the shell. Read with them too: they see unsaved text."
     )
 
 
-def _claude(here: Installation) -> list[Step]:
+def _claude(installation: Installation) -> list[Step]:
     # Without `alwaysLoad`, the model would have to search for the tools before it could edit.
-    server = json.dumps(here.stdio("edit_file") | {"alwaysLoad": True})
+    server = json.dumps(installation.stdio("edit_file") | {"alwaysLoad": True})
     add = ["claude", "mcp", "add-json", "ropewalk", server]
-    reading = [f"mcp__ropewalk__{tool}" for tool in ("read_file", "search", "outline")]
     return [
         Step("Run in the project:", shlex.join(add)),
         Step(
             "Merge into .claude/settings.local.json, to take away Claude Code's own editing tools:",
-            _json({"permissions": {"deny": ["Edit", "Write"], "allow": reading}}),
+            # Without `ask`, auto mode could approve a read of a file that a `Read` rule denies.
+            _json({"permissions": {"deny": ["Edit", "Write"], "ask": ["mcp__ropewalk"]}}),
         ),
-        Step("Add to CLAUDE.local.md:", _rule("edit_file")),
+        Step("Add to CLAUDE.local.md:", _instruction("edit_file")),
     ]
 
 
-def _codex(here: Installation) -> list[Step]:
-    if here.project is None:
+def _codex(installation: Installation) -> list[Step]:
+    if installation.project is None:
         raise click.UsageError("Codex's configuration names the project. Run this in its folder.")
     # Codex documents no variable for the project, nor the folder in which it starts a server.
-    program, *arguments = here.server("apply_patch", "--root", here.project)
+    program, *arguments = installation.server("apply_patch", "--root", installation.project)
     table = [
         "[mcp_servers.ropewalk]",
-        f"command = {_toml(program)}",
-        f"args = [{', '.join(map(_toml, arguments))}]",
-        "required = true",  # or a session may begin before the tools are there
+        f"command = {_toml_string(program)}",
+        f"args = [{', '.join(map(_toml_string, arguments))}]",
+        "required = true",  # otherwise a session may begin before the tools are there
+        'default_tools_approval_mode = "prompt"',  # otherwise reading tools run unasked
     ]
     return [
         Step(
@@ -77,12 +83,15 @@ def _codex(here: Installation) -> list[Step]:
             "Do not commit it:",
             "\n".join(table),
         ),
-        Step("Add to AGENTS.md, as Codex's own apply_patch has no switch:", _rule("apply_patch")),
+        Step(
+            "Add to AGENTS.md, as Codex's own apply_patch has no switch:",
+            _instruction("apply_patch"),
+        ),
     ]
 
 
-def _cursor(here: Installation) -> list[Step]:
-    server = here.stdio("edit_file", "--root", "${workspaceFolder}")
+def _cursor(installation: Installation) -> list[Step]:
+    server = installation.stdio("edit_file", "--root", "${workspaceFolder}")
     verdict = {"permission": "deny", "agent_message": "Use the ropewalk tools to change files."}
     hook = {"matcher": "^Write$", "command": shlex.join(["echo", json.dumps(verdict)])}
     return [
@@ -92,7 +101,7 @@ def _cursor(here: Installation) -> list[Step]:
         ),
         Step(
             "Save as .cursor/rules/ropewalk.mdc:",
-            f"---\nalwaysApply: true\n---\n{_rule('edit_file')}",
+            f"---\nalwaysApply: true\n---\n{_instruction('edit_file')}",
         ),
         Step(
             "Merge into .cursor/hooks.json, to refuse Cursor's own edits:",
@@ -101,36 +110,40 @@ def _cursor(here: Installation) -> list[Step]:
     ]
 
 
-def _opencode(here: Installation) -> list[Step]:
+def _opencode(installation: Installation) -> list[Step]:
+    # opencode runs MCP tools unasked, and its `edit` permission does not cover them. Only the
+    # `build` agent gets ours that write, so `plan` and the person's own agents stay as they are.
+    reading = [f"ropewalk_{tool}" for tool in ("read", "search", "outline")]
     config = {
-        "mcp": {"ropewalk": {"type": "local", "command": here.server("legacy")}},
-        "permission": {"edit": "deny"},
+        "mcp": {"ropewalk": {"type": "local", "command": installation.server("legacy")}},
+        "permission": {"edit": "deny", "ropewalk_*": "deny", **dict.fromkeys(reading, "ask")},
+        "agent": {"build": {"permission": {"ropewalk_*": "ask"}}},
     }
     return [
         Step(
-            "Merge into opencode.json. The permission takes away opencode's own editing tools:",
+            "Merge into opencode.json, in this order, to take away its own editing tools:",
             _json(config),
         )
     ]
 
 
-def _vscode(here: Installation) -> list[Step]:
+def _vscode(installation: Installation) -> list[Step]:
     tools = json.dumps(["ropewalk/*", "search", "execute", "web", "todo"])
     return [
         Step(
             "Run in a checkout of Ropewalk. The extension offers the tools to VS Code's agent:",
             "make vsix && code --install-extension dist/ropewalk.vsix",
         ),
-        Step("Merge into your user settings.json:", _json({"ropewalk.path": here.program})),
+        Step("Merge into your user settings.json:", _json({"ropewalk.path": installation.program})),
         Step(
             "Save as .github/agents/ropewalk.agent.md, and pick that agent in the Chat view:",
             f"---\ndescription: Edits through Ropewalk only\ntools: {tools}\n---\n"
-            + _rule("edit_file"),
+            + _instruction("edit_file"),
         ),
     ]
 
 
-def _nvim(here: Installation) -> list[Step]:
+def _nvim(installation: Installation) -> list[Step]:
     package = os.path.dirname(os.path.abspath(ropewalk.__file__))
     plugin = os.path.join(package, "nvim")
     if not os.path.isdir(plugin):
@@ -139,22 +152,24 @@ def _nvim(here: Installation) -> list[Step]:
     item = plugin.replace(",", "\\,")
     lines = [
         "-- Add to init.lua, after any plugin manager's set-up:",
-        f"vim.opt.runtimepath:prepend({_lua(item)})",
-        f'require("ropewalk").setup({{ cmd = {{ {_lua(here.program)}, "lsp" }} }})',
+        f"vim.opt.runtimepath:prepend({_lua_string(item)})",
+        f'require("ropewalk").setup({{ cmd = {{ {_lua_string(installation.program)}, "lsp" }} }})',
     ]
     return [Step("", "\n".join(lines))]
 
 
-def _skill(here: Installation) -> list[Step]:
+def _skill(installation: Installation) -> list[Step]:
     with open(os.path.join(os.path.dirname(__file__), "skill.md"), encoding="utf-8") as file:
-        return [Step("", file.read().rstrip().replace("ROPEWALK", shlex.quote(here.program)))]
+        return [
+            Step("", file.read().rstrip().replace("ROPEWALK", shlex.quote(installation.program)))
+        ]
 
 
-def _toml(text: str) -> str:
+def _toml_string(text: str) -> str:
     return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
-def _lua(text: str) -> str:
+def _lua_string(text: str) -> str:
     return '"' + re.sub(r'["\\\x00-\x1f]', lambda found: f"\\{ord(found[0]):03}", text) + '"'
 
 

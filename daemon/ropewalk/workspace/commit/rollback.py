@@ -1,4 +1,4 @@
-"""Ending a commit that failed after it was journalled."""
+"""Rolling back a commit that failed after it was journalled, and wording the failure."""
 
 import logging
 import os
