@@ -77,6 +77,34 @@ def test_git_commands_beside_a_working_agent(home, root):
     assert all(landed)
 
 
+def test_a_stash_during_a_write_takes_nothing_of_ours(own_home, root):
+    checkout(root, "repository")
+    write_tree(root, {"src/untracked": "x\n"})
+    with FaultyDaemon(own_home) as daemon:
+        client = own_home.connect(root, "exact")
+        daemon.arm("denied", 0, slow_fsync=0.5)
+        call = client.begin(
+            "Edit", {"path": "src/a.txt", "edits": [{"oldText": "0", "newText": "1"}]}
+        )
+        wait_until(
+            lambda: list(root.rglob(".ropewalk-*")) or list(own_home.path.rglob(".ropewalk-*"))
+        )
+        git(root, "stash", "-u")
+        wait_until(lambda: own_home.json("log", cwd=root))
+        call.abandon()
+    assert git(root, "ls-tree", "-r", "--name-only", "stash^3").split() == ["src/untracked"]
+
+
+def test_a_file_made_by_someone_else_during_a_create_in_place_stays(own_home, root):
+    (root / ".git").mkdir()
+    (root / "volume").mkdir()
+    with daemon_with_mounts(own_home, {root / "volume": root / "volume"}, FAULTY):
+        fault = {"kind": "write", "at": "fsync", "path": str(root / "volume/a"), "text": "one\n"}
+        (own_home.path / "fault.json").write_text(json.dumps(fault))
+        assert not Agent(own_home, root).write("volume/a", "one\ntwo\n").ok
+    assert tree(root) == {"volume/a": b"one\n"}
+
+
 def test_a_bind_mounted_file_is_rewritten_in_place(own_home, root):
     write_tree(root.parent, {"source": "old\n", "project/a": ""})
     with daemon_with_mounts(own_home, {root / "a": root.parent / "source"}):

@@ -100,7 +100,7 @@ class Applier:
             write.abort()
 
     def save_restored(self) -> None:
-        """After a rollback, has the buffers saved again that the call alone had made dirty."""
+        """After a rollback, saves the buffers that were clean before the call and are as then."""
         for buffer in self._confirmed:
             file, mirror = self._files[buffer.path].state, buffer.mirror
             if (
@@ -110,9 +110,9 @@ class Applier:
             ):
                 buffer.editor.save(buffer, mirror.version)
 
-    def wind_up(self) -> dict[str, SaveStatus]:
-        """Saves, reloads or redirects the buffers of the files that changed."""
-        found = {}
+    def update_editors(self) -> dict[str, SaveStatus]:
+        """Saves, reloads or redirects the changed files' buffers, and drops emptied folders."""
+        statuses = {}
         leaving = {step.path for step in self._steps if isinstance(step, Move | Delete)}
         for position, step in enumerate(self._steps):
             file = self._files[step.path]
@@ -124,12 +124,12 @@ class Applier:
                     )
             elif file.buffers and isinstance(step, Rewrite | Create) and step.path not in leaving:
                 mirror = self.mirrors.get(position)
-                where = save(file, mirror, self._cache) if mirror else SaveStatus()
-                found[step.path] = where
-                for buffer in file.buffers if where.on_disk else ():
+                status = save(file, mirror, self._cache) if mirror else SaveStatus()
+                statuses[step.path] = status
+                for buffer in file.buffers if status.on_disk else ():
                     if buffer not in self._confirmed:
                         buffer.editor.reload(buffer)
-        return found
+        return statuses
 
     def _entry(self, step: Step, routes: Sequence[Route]) -> Entry:
         made = step.destination if isinstance(step, Move) else step.path
@@ -173,12 +173,12 @@ class Applier:
 
     def _verify_unchanged(self, step: Step, file: OpenFile) -> None:
         """The last check before a step, for changes that were made without the daemon."""
-        claimed = step.destination if isinstance(step, Move) else step.path
-        for path in {step.path, claimed}:
+        target = step.destination if isinstance(step, Move) else step.path
+        for path in {step.path, target}:
             check_folder_is_real(path)
-        if isinstance(step, Create | Move) and os.path.lexists(claimed):
+        if isinstance(step, Create | Move) and os.path.lexists(target):
             raise OutdatedError(file)
-        if isinstance(step, Create | Move) and not os.path.lexists(os.path.dirname(claimed)):
+        if isinstance(step, Create | Move) and not os.path.lexists(os.path.dirname(target)):
             raise OutdatedError(file)  # `git clean` removes a new folder while it is empty
         destroys = isinstance(step, Rewrite) or (isinstance(step, Delete) and not step.link)
         if destroys and not is_unchanged(step.path, file.disk):

@@ -29,7 +29,7 @@ from ropewalk_symbols import Source, SyntaxReport
 
 _Answer = TypeVar("_Answer")
 
-# A call starts again when its file moves under it, but only this long and this often.
+# A call starts again when a file changes meanwhile, until both of these are used up.
 _RETRY_SECONDS = 2.0
 _LEAST_ATTEMPTS = 3
 # From this size, the revision is hashed in a thread while the file is written.
@@ -37,7 +37,10 @@ _HASH_BESIDE_BYTES = 1 << 18
 
 
 class Intent(NamedTuple):
-    """The files that a call names, by their spelling, and how to make its plan from them."""
+    """What a call wants: its files, keyed as it spelled them, and a function that plans the edit.
+
+    The plan is made under the files' locks, and made again if one of them changes meanwhile.
+    """
 
     places: Mapping[str, Location]
     plan: Callable[[Mapping[str, FileState]], Plan]
@@ -48,7 +51,10 @@ class Intent(NamedTuple):
 
 
 class Outcome(Struct):
-    """What a call did, or in a preview would do. `files` are by real path and by link path."""
+    """What a call did, or in a preview would do.
+
+    `files` is keyed by real path, and also by the path of each symlink that the call named.
+    """
 
     plan: Plan
     files: Mapping[str, OpenFile]
@@ -194,7 +200,7 @@ def _land(workspace: Workspace, caller: Caller, outcome: Outcome, *, checked: bo
         raise roll_back_failed(workspace, caller, operation, applier, error) from None
     outcome.operation, outcome.records = operation, [entry.record for entry in applier.entries]
     outcome.landed = {position: mirror.snapshot for position, mirror in applier.mirrors.items()}
-    outcome.save_status = applier.wind_up()
+    outcome.save_status = applier.update_editors()
     if workspace.buffers.editors:
         moved = [step.destination for step in plan.steps if isinstance(step, Move)]
         workspace.buffers.announce([step.path for step in plan.steps] + moved)

@@ -46,7 +46,7 @@ def _rollback_id(call: str) -> str:
 
 
 def locate_recorded(records: Iterable[StepRecord]) -> dict[str, Location]:
-    """The places that records name. A symlink among them is one that a step acted on."""
+    """The locations of recorded paths. If one is a symlink, its step acted on the link itself."""
     paths = {path for record in records for path in record.paths}
     return {path: Location(path, os.path.realpath(path), path) for path in paths}
 
@@ -172,7 +172,7 @@ class Recovery:
                 if not attempts_left or not isinstance(error, OutdatedError):
                     raise
             else:
-                applier.wind_up()
+                applier.update_editors()
                 return
 
     def _open(self, place: Location, record: StepRecord) -> OpenFile:
@@ -181,7 +181,7 @@ class Recovery:
     def _settle(self, operation: Operation) -> bool:
         """Returns False if the operation must wait for an editor that holds some of its text."""
         call = operation.author.call
-        taken, unknown, away, moved = [], False, False, dict[str, str]()
+        taken, unknown, editor_away, moved = [], False, False, dict[str, str]()
         for step in operation.steps:
             record = step.record
             write = atomic_write_of(self._area, call, step.position, record)
@@ -190,7 +190,7 @@ class Recovery:
             # An earlier rollback of this step may have been cut short too.
             AtomicWrite(self._area, _rollback_id(call), 0, record.path, record.destination).abort()
             if step.unsaved and self._buffers.orphan_of(record.path):
-                away = True
+                editor_away = True
                 continue
             landed = not was_staged and self._landed(record, step.serial, moved.get(record.path))
             unknown = unknown or landed is None
@@ -202,7 +202,7 @@ class Recovery:
             return True
         stuck = self.roll_back(call, taken)
         remove_empty_folders(f for step in operation.steps for f in step.record.folders)
-        if away:
+        if editor_away:
             return False
         if stuck or unknown:
             _log.warning(

@@ -19,6 +19,7 @@ from ropewalk.workspace.disk.metadata import copy_metadata, inherit_metadata
 from ropewalk.workspace.disk.staging import PREFIX, StagingArea
 
 _NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_NOFOLLOW
+_OLD_FILE = os.O_WRONLY | os.O_NOFOLLOW
 _PIECE = 1 << 20
 # A rename fails like this onto a mount point, or in a folder that is closed to writing.
 _RENAME_REFUSED = {errno.EBUSY, errno.EXDEV, errno.EACCES, errno.EPERM, errno.EROFS}
@@ -53,6 +54,8 @@ class AtomicWrite:
         self._mode = 0o600
         self._link: str | None = None
         self._old_blocks: Iterable[bytes] | None = None
+        # Whether the file is known to hold nothing of ours. After a crash that is never known.
+        self._untouched = False
         self._markers: list[str] = []
         self._flushes: list[Future[object]] = []
 
@@ -105,8 +108,10 @@ class AtomicWrite:
                     raise
             self._prepare_in_place()
             verify()
-        creates = self._old_blocks is None
-        _write_in_place(self._path, _read(self._stem + _NEW), self._mode if creates else None)
+        data, creates = _read(self._stem + _NEW), self._old_blocks is None
+        descriptor = os.open(self._path, _NEW_FILE if creates else _OLD_FILE, self._mode)
+        self._untouched = False
+        _overwrite_and_close(descriptor, data)
         os.unlink(self._stem + _NEW)
 
     def move(self, verify: Callable[[], None]) -> None:
@@ -128,7 +133,7 @@ class AtomicWrite:
     def abort(self) -> None:
         """Takes back a write that was cut short, and removes the temporary files."""
         stems = self._possible_stems()
-        for stem in stems:
+        for stem in () if self._untouched else stems:
             self._restore(stem)
         for leftover in (stem + ending for stem in stems for ending in _ENDINGS):
             # A path that cannot be looked up (too long, say) cannot have been made either.
@@ -153,7 +158,7 @@ class AtomicWrite:
 
     def _prepare_in_place(self) -> None:
         """Makes durable all that recovery needs if the write stops half way."""
-        self._in_place = True
+        self._in_place = self._untouched = True
         if self._old_blocks is None:
             self._mark(_CREATING)
             return
@@ -219,7 +224,7 @@ class AtomicWrite:
                 written = int(Prefix.similarity(new, now))
                 # Our own torn write is some new bytes, followed by the old ones.
                 if now != old and now[written:] == old[written:]:
-                    _write_in_place(path, old)
+                    _overwrite_and_close(os.open(path, _OLD_FILE), old)
             elif os.path.exists(stem + _CREATING) and _read(stem + _NEW).startswith(_read(path)):
                 os.unlink(path)
         if source and os.path.exists(stem + _COPYING) and _are_copies(source, path):
@@ -263,10 +268,7 @@ def _sync_and_close(descriptor: int) -> None:
         os.close(descriptor)
 
 
-def _write_in_place(path: str, data: bytes, new_mode: int | None = None) -> None:
-    """Overwrites a file, or with `new_mode` creates it."""
-    flags = os.O_WRONLY | os.O_NOFOLLOW if new_mode is None else _NEW_FILE
-    descriptor = os.open(path, flags, new_mode or 0)
+def _overwrite_and_close(descriptor: int, data: bytes) -> None:
     try:
         _write_all(descriptor, [data])
         os.ftruncate(descriptor, len(data))
