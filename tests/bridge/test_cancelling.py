@@ -69,12 +69,13 @@ def test_a_call_that_waits_for_the_files_lock(own_home, root, file):
         send_edit(host, "one")
         assert editor.reached.wait(20)
         send_edit(host, "two")
+        wait_until(lambda: own_home.status()["clients"] >= 3)  # the editor, and one for each call
         host.request("ping")
         cancel(host, "two")
         editor.go_on.set()
         assert host.receive()["id"] == "one"
-    wait_until(lambda: own_home.status()["clients"] == 0)
-    assert file.read_text() == "ONE\ntwo\nthree\n"
+        done(Agent(own_home, root, "exact").replace(file, "three", "3"))
+        assert editor.text(file) == file.read_text() == "ONE\ntwo\n3\n"
 
 
 def test_a_call_that_waits_for_the_daemon_to_start(own_home, root, file):
