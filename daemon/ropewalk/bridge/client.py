@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ropewalk import wire
-from ropewalk.bridge.call_order import CallOrder
+from ropewalk.bridge.call_order import CallOrder, Sent
 from ropewalk.bridge.connection import Connection, MalformedError, TooLargeError
 from ropewalk.bridge.daemon_stream import UnresponsiveError
 from ropewalk.bridge.launch import DaemonError
@@ -102,12 +102,20 @@ class Client:
         return pending
 
     def prepare(
-        self, name: str, arguments: Mapping[str, Any] | None = None, *, preview: bool = False
+        self,
+        name: str,
+        arguments: Mapping[str, Any] | None = None,
+        *,
+        preview: bool = False,
+        sent: Sent | None = None,
     ) -> PendingCall:
-        """A call that is not sent until its `send` or `result` is called. This never blocks."""
+        """A call that is not sent until its `send` or `result` is called. This never blocks.
+
+        A bridge passes `sent` from `self.order`, and itself reports there when it is answered.
+        """
         given = dict(arguments) if isinstance(arguments, Mapping) else arguments
         call = {"id": os.urandom(8).hex(), "tool": name, "arguments": given, "preview": preview}
-        return PendingCall(self, call | self.settings)
+        return PendingCall(self, call | self.settings, sent)
 
     def warm_up(self) -> None:
         """Starts the daemon, so that the first call need not."""
@@ -138,10 +146,10 @@ class Client:
 class PendingCall:
     """If the connection is lost, the call is sent again under its id, so it lands only once."""
 
-    def __init__(self, client: Client, params: _Json) -> None:
+    def __init__(self, client: Client, params: _Json, sent: Sent | None) -> None:
         self._client = client
-        self._sent = client.order.send()
-        self._params = params | {"sent": self._sent}
+        self._own_place = None if sent else client.order.send()
+        self._params = params | {"sent": sent or self._own_place}
         self._refusal: Result | None = None
         self._runs = 0
         self._is_cancelled = False
@@ -174,7 +182,7 @@ class PendingCall:
     def abandon(self) -> None:
         """Stops waiting. The call itself runs to its end."""
         self._disconnect()
-        self._client.order.answered(self._sent)
+        self._close_place()
 
     def cancel(self) -> None:
         """Keeps the call from landing, unless it has begun to commit. Any thread may call this."""
@@ -182,7 +190,7 @@ class PendingCall:
             self._is_cancelled = True
             if self.connection:
                 self.connection.cancel()
-        self._client.order.answered(self._sent)
+        self._close_place()
 
     def _receive(self) -> Result:
         for _ in range(_ATTEMPTS):
@@ -213,6 +221,10 @@ class PendingCall:
             finally:
                 self._disconnect()
         return _uncertain("The daemon stopped each time that the call was made.")
+
+    def _close_place(self) -> None:
+        if self._own_place:
+            self._client.order.answered(self._own_place)
 
     def _disconnect(self) -> None:
         with self._lock:

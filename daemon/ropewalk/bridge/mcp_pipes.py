@@ -6,9 +6,11 @@ threads, which adds a fifth to a small edit and more to a read.
 """
 
 import asyncio
+import fcntl
 import os
 import stat
 import sys
+import termios
 from collections.abc import AsyncIterable, AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from typing import Any, cast
@@ -18,6 +20,7 @@ from mcp import types
 from mcp.server.stdio import stdio_server
 
 from ropewalk import wire
+from ropewalk.bridge.mcp_order import PipelineOrder
 
 # Room for the envelope, so that a call just past the limit gets a refusal like any other.
 _MOST_LINE_BYTES = wire.MOST_CALL_BYTES + (1 << 20)
@@ -27,11 +30,42 @@ _EDGE_BYTES = 200
 _POLL_SECONDS = 0.01
 
 
+class _Input(asyncio.StreamReader):
+    """Standard input, with a count of its bytes."""
+
+    def __init__(self) -> None:
+        super().__init__(_MOST_LINE_BYTES)
+        self._received = 0
+        status = os.fstat(0)
+        self._file_size = status.st_size if stat.S_ISREG(status.st_mode) else None
+
+    @property
+    def arrived(self) -> int:
+        """How much the host has written so far, whether or not we have read it."""
+        return self._file_size or self._received + _unread(0)
+
+    def feed_data(self, data: Any) -> None:
+        self._received += len(data)
+        super().feed_data(data)
+
+
 class _Output:
     """Standard output. Without a `pipe` it is a file or a terminal, which is written directly."""
 
-    def __init__(self, pipe: asyncio.StreamWriter | None) -> None:
+    def __init__(
+        self, pipe: asyncio.StreamWriter | None, reader: _Input, order: PipelineOrder
+    ) -> None:
         self._pipe = pipe
+        self._reader = reader
+        self._order = order
+        self._written = 0
+        self._is_fifo = stat.S_ISFIFO(os.fstat(1).st_mode)
+
+    @property
+    def taken(self) -> int:
+        """The most that the host can have read. Only a pipe tells how much it still holds."""
+        backlog = self._pipe.transport.get_write_buffer_size() if self._pipe else 0
+        return self._written - backlog - (_unread(1) if self._is_fifo else 0)
 
     @property
     def has_backlog(self) -> bool:
@@ -39,10 +73,13 @@ class _Output:
         return bool(self._pipe and self._pipe.transport.get_write_buffer_size())
 
     async def write(self, text: str) -> None:
+        data = text.encode()
+        self._order.note_output(data, self._written, self._reader.arrived)
+        self._written += len(data)
         if self._pipe:
-            self._pipe.write(text.encode())
+            self._pipe.write(data)
         else:
-            sys.stdout.buffer.write(text.encode())
+            sys.stdout.buffer.write(data)
             sys.stdout.buffer.flush()
 
     async def flush(self) -> None:
@@ -51,17 +88,19 @@ class _Output:
 
 
 @asynccontextmanager
-async def stdio_streams(is_busy: Callable[[], bool]) -> AsyncIterator[tuple[Any, Any]]:
+async def stdio_streams(
+    is_busy: Callable[[], bool], order: PipelineOrder
+) -> AsyncIterator[tuple[Any, Any]]:
     """The SDK's message streams. Input stays open while `is_busy` or an answer is unwritten."""
-    loop, reader, pipe = asyncio.get_running_loop(), asyncio.StreamReader(_MOST_LINE_BYTES), None
+    loop, reader, pipe = asyncio.get_running_loop(), _Input(), None
     if _is_pipe(1):
         transport, protocol = await loop.connect_write_pipe(
             asyncio.streams.FlowControlMixin, sys.stdout
         )
         transport.set_write_buffer_limits(0)
         pipe = asyncio.StreamWriter(transport, protocol, None, loop)
-    output = _Output(pipe)
-    lines = _until_answered(_lines(reader, output), lambda: is_busy() or output.has_backlog)
+    output = _Output(pipe, reader, order)
+    lines = _until_answered(_lines(reader, output, order), lambda: is_busy() or output.has_backlog)
     async with anyio.create_task_group() as tasks:
         if _is_pipe(0):
             await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), sys.stdin)
@@ -76,6 +115,14 @@ def _is_pipe(descriptor: int) -> bool:
     return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)
 
 
+def _unread(descriptor: int) -> int:
+    """The bytes that wait in a pipe; 0 once it is closed."""
+    try:
+        return int.from_bytes(fcntl.ioctl(descriptor, termios.FIONREAD, bytes(4)), sys.byteorder)
+    except OSError:
+        return 0
+
+
 async def _read_in_thread(reader: asyncio.StreamReader) -> None:
     """For a file or a terminal, which the event loop cannot watch."""
     while data := await anyio.to_thread.run_sync(os.read, 0, _CHUNK_BYTES, abandon_on_cancel=True):
@@ -83,24 +130,30 @@ async def _read_in_thread(reader: asyncio.StreamReader) -> None:
     reader.feed_eof()
 
 
-async def _lines(reader: asyncio.StreamReader, output: _Output) -> AsyncIterator[bytes]:
+async def _lines(
+    reader: asyncio.StreamReader, output: _Output, order: PipelineOrder
+) -> AsyncIterator[bytes]:
     """The host's messages. Those that are too long or not UTF-8 are refused here."""
     edges = b""  # the start and the end of a line that is too long
+    consumed = 0
     while True:
         try:
             line = await reader.readuntil()
         except asyncio.LimitOverrunError as overrun:
             for _ in range(overrun.consumed // _CHUNK_BYTES):
                 chunk = await reader.readexactly(_CHUNK_BYTES)
+                consumed += len(chunk)
                 edges = (edges or chunk)[:_EDGE_BYTES] + chunk[-_EDGE_BYTES:]
             continue
         except asyncio.IncompleteReadError as end:
             if not (line := end.partial).strip():
                 return
+        consumed += len(line)
         if edges:
             await _refuse(edges + line[-_EDGE_BYTES:], wire.TOO_LARGE, output)
             edges = b""
         elif line.isascii() or line.decode(errors="ignore").encode() == line:
+            order.note_input(line, consumed - len(line), output.taken)
             yield line
         else:
             ends = line[:_EDGE_BYTES] + line[-_EDGE_BYTES:]

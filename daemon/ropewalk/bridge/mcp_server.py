@@ -10,6 +10,7 @@ from mcp.server import Server, ServerRequestContext
 from ropewalk import wire
 from ropewalk.bridge.client import Client, PendingCall, Result
 from ropewalk.bridge.launch import DaemonError
+from ropewalk.bridge.mcp_order import PipelineOrder
 from ropewalk.bridge.mcp_pipes import stdio_streams
 from ropewalk.dialects.registry import DIALECTS, instructions
 
@@ -22,6 +23,7 @@ def serve_mcp(client: Client) -> None:
     client.settings["details"] = False
     tools = [types.Tool.model_validate(tool) for tool in client.tools()]
     under_way: list[object] = []
+    order = PipelineOrder(client.order)
 
     async def list_tools(_: ServerRequestContext[Any], __: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=tools)
@@ -32,9 +34,11 @@ def serve_mcp(client: Client) -> None:
         hello = context.session.client_params
         client.settings["agent"] = hello.client_info.name if hello else "agent"
         preview = bool((params.meta or {}).get("ropewalk/preview"))
+        sent = order.of_request(context.request_id)
+        pending = client.prepare(params.name, params.arguments, preview=preview, sent=sent)
         under_way.append(params)
         try:
-            result = await _call(client, params.name, params.arguments, preview=preview)
+            result = await _result_of(pending)
         finally:
             under_way.pop()
         text = (
@@ -55,16 +59,13 @@ def serve_mcp(client: Client) -> None:
     )
 
     async def run() -> None:
-        async with stdio_streams(lambda: bool(under_way)) as (reader, writer):
+        async with stdio_streams(lambda: bool(under_way), order) as (reader, writer):
             await server.run(reader, writer, server.create_initialization_options())
 
     asyncio.run(run())
 
 
-async def _call(
-    client: Client, name: str, arguments: dict[str, Any] | None, *, preview: bool
-) -> Result:
-    pending = client.prepare(name, arguments, preview=preview)
+async def _result_of(pending: PendingCall) -> Result:
     try:
         # A thread for each call would add a tenth to a small edit, and more to a read.
         if pending.send_without_waiting() and await _is_answered_soon(pending):

@@ -1,0 +1,77 @@
+"""Works out which answers an MCP host can have read when it wrote each tool call.
+
+A call can wait unread on standard input while an earlier one is answered, and an answer can wait
+unread on standard output. So the order in which the bridge handles them proves nothing, and we
+compare positions in the two byte streams.
+"""
+
+from collections import deque
+from typing import NamedTuple
+
+import msgspec
+
+from ropewalk.bridge.call_order import CallOrder, Sent
+
+_Id = int | str
+
+
+class _CancelParams(msgspec.Struct, rename="camel"):
+    request_id: _Id | None = None
+
+
+class _Envelope(msgspec.Struct):
+    id: _Id | None = None
+    method: str | None = None
+    params: _CancelParams | None = None
+
+
+class _WrittenAnswer(NamedTuple):
+    call: Sent
+    input_arrived: int
+    output_offset: int
+
+
+class PipelineOrder:
+    """Is shown the messages in both directions, and gives each tool call its place in `order`."""
+
+    def __init__(self, order: CallOrder) -> None:
+        self._order = order
+        self._open: dict[_Id, Sent] = {}
+        self._written: deque[_WrittenAnswer] = deque()
+
+    def of_request(self, identity: _Id | None) -> Sent | None:
+        """The place in the order of the tool call with this id."""
+        return None if identity is None else self._open.get(identity)
+
+    def note_input(self, line: bytes, offset: int, output_taken: int) -> None:
+        """Notes a message at `offset` of the input, once the host has taken so much output."""
+        written = self._written
+        while (
+            written
+            and written[0].input_arrived <= offset
+            and written[0].output_offset < output_taken
+        ):
+            self._order.answered(written.popleft().call)
+        message = _envelope(line)
+        if message.method == "tools/call" and message.id is not None:
+            self._forget(message.id)  # in case the host uses an id twice
+            self._open[message.id] = self._order.send()
+        elif message.method == "notifications/cancelled" and message.params:
+            self._forget(message.params.request_id)
+
+    def note_output(self, line: bytes, offset: int, input_arrived: int) -> None:
+        """Notes a message at `offset` of the output, once the host has written so much input."""
+        message = _envelope(line)
+        if not message.method and message.id in self._open:
+            self._written.append(_WrittenAnswer(self._open.pop(message.id), input_arrived, offset))
+
+    def _forget(self, identity: _Id | None) -> None:
+        if identity in self._open:
+            self._order.answered(self._open.pop(identity))
+
+
+def _envelope(line: bytes) -> _Envelope:
+    try:
+        return msgspec.json.decode(line, type=_Envelope)
+    except (msgspec.DecodeError, RecursionError):  # the SDK answers a malformed message
+        return _Envelope()
