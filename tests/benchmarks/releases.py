@@ -1,8 +1,12 @@
-"""Real `git diff`s between releases, through the daemon: whole, and then file by file."""
+"""Real changes between releases, through the daemon: as one patch, file by file, and as writes.
+
+None of them is a model's slip, so each refusal with that code is a false alarm.
+"""
 
 import re
 import sys
 import tempfile
+from codecs import BOM_UTF8
 from collections import Counter
 from pathlib import Path
 
@@ -20,6 +24,7 @@ PAIRS = [
     Pair("npm:tslib", "1.14.1", "2.6.2"),
     Pair("npm:typescript", "4.8.4", "4.9.5"),
 ]
+MOST_FALSE_ALARMS = 0.001
 FEATURES = {
     "files": r"^diff --git ",
     "added": r"^new file mode ",
@@ -35,10 +40,40 @@ def file_diffs(diff):
     return re.split(r"(?m)^(?=diff --git )", diff)[1:]
 
 
+def insisted(client, tool, arguments):
+    """The call's result, after insisting if it took that, and the text of the first refusal."""
+    result = client.call(tool, arguments)
+    if result.code != "slip":
+        return result, None
+    token = re.search(r'"insist": "(\w+)"', result.text)[1]
+    return client.call(tool, {**arguments, "insist": token}), result.text
+
+
+class SlipTally:
+    """The calls of each kind that were sent, and those that a slip guard refused."""
+
+    def __init__(self):
+        self.sent, self.refused = Counter(), Counter()
+
+    def call(self, kind, client, tool, arguments):
+        result, alarm = insisted(client, tool, arguments)
+        self.sent[kind] += result.ok  # a call that is refused for another cause proves nothing
+        if alarm:
+            self.refused[kind] += 1
+            print(f"  false alarm in {kind}: {alarm.splitlines()[0][:200]}")
+        return result
+
+    def is_too_high(self):
+        return any(self.refused[kind] > MOST_FALSE_ALARMS * n for kind, n in self.sent.items())
+
+    def __str__(self):
+        return ", ".join(f"{self.refused[kind]} of {n} {kind}" for kind, n in self.sent.items())
+
+
 def as_one_patch(home, root, older, newer, diff):
     """What is wrong after the whole diff has gone through `apply_patch`."""
     write_files(root, older)
-    result = home.connect(root, "apply_patch").call("apply_patch", {"patch": diff})
+    result, _ = insisted(home.connect(root, "apply_patch"), "apply_patch", {"patch": diff})
     if not result.ok:
         return [result.text[:1000]]
     now = read_files(root)
@@ -59,7 +94,7 @@ def repeated_hunks(text, diff):
     return repeated
 
 
-def file_by_file(home, root, older, newer, diff, counts):
+def file_by_file(home, root, older, newer, diff, counts, slips):
     """What is wrong after each changed file's diff has gone through `edit_file`."""
     write_files(root, older)
     client, faults = home.connect(root, "edit_file"), []
@@ -68,7 +103,9 @@ def file_by_file(home, root, older, newer, diff, counts):
             continue
         before, after, path = older[names[1]].data, newer[names[2]].data, {"file_path": names[1]}
         client.call("edit_file", {"command": "view", "view_range": [1, 1], **path})
-        result = client.call("edit_file", {"command": "patch", "patch": part, **path})
+        result = slips.call(
+            "patches", client, "edit_file", {"command": "patch", "patch": part, **path}
+        )
         repeated = repeated_hunks(before.decode(), part)
         blamed = re.findall(r"(?m)^hunk (\d+) \(patch line \d+\): (Found multiple)?", result.text)
         if repeated:
@@ -81,8 +118,76 @@ def file_by_file(home, root, older, newer, diff, counts):
     return faults
 
 
+def read_whole(client, name):
+    """Reads a file page by page, with whitespace marks, which makes the guards their strictest."""
+    offset = 1
+    while offset:
+        result = client.call("read_file", {"file_path": name, "offset": offset})
+        more = re.search(r"(?m)^\(Stopped after .* offset (\d+)\.\)$", result.text)
+        offset = more and int(more[1])
+    return result
+
+
+def as_writes(home, root, older, newer, slips):
+    """What is wrong after each changed or added file has been written whole."""
+    write_files(root, older)
+    client, faults = home.connect(root, literal_line_endings=True), []
+    for name, file in newer.items():
+        if name in older and older[name].data == file.data:
+            continue
+        arguments = {"file_path": name, "content": file.data.decode()}
+        if name in older:  # no read shows a very long line whole, so quote the revision
+            arguments["revision"] = read_whole(client, name).revision
+        result = slips.call(
+            "overwrites" if name in older else "new files", client, "write_file", arguments
+        )
+        # A write keeps the file's BOM.
+        if not result.ok or (root / name).read_bytes().removeprefix(
+            BOM_UTF8
+        ) != file.data.removeprefix(BOM_UTF8):
+            faults.append(f"{name}: {result.text[:600]}")
+    return faults
+
+
+def replacements(text, part):
+    """The old and new text of each hunk, context included, whose old text is unique."""
+    for hunk in re.split(r"(?m)^@@ .*\n", part)[1:]:
+        rows = hunk.split("\n")
+        old, new = ("\n".join(row[1:] for row in rows if row[:1] in (" ", sign)) for sign in "-+")
+        if old and text.count(old) == 1:
+            yield old, new
+
+
+def as_replacements(home, root, older, newer, diff, slips, stale):
+    """Previews each hunk alone as a replacement. Then makes the first, and writes the whole file.
+
+    `stale` counts the refusals of a write that has all the other hunks but not that one.
+    """
+    write_files(root, older)
+    client = home.connect(root, literal_line_endings=True)
+    for part in file_diffs(diff):
+        names = re.search(r"(?m)^--- a/(.+?)\t?\n\+\+\+ b/(.+?)\t?\n@@", part)
+        if not names or len(older[names[1]].data) > 1 << 20:
+            continue
+        read_whole(client, names[1])
+        before, after = older[names[1]].data.decode(), newer[names[2]].data.decode()
+        path, pairs = {"file_path": names[1]}, list(replacements(before, part))
+        edits = [path | {"command": "str_replace", "old_str": a, "new_str": b} for a, b in pairs]
+        for edit in edits:
+            slips.call("replacements", client, "edit_file", edit | {"dry_run": True})
+        if not edits or not insisted(client, "edit_file", edits[0])[0].ok:
+            continue
+        old, new = pairs[0]
+        if old != new and after.count(new) == 1:
+            content = after.replace(new, old)
+            result = client.call("write_file", path | {"content": content}, preview=True)
+            stale[result.code or "missed"] += 1
+        slips.call("overwrites after an edit", client, "write_file", path | {"content": after})
+
+
 def main():
     features, singly, faults = Counter(), Counter(), []
+    slips, stale = SlipTally(), Counter()
     with tempfile.TemporaryDirectory() as scratch, Home() as home:
         for index, pair in enumerate(PAIRS):
             older, newer = pair.release(pair.older), pair.release(pair.newer)
@@ -91,18 +196,23 @@ def main():
             for name, pattern in FEATURES.items():
                 features[name] += sum(bool(re.search(pattern, part, re.M)) for part in parts)
             whole = as_one_patch(home, folder / "whole", older, newer, diff)
-            single = file_by_file(home, folder / "single", older, newer, diff, singly)
+            single = file_by_file(home, folder / "single", older, newer, diff, singly, slips)
+            written = as_writes(home, folder / "written", older, newer, slips)
+            as_replacements(home, folder / "replaced", older, newer, diff, slips, stale)
             print(
                 f"{pair}: {len(parts)} files, {len(diff) / 1e6:.1f} MB; "
-                f"faults in apply_patch {len(whole)}, in edit_file {len(single)}",
+                f"faults in apply_patch {len(whole)}, in edit_file {len(single)}, "
+                f"in writes {len(written)}",
                 flush=True,
             )
-            for fault in whole[:5] + single[:5]:
+            for fault in whole[:5] + single[:5] + written[:5]:
                 print(f"  {fault}")
-            faults += whole + single
+            faults += whole + single + written
     print("In the diffs:", ", ".join(f"{count} {name}" for name, count in features.items()))
     print("File by file:", ", ".join(f"{count} {name}" for name, count in singly.items()))
-    return bool(faults) or not all(features.values())
+    print("Refused as slips:", slips)
+    print("Stale writes:", ", ".join(f"{count} {name}" for name, count in stale.items()))
+    return bool(faults) or slips.is_too_high() or not all(features.values())
 
 
 if __name__ == "__main__":
