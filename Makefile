@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test test-install test-editors stress bench lint accuracy
+.PHONY: demo test test-install test-editors stress bench lint accuracy odd-inputs
 
 demo: $(READY)
 	$(BIN)/ropewalk demo
@@ -29,6 +29,9 @@ lint: $(READY)
 
 accuracy: $(READY)
 	$(BIN)/python -m tests.benchmarks.symbols
+
+odd-inputs: $(READY)
+	$(BIN)/python -m tests.benchmarks.symbols.limits $(ARGS)
 
 $(READY): pyproject.toml constraints.txt
 	$(PYTHON) -m venv .venv

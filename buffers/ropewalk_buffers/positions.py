@@ -1,6 +1,7 @@
 """Line and character positions, as editors count them."""
 
 import re
+from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import islice
 from typing import Literal
@@ -10,6 +11,7 @@ from ropewalk_buffers.rope import Rope
 Unit = Literal["utf-8", "utf-16", "utf-32"]
 
 _ANY_BREAK = re.compile(rb"\r\n?|\n")
+_LF = re.compile(rb"\n")
 
 
 @dataclass(frozen=True, slots=True)
@@ -41,13 +43,30 @@ class Positions:
         else:
             line = rope.line_of(offset)
             start = rope.line_start(line)
-        head = rope.slice(start, offset)
-        if self.unit == "utf-8" or head.isascii():
-            return line, len(head)
-        text = head.decode(errors="surrogateescape")
+        return line, self._width(rope.slice(start, offset))
+
+    def all_of(self, rope: Rope, offsets: Iterable[int]) -> dict[int, tuple[int, int]]:
+        """The position of each offset, in one pass, however long the lines are."""
+        breaks = _ANY_BREAK if self.cr_ends_line else _LF
+        text, found = bytes(rope), dict[int, tuple[int, int]]()
+        line = character = reached = 0
+        for offset in sorted(set(offsets)):
+            # An offset between CR and LF counts as the line's end, so the pair is never split.
+            stop = offset - (offset > reached and text[offset - 1 : offset + 1] == b"\r\n")
+            *whole_lines, rest = breaks.split(text[reached:stop])
+            line += len(whole_lines)
+            character = self._width(rest) + (0 if whole_lines else character)
+            found[offset], reached = (line, character), stop
+        return found
+
+    def _width(self, part: bytes) -> int:
+        """The length of part of a line, in this editor's unit."""
+        if self.unit == "utf-8" or part.isascii():
+            return len(part)
+        text = part.decode(errors="surrogateescape")
         if self.unit == "utf-32":
-            return line, len(text)
-        return line, len(text.encode("utf-16-le", "surrogatepass")) // 2
+            return len(text)
+        return len(text.encode("utf-16-le", "surrogatepass")) // 2
 
     def _line_span(self, rope: Rope, line: int) -> tuple[int, int]:
         """A line without its ending."""

@@ -1,8 +1,8 @@
 """Declarations, blocks and syntax checks of a snapshot. Nothing here opens a user's file."""
 
-from ropewalk_symbols.source import Source
+from ropewalk_symbols.source import Source, start_worker
 from ropewalk_symbols.values import (
-    Block,
+    BlockExtent,
     Declaration,
     Replacement,
     SymbolError,
@@ -11,11 +11,12 @@ from ropewalk_symbols.values import (
 )
 
 __all__ = [
-    "Block",
+    "BlockExtent",
     "Declaration",
     "Replacement",
     "Source",
     "SymbolError",
     "SyntaxProblem",
     "SyntaxReport",
+    "start_worker",
 ]

@@ -1,179 +1,118 @@
-"""The package's one entry point."""
+"""The package's entry point. Each question goes to a worker process, within limits."""
 
-from time import monotonic
+import logging
+from typing import Any
+from weakref import WeakKeyDictionary
 
-from ropewalk_buffers import Change, Snapshot, narrowed
-from ropewalk_symbols.blocks import construct_at
-from ropewalk_symbols.drift import Parsed
-from ropewalk_symbols.enclosing import name_around
-from ropewalk_symbols.languages import HTML, Language, language_of
-from ropewalk_symbols.lines import line_end
-from ropewalk_symbols.nesting import nest
-from ropewalk_symbols.outline import around, candidates, outline
-from ropewalk_symbols.reconcile import Damage, is_laid_out
-from ropewalk_symbols.replacement import replacement
-from ropewalk_symbols.scanner.scan import Scanner
-from ropewalk_symbols.scripts import scripts_of
-from ropewalk_symbols.selection import Selector, choose
-from ropewalk_symbols.syntax.check import Check
-from ropewalk_symbols.trees import LARGEST_BYTES, TREES
-from ropewalk_symbols.values import Block, Declaration, Replacement, SymbolError, SyntaxReport
+from ropewalk_buffers import Change, Snapshot
+from ropewalk_symbols.isolation.pool import WORKERS
+from ropewalk_symbols.isolation.process import Question
+from ropewalk_symbols.languages import language_of
+from ropewalk_symbols.parsing.budgets import LARGEST_BYTES, MOST_CHECKED_BYTES
+from ropewalk_symbols.values import (
+    BlockExtent,
+    Declaration,
+    Replacement,
+    SymbolError,
+    SyntaxReport,
+    UnreadableError,
+)
 
-_SCANNER_SHARE = 0.4  # of a tree's memory
-_PARSE_WAIT = 10.0
-_ENCLOSING_SECONDS = 0.012
-_ENCLOSING_BYTES = 64 << 10
+_log = logging.getLogger(__name__)
+# The CPU time that an edit has used to find its place in a snapshot. Its later steps get the rest.
+_SPENT: WeakKeyDictionary[Snapshot, float] = WeakKeyDictionary()
+
+
+def start_worker() -> None:
+    """Starts a worker in the background, so that the first edit need not wait for one."""
+    WORKERS.start()
 
 
 class Source:
-    """A snapshot, read in the language that its path implies. The path is never opened."""
+    """A snapshot, read in the language that its path implies. The path is never opened.
 
-    def __init__(self, path: str, snapshot: Snapshot, language: Language | None = None) -> None:
+    With `scan_only`, declarations and blocks come from the scanner even where there is a grammar.
+    """
+
+    def __init__(self, path: str, snapshot: Snapshot, *, scan_only: bool = False) -> None:
         self._path = path
         self._snapshot = snapshot
-        self._rope = snapshot.rope
-        self._language = language or language_of(path)
-        self._embedded: Source | None = None
-        self._scanned: list[Declaration] | None = None
-
-    @property
-    def is_too_large(self) -> bool:
-        """Whether the text is past what can be parsed or scanned."""
-        return not TREES.fits(self._rope, _SCANNER_SHARE if self._language.heads else 1)
+        self._scan_only = scan_only
 
     def outline(self) -> list[Declaration]:
-        """Every declaration, in document order; none for a file that is too large to read."""
-        if self._scripts:
-            return self._scripts.outline()
-        if parsed := self._parsed():
-            return list(outline(parsed))
-        if not self._language.heads or self.is_too_large:
-            return []
-        if self._scanned is None:
-            self._scanned = nest(Scanner(self._language, bytes(self._rope)).findings(), self._rope)
-        return list(self._scanned)
+        """Every declaration, in document order; SymbolError if the text cannot be read."""
+        found: list[Declaration] = self._ask_or_refuse("outline")
+        _SPENT.pop(self._snapshot, 0)
+        return found
 
     def find(self, selector: str, kind: str | None = None) -> Declaration:
         """The one declaration that a selector means; SymbolError otherwise."""
-        if self._scripts:
-            return self._scripts.find(selector, kind)
-        wanted = Selector.parse(selector)
-        parsed = self._parsed_or_scannable("unsure_boundary")
-        named = wanted.named(candidates(parsed, wanted)) if parsed else []
-        try:
-            return choose(wanted, kind, named or self.outline(), self._rope)
-        except SymbolError as error:
-            if named or not parsed or not parsed.tree.root_node.has_error:
-                raise
-            hint = "Part of the file does not parse, which can hide a declaration."
-            raise SymbolError(error.code, f"{error} {hint}") from None
+        found: Declaration = self._ask_or_refuse("find", selector, kind)
+        return found
 
     def replace(self, declaration: Declaration, text: bytes) -> Replacement:
-        """The splices that put `text` in a declaration's place; blank text deletes it."""
-        language = (self._scripts or self)._language
-        return replacement(bytes(self._rope), language, declaration, text)
+        """The splices that put `text` in a declaration's place; blank text deletes it.
 
-    def block(self, line: int) -> Block:
+        SymbolError if that would damage a neighbour, or the text is a slip.
+        """
+        spent = _SPENT.get(self._snapshot, 0)
+        result: Replacement = self._ask_or_refuse("replace", declaration, text, spent=spent)
+        return result
+
+    def block(self, line: int) -> BlockExtent:
         """The largest multi-line construct that begins on a line; SymbolError if there is none."""
-        rope = self._rope
-        offset = rope.line_start(line - 1)
-        span, scanned = (
-            self._construct_at(offset) if 1 <= line <= rope.line_count else (None, False)
-        )
-        if span is None or (last_line := rope.line_of(max(span[1] - 1, 0)) + 1) <= line:
-            raise SymbolError(
-                "no_block",
-                f"No multi-line block begins on line {line}. "
-                "Give the line that opens one, or a range of lines.",
-            )
-        return Block(min(rope.line_of(span[0]) + 1, line), line, last_line, scanned)
+        found: BlockExtent = self._ask_or_refuse("block", line)
+        return found
 
     def enclosing(self, offsets: list[int]) -> list[str | None]:
         """The qualified name around each offset, where it can be told in a few milliseconds."""
-        rope, now = self._rope, monotonic()
-        if self._language.heads:
-            # Each gets its share of the time, and whatever the ones before it did not use.
-            share, deadline = _ENCLOSING_SECONDS / (len(offsets) or 1), now + _ENCLOSING_SECONDS
-            return [
-                name_around(self._language, rope, min(max(offset, 0), len(rope)), now + share * n)
-                if monotonic() < deadline
-                else None
-                for n, offset in enumerate(offsets, 1)
-            ]
-        if len(rope) > _ENCLOSING_BYTES:
+        try:
+            names: list[str | None] = self._ask("enclosing", (offsets,))
+        except UnreadableError:
             return [None] * len(offsets)
-        if self._scripts:
-            return self._scripts.enclosing(offsets)
-        spans = [(offset, offset + 1) for offset in offsets[:100] if offset >= 0]
-        inner_first = around(parsed, spans)[::-1] if (parsed := self._parsed()) else []
-        return [
-            next((d.qualified_name for d in inner_first if d.start <= offset < d.end), None)
-            for offset in offsets
-        ]
+        return names
 
     def check(self, after: Snapshot, change: Change) -> SyntaxReport:
-        """The syntax errors that `change`, which gives `after`, brings in."""
-        if change and self._scripts:
-            return self._check_scripts(self._scripts, after)
-        if change and self._language is HTML:
-            return SyntaxReport([], "the file is too large to parse")
-        if not change or self._language.judge == "none":
+        """The syntax errors that `change`, which gives `after`, brings in, or why it is unknown."""
+        if not change or language_of(self._path).check == "none":
             return SyntaxReport([])
-        return Check(self._path, self._language, self._snapshot, after, change).report()
-
-    def _check_scripts(self, scripts: "Source", after: Snapshot) -> SyntaxReport:
-        language, code = scripts_of(after)
-        old, new = bytes(scripts._rope), bytes(code.rope)
-        if old.split() == new.split():
-            return SyntaxReport([])
-        change = Change([narrowed(0, old, new)])
-        return Check(self._path, language, scripts._snapshot, code, change).report()
-
-    def _construct_at(self, offset: int) -> tuple[tuple[int, int] | None, bool]:
-        """Where its preamble begins and where it ends, and whether the scanner found that."""
-        line = self._rope.line_of(offset)
-        if self._scripts and self._scripts._rope.lines(line, line + 1).strip():
-            return self._scripts._construct_at(offset)
-        parsed, sure, scanned = self._parsed_or_scannable("no_block"), True, False
-        text = bytes(self._rope)
-        span = construct_at(parsed, offset) if parsed else None
-        if parsed and self._language.name == "Markdown":
-            sections = around(parsed, [(offset, line_end(text, offset))])
-            return next(((d.lead, d.end) for d in sections if d.start >= offset), span), False
-        if not parsed or (
-            parsed.tree.root_node.has_error
-            and (
-                Damage(parsed).touches(offset, span[1] if span else line_end(text, offset))
-                or (span and not is_laid_out(text, offset, span[1]))
+        if sum(len(splice.text) for splice in change) > 2 * MOST_CHECKED_BYTES:
+            return SyntaxReport([], "the edit is too large to check")
+        try:
+            report: SyntaxReport = self._ask(
+                "check", (change,), after, _SPENT.get(self._snapshot, 0)
             )
-        ):
-            if self._language.heads:
-                lead, end, sure = Scanner(self._language, text).construct_at(offset)
-                span, scanned = (lead, end), True
-            elif span:
-                sure = is_laid_out(text, offset, span[1])
-        if not sure:
+        except UnreadableError as error:
+            return SyntaxReport([], error.reason)
+        finally:
+            _SPENT.pop(self._snapshot, 0)
+        return report
+
+    def _ask_or_refuse(self, method: str, *arguments: object, spent: float = 0) -> Any:
+        try:
+            if len(self._snapshot.rope) > LARGEST_BYTES:
+                raise UnreadableError("it is too large to parse")
+            return self._ask(method, arguments, spent=spent)
+        except UnreadableError as error:
             raise SymbolError(
-                "unsure_boundary",
-                f"The code from line {line + 1} does not parse, and the end "
-                "of its block is uncertain. Give a range of lines.",
-            )
-        return span, scanned
+                error.code,
+                f"The symbols and blocks of this file cannot be read, as {error.reason}. "
+                "Use search, and edit it by text or by line numbers.",
+            ) from None
 
-    def _parsed(self) -> Parsed | None:
-        return TREES.exact(self._path, self._language, self._snapshot, _PARSE_WAIT)
-
-    @property
-    def _scripts(self) -> "Source | None":
-        if self._embedded is None and self._language is HTML and len(self._rope) <= LARGEST_BYTES:
-            language, code = scripts_of(self._snapshot)
-            self._embedded = Source(self._path, code, language)
-        return self._embedded
-
-    def _parsed_or_scannable(self, code: str) -> Parsed | None:
-        if (parsed := self._parsed()) or not self.is_too_large:
-            return parsed
-        raise SymbolError(
-            code,
-            "This file is too large for symbols and blocks. Edit it by text or by line numbers.",
-        )
+    def _ask(
+        self,
+        method: str,
+        arguments: tuple[object, ...],
+        after: Snapshot | None = None,
+        spent: float = 0,
+    ) -> Any:
+        question = Question(self._path, self._snapshot, method, arguments, after, self._scan_only)
+        result, _SPENT[self._snapshot] = WORKERS.ask(question, spent)
+        if isinstance(result, RuntimeError):
+            _log.error("%s", result)
+            raise UnreadableError("an internal error occurred, which is in the log")
+        if isinstance(result, Exception):
+            _SPENT.pop(self._snapshot, 0)
+            raise result
+        return result

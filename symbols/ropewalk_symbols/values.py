@@ -5,20 +5,22 @@ from typing import NamedTuple
 
 from ropewalk_buffers import Splice
 
-Span = tuple[int, int]
+ByteRange = tuple[int, int]  # start and end
 
 
-class Setting(NamedTuple):
+class Grouping(NamedTuple):
     """What a declaration has in common with its neighbours, which a replacement must respect."""
 
-    keywords: Span | None = None  # the `export const` that serves a whole group
+    keywords: ByteRange | None = None  # the `export const` that serves a whole group
     comma: int | None = None  # the separator that goes when the declaration does
     shared_with: tuple[str, ...] = ()  # other names that the very same text declares
 
 
-@dataclass(frozen=True, slots=True)
-class Declaration:
-    """A named part of a file: `start` to `end` with modifiers, from `lead` with its preamble."""
+class Declaration(NamedTuple):
+    """A named part of a file.
+
+    `start` to `end` includes its modifiers. Its doc comment and decorators begin at `lead`.
+    """
 
     name: str
     qualified_name: str
@@ -30,9 +32,9 @@ class Declaration:
     name_end: int
     first_line: int
     last_line: int
-    scanned: bool = False
+    scanned: bool = False  # found by the scanner rather than in a tree
     sure: bool = True  # if not, `end` is a guess: good for an outline, refused for an edit
-    setting: Setting = Setting()  # noqa: RUF009 - a tuple
+    grouping: Grouping = Grouping()
 
 
 @dataclass(frozen=True, slots=True)
@@ -44,13 +46,21 @@ class Replacement:
 
 
 @dataclass(frozen=True, slots=True)
-class Block:
+class BlockExtent:
     """A multi-line construct. Its doc comment and decorators begin on `lead_line`."""
 
     lead_line: int
     first_line: int
     last_line: int
     scanned: bool = False
+
+
+class Fault(NamedTuple):
+    """A byte range that a parser objects to, and why."""
+
+    start: int
+    end: int
+    message: str
 
 
 @dataclass(frozen=True, slots=True)
@@ -75,4 +85,25 @@ class SymbolError(Exception):
 
     def __init__(self, code: str, message: str) -> None:
         super().__init__(message)
+        self.code = code
+
+    def __reduce__(self) -> tuple[object, ...]:
+        return SymbolError, (self.code, str(self))
+
+
+def would_damage(declaration: Declaration, reason: str) -> SymbolError:
+    """The refusal of an edit that would change more than its declaration."""
+    return SymbolError(
+        "unsure_boundary",
+        f"`{declaration.qualified_name}` (line {declaration.first_line}) {reason}. "
+        "You can also edit that line by text.",
+    )
+
+
+class UnreadableError(Exception):
+    """A text cannot be analysed. `reason` is a clause that says why; `code` is for a refusal."""
+
+    def __init__(self, reason: str, code: str = "too_large") -> None:
+        super().__init__(reason, code)
+        self.reason = reason
         self.code = code

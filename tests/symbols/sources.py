@@ -1,10 +1,7 @@
 """Short ways to put a text to the package."""
 
-from dataclasses import replace
-
 from ropewalk_buffers import Change, Snapshot, Splice
 from ropewalk_symbols import Source, SyntaxReport
-from ropewalk_symbols.languages import language_of
 
 
 def encoded(text: str) -> bytes:
@@ -12,8 +9,7 @@ def encoded(text: str) -> bytes:
 
 
 def source(path: str, text: str, *, grammar: bool = True) -> Source:
-    language = language_of(path) if grammar else replace(language_of(path), grammar="")
-    return Source(path, Snapshot(encoded(text)), language)
+    return Source(path, Snapshot(encoded(text)), scan_only=not grammar)
 
 
 def swap(before: Snapshot, old: str, new: str) -> Change:

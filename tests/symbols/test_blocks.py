@@ -1,6 +1,6 @@
 import pytest
 
-from ropewalk_symbols import Block, SymbolError
+from ropewalk_symbols import BlockExtent, SymbolError
 from tests.symbols.sources import source
 
 PY = """# Doc.
@@ -86,7 +86,7 @@ def test_block(path, text, line, expected, grammar):
     file = source(path, text, grammar=grammar)
     if expected:
         block = file.block(line)
-        assert block == Block(*expected, block.scanned)
+        assert block == BlockExtent(*expected, block.scanned)
         assert block.scanned or grammar
     else:
         with pytest.raises(SymbolError) as refusal:

@@ -5,8 +5,9 @@ import re
 import pytest
 
 from ropewalk_buffers import Snapshot
-from ropewalk_symbols import Source
-from ropewalk_symbols.trees import TREES
+from ropewalk_symbols.analysis import Analysis
+from ropewalk_symbols.languages import LANGUAGES, language_of
+from ropewalk_symbols.parsing.trees import TREES
 from tests.symbols.sources import encoded, source
 
 # The grammar and the scanner must both get these right.
@@ -201,6 +202,7 @@ GRAMMAR_ONLY = {
 }
 SCANNER_ONLY = {
     "a.dart": "«class Box|class Box {\n  «method Box.open|void open() {}»\n}»\n",
+    "a.zig": "«function open|pub fn open() void {}»\n",
     "a.proto": "«type Ping|message Ping {\n  int32 id = 1;\n}»\n",
     "a.txt": "class action\nfunction of time\n",
     "old.c": "«function add|int add(a, b)\n  int a;\n  int b;\n{\n  return a;\n}»\n",
@@ -249,5 +251,10 @@ def test_declarations(path, marked, grammar, ending):
 def test_a_file_too_dense_for_a_tree_is_scanned(monkeypatch):
     text = b"".join(b"int f%d(void) {\n  return 1;\n}\n" % number for number in range(12_000))
     monkeypatch.setattr(TREES, "_memory", 10 << 20)
-    found = Source("dense.c", Snapshot(text)).find("f7")
+    found = Analysis("dense.c", Snapshot(text), language_of("dense.c")).find("f7", None)
     assert (found.first_line, found.last_line, found.scanned) == (22, 24, True)
+
+
+def test_every_language_has_a_sample():
+    sampled = {language_of(path).name for path, _, _ in CASES}
+    assert {language.name for language in LANGUAGES} == sampled

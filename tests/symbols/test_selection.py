@@ -2,7 +2,10 @@ import re
 
 import pytest
 
+from ropewalk_buffers import Snapshot
 from ropewalk_symbols import SymbolError
+from ropewalk_symbols.analysis import Analysis
+from ropewalk_symbols.languages import language_of
 from tests.symbols.sources import source
 
 GO = "package p\ntype Run int\nfunc (s *Server) Run() {}\nfunc (c Client) Run() {}\n"
@@ -97,5 +100,6 @@ def test_each_listed_selector_picks_another_declaration(path, text, name, count)
     ],
 )
 def test_enclosing(path, text, name, monkeypatch):
-    monkeypatch.setattr("ropewalk_symbols.source._ENCLOSING_SECONDS", 60)
-    assert source(path, text).enclosing([text.index("HERE")]) == [name]
+    monkeypatch.setattr("ropewalk_symbols.analysis._ENCLOSING_SECONDS", 60)
+    analysis = Analysis(path, Snapshot(text.encode()), language_of(path))
+    assert analysis.enclosing([text.index("HERE")]) == [name]

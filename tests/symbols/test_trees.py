@@ -9,8 +9,8 @@ from hypothesis import strategies as st
 
 from ropewalk_buffers import Change, Snapshot, Splice
 from ropewalk_symbols import Source, SymbolError
-from ropewalk_symbols.languages import PYTHON
-from ropewalk_symbols.trees import Trees
+from ropewalk_symbols.languages.python import PYTHON
+from ropewalk_symbols.parsing.trees import TreeCache
 from tests.symbols.sources import checked, encoded
 from tests.symbols.test_declarations import BOTH, GRAMMAR_ONLY, unmarked
 
@@ -55,13 +55,13 @@ def test_threads_with_different_snapshots_of_one_path():
 
 
 def test_the_least_recently_used_tree_goes_first():
-    trees, snapshot = Trees(memory=2_000_000), Snapshot(b"a = 1\n" * 1000)
-    first, second = (trees.exact(path, PYTHON, snapshot, 60) for path in "ab")
-    assert trees.exact("a", PYTHON, snapshot, 60) is first
-    trees.exact("c", PYTHON, snapshot, 60)
-    assert trees.exact("a", PYTHON, snapshot, 60) is first
-    assert trees.exact("b", PYTHON, snapshot, 60) is not second
+    trees, snapshot = TreeCache(memory=2_000_000), Snapshot(b"a = 1\n" * 1000)
+    first, second = (trees.exact(path, PYTHON, snapshot) for path in "ab")
+    assert trees.exact("a", PYTHON, snapshot) is first
+    trees.exact("c", PYTHON, snapshot)
+    assert trees.exact("a", PYTHON, snapshot) is first
+    assert trees.exact("b", PYTHON, snapshot) is not second
 
 
 def test_a_tree_that_would_not_fit_is_not_built():
-    assert Trees(memory=2_000_000).exact("a", PYTHON, Snapshot(b"a = 1\n" * 100_000), 60) is None
+    assert TreeCache(memory=2_000_000).exact("a", PYTHON, Snapshot(b"a = 1\n" * 100_000)) is None

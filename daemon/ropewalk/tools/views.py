@@ -15,9 +15,10 @@ from ropewalk.tools.page import MOST_LINES, Page
 from ropewalk.tools.replies import Reply
 from ropewalk.workspace.index.search import row_now
 from ropewalk_buffers import BEYOND, UTF8, canonical_encoding, is_all_crlf
-from ropewalk_symbols import Declaration, Source
+from ropewalk_symbols import Declaration, Source, SymbolError
 
 _CONTEXT_LINES = 20
+_MOST_DEPTHS = 32  # levels of nesting that an outline lists
 
 
 def view(context: Context, request: View) -> Reply:
@@ -58,10 +59,10 @@ def outline(context: Context, request: Outline) -> Reply:
     where = context.caller.access.locate(request.path, writing=False)
     opened = context.workspace.opener.open(context.caller.session, where)
     file, page = opened.state, Page(context)
-    source = Source(file.path, file.snapshot)
-    if source.is_too_large:
-        raise Refusal("too_large", f"{file.name} is too large to outline. Use search.")
-    declarations = source.outline()
+    try:
+        declarations = Source(file.path, file.snapshot).outline()
+    except SymbolError as error:
+        raise Refusal(error.code, f"{file.name}: {error}") from None
     notes = [*context.take_notices(), *opened.notes]
     if any(declaration.scanned for declaration in declarations):
         notes.append("Found by the lexical scanner, not by a parser.")
@@ -83,7 +84,8 @@ def _entry(found: Declaration) -> str:
 def _shallow_enough(context: Context, declarations: list[Declaration]) -> list[Declaration]:
     """The declarations down to the depth at which those of the whole file fit in one answer."""
     depths = [each.qualified_name.removesuffix(each.name).count(".") for each in declarations]
-    for depth in range(max(depths, default=0), -1, -1):
+    # Any depth beyond that of the shallowest `MOST_LINES` would give too many.
+    for depth in sorted(set(sorted(depths)[:MOST_LINES]), reverse=True)[-_MOST_DEPTHS:] or [0]:
         kept = [each for each, own in zip(declarations, depths, strict=True) if own <= depth]
         if len(kept) <= MOST_LINES and Page(context).spend("\n".join(map(_entry, kept))):
             break

@@ -1,25 +1,22 @@
-"""The scanner's findings: statements whose heads declare something, and those inside them."""
+"""The scanner: it finds statements that declare something, and looks inside their bodies."""
 
 import re
 from bisect import bisect_left
 
-from ropewalk_symbols import lexicons
-from ropewalk_symbols.languages import Language
-from ropewalk_symbols.lines import shown, skip_blanks, skip_space, trim_space
-from ropewalk_symbols.masking import COMMENT, FILLER, directives, without_comments
-from ropewalk_symbols.nesting import LOCAL, TYPES, Finding, named
-from ropewalk_symbols.preamble import doc_start
-from ropewalk_symbols.scanner.heads import Head, keyword_head, later_items, typed_head
-from ropewalk_symbols.scanner.statements import LONGEST_HEAD, Statement, Statements
-from ropewalk_symbols.scanner.styles import patterns
-from ropewalk_symbols.values import Setting, Span
+from ropewalk_symbols.findings import LOCAL, TYPES, Finding, named
+from ropewalk_symbols.language import Language
+from ropewalk_symbols.lexical.lines import shown, skip_blanks, skip_space, trim_space
+from ropewalk_symbols.lexical.masking import COMMENT, FILLER, directives, without_comments
+from ropewalk_symbols.lexical.preamble import doc_start
+from ropewalk_symbols.scanner.headers import Header, keyword_header, later_items, typed_header
+from ropewalk_symbols.scanner.rules import compiled_rules
+from ropewalk_symbols.scanner.statements import LONGEST_HEADER, Statement, Statements
+from ropewalk_symbols.values import ByteRange, Grouping
 
 _MACRO_NAME = re.compile(rb"[ \t]*(\w+)")
 _NAME = re.compile(rb"[\w\x80-\xff]+")
 _ALSO_ASSIGNED = re.compile(rb"=\s*(\w+)(?=\s*=(?!=))")
-_LISTS_NAMES = re.compile(rb"typedef\b|(?:export )?(?:const|let|var)\s+[\w$]+\s*[=:]")
 _OLD_PARAMETERS = re.compile(rb"\)\s*[a-z_A-Z]\w*[\s*]+[\w(]")
-_GROUP_KINDS = {"const": "constant", "var": "variable", "type": "type"}
 _DEEPEST = 40
 
 
@@ -29,7 +26,7 @@ class Scanner:
     def __init__(self, language: Language, text: bytes) -> None:
         self._language = language
         self._text = text
-        self._patterns = patterns(language.heads)
+        self._patterns = compiled_rules(language)
         self._statements = Statements(language, text)
         self._code = self._statements.code
         self._found: list[Finding] = []
@@ -46,11 +43,11 @@ class Scanner:
                 whole = Statement(
                     line.start(1), line.start(1), line.start(1) + len(line[1].rstrip())
                 )
-                self._add(Head("macro", name.span(1)), whole)
+                self._add(Header("macro", name.span(1)), whole)
         return self._found
 
     def construct_at(self, offset: int) -> tuple[int, int, bool]:
-        """For the line that starts at `offset`: its statement's lead and end, and if sure."""
+        """The lead and end of the statement on the line at `offset`, and whether they are sure."""
         start = skip_blanks(self._code, offset)
         if (
             self._code[start : start + 1] in b"\r\n)]}"
@@ -62,7 +59,7 @@ class Scanner:
         return min(leads, default=self._lead(start)), statement.end, statement.sure
 
     def _scan(self, start: int, limit: int, around: str, depth: int) -> None:
-        style = self._patterns.style
+        rules = self._patterns.rules
         old_style: Finding | None = None
         for statement in self._statements.within(start, limit) if depth < _DEEPEST else ():
             if old_style:  # int f(a) int a; { ... }
@@ -71,85 +68,87 @@ class Scanner:
                 old_style = None if self._code[statement.end - 1] == ord("}") else old_style
                 continue
             flat = self._statements.outside_brackets(statement, statement.end)
-            head = self._head(statement, flat, around)
-            kind = head.kind if head else ""
-            if head and kind == "group":
-                self._scan_group(head, statement)
+            header = self._header(statement, flat, around)
+            kind = header.kind if header else ""
+            if header and kind == "group":
+                self._scan_group(header, statement)
                 continue
-            if head and kind:
-                finding = self._add(head, statement)
+            if header and kind:
+                finding = self._add(header, statement)
                 self._add_companions(finding, statement, flat)
-                if kind == "prototype" and not around and self._has_old_parameters(head, statement):
+                if (
+                    kind == "prototype"
+                    and not around
+                    and self._has_old_parameters(header, statement)
+                ):
                     old_style, finding.kind, finding.sure = finding, "function", False
-            if not style.braces:
+            if not rules.braces:
                 if statement.second_line and kind not in ("variable", "constant"):
                     self._scan(statement.second_line, statement.end, kind, depth + 1)
-            elif not style.terminated or kind in (*TYPES, "namespace", "module", ""):
+            elif not rules.terminated or kind in (*TYPES, "namespace", "module", ""):
                 self._scan_bodies(statement, kind, flat, depth)
 
     def _scan_bodies(self, statement: Statement, kind: str, flat: bytes, depth: int) -> None:
         bodies = [group for group in statement.groups if self._code[group[0]] == ord("{")]
+        rules = self._patterns.rules
         if kind in (*TYPES, "namespace", "module") or (
-            not kind and re.match(rb"extern\b|(?:inline )?namespace|companion|declare", flat)
+            not kind and self._patterns.containers.match(flat)
         ):
-            is_c = self._language.name == "C"
-            fields_only = kind == "enum" or (kind == "struct" and self._language.name == "Go")
-            if not (is_c and kind) and not (fields_only and not self._patterns.style.typed):
-                for opener, closer in bodies[-1:]:
-                    self._scan(opener + 1, closer, kind, depth + 1)
-        elif self._language.semicolons and not self._patterns.style.terminated:
-            # Scripts keep their functions inside other functions, often unnamed ones.
+            if bodies and kind not in rules.opaque_kinds:
+                self._scan(bodies[-1][0] + 1, bodies[-1][1], kind, depth + 1)
+        elif rules.nested_keyword:
             for opener, closer in statement.groups:
-                if self._code.find(b"function", opener, closer) >= 0:
+                if self._code.find(rules.nested_keyword.encode(), opener, closer) >= 0:
                     self._found.append(Finding(LOCAL, "", (opener, closer), opener, closer, opener))
                     self._scan(opener + 1, closer, LOCAL, depth + 1)
 
-    def _head(self, statement: Statement, flat: bytes, around: str) -> Head | None:
+    def _header(self, statement: Statement, flat: bytes, around: str) -> Header | None:
         member, start = around in TYPES, statement.start
-        head = keyword_head(self._patterns, self._code, start, statement.end, member=member)
-        if head is None and self._patterns.style.typed:
+        header = keyword_header(self._patterns, self._code, start, statement.end, member=member)
+        if header is None and self._patterns.rules.typed:
             if around == "enum" and not flat.partition(b"(")[0].strip().count(b" "):
                 return None  # its constants
-            head = typed_head(flat, self._code, start, member=member)
-            if head and head.kind == "prototype" and self._language.heads != "c":
-                return head._replace(kind="method")
+            header = typed_header(flat, self._code, start, member=member)
+            if header and header.kind == "prototype" and not self._patterns.rules.prototypes:
+                return header._replace(kind="method")
         # `(function named() {...})()` is an expression, though it looks like a declaration.
         if around == LOCAL and self._code[trim_space(self._code, start) - 1] in b"(,[":
             return None
-        return head
+        return header
 
-    def _scan_group(self, head: Head, group: Statement) -> None:
-        kind = _GROUP_KINDS[shown(self._code[slice(*head.name)])]
+    def _scan_group(self, header: Header, group: Statement) -> None:
+        kind = dict(self._patterns.rules.groups)[shown(self._code[slice(*header.name)])]
         opener, closer = group.groups[0]
         for statement in self._statements.within(opener + 1, closer):
             if name := _NAME.match(self._code, statement.start):
-                finding = self._add(Head(kind, name.span()), statement)
-                finding.setting = Setting(head.name)
+                finding = self._add(Header(kind, name.span()), statement)
+                finding.grouping = Grouping(header.name)
                 flat = self._statements.outside_brackets(statement, statement.end)
                 self._add_companions(finding, statement, flat)
 
     def _add_companions(self, finding: Finding, statement: Statement, flat: bytes) -> None:
-        """Other names in the same statement."""
-        if finding.kind in ("struct", "union", "enum", "class") and self._language.heads == "c":
-            head = typed_head(flat, self._code, statement.start, member=False)
-            if head and head.name[0] > self._code.find(b"{", statement.start):
-                self._add(head, statement)
+        """Adds the other names that a statement declares."""
+        rules = self._patterns.rules
+        if finding.kind in ("struct", "union", "enum", "class") and rules.names_after_body:
+            header = typed_header(flat, self._code, statement.start, member=False)
+            if header and header.name[0] > self._code.find(b"{", statement.start):
+                self._add(header, statement)
             elif flat.rstrip(b"; ")[-1:] != b"}":
                 finding.sure = False
             return
-        is_listed = finding.kind in ("function", "type") and _LISTS_NAMES.match(flat)
+        is_listed = finding.kind in ("function", "type") and self._patterns.lists_names.match(flat)
         if finding.kind not in ("variable", "constant", "field") and not is_listed:
             return
-        if self._language.lexicon is lexicons.PYTHON:
+        if rules.several_names == "chained":
             finding.sure &= b";" not in flat
             for also in _ALSO_ASSIGNED.finditer(flat):
                 span = statement.start + also.start(1), statement.start + also.end(1)
-                self._add(Head("variable", span), statement).sure = finding.sure
+                self._add(Header("variable", span), statement).sure = finding.sure
             return
-        if self._language.lexicon in (lexicons.GO, lexicons.LUA):  # a, b = 1, 2
+        if rules.several_names == "before_value":
             for _, name in later_items(flat.partition(b"=")[0], statement.start):
                 if name:
-                    self._add(Head(finding.kind, name), statement).setting = finding.setting
+                    self._add(Header(finding.kind, name), statement).grouping = finding.grouping
         elif items := later_items(flat, statement.start):
             if items[0][0] < finding.name_span[1]:
                 finding.sure = False
@@ -157,17 +156,17 @@ class Scanner:
                 self._split(finding, statement, items)
 
     def _split(
-        self, first: Finding, statement: Statement, items: list[tuple[int, Span | None]]
+        self, first: Finding, statement: Statement, items: list[tuple[int, ByteRange | None]]
     ) -> None:
         """Narrows a finding to the first item of `int a = 1, *b;`, and adds the others."""
         code, commas = self._code, [comma for comma, _ in items]
         start = len(code[statement.start : first.name_span[0]].rstrip(b"*&")) + statement.start
         keywords = statement.start, trim_space(code, start)
         ends = [*commas, statement.end - (code[statement.end - 1] == ord(";"))]
-        sure = first.sure and statement.end - statement.start <= LONGEST_HEAD
+        sure = first.sure and statement.end - statement.start <= LONGEST_HEADER
         first.start, first.end, first.lead = start, trim_space(code, ends[0]), start
-        first.setting, first.sure = (
-            Setting(keywords, commas[0]),
+        first.grouping, first.sure = (
+            Grouping(keywords, commas[0]),
             sure and code[start - 1] != ord("("),
         )
         kind = "type" if first.kind == "type" else "variable"
@@ -176,17 +175,17 @@ class Scanner:
                 start = skip_space(code, comma + 1)
                 item = Statement(start, start, trim_space(code, ends[index]), sure=sure)
                 separator = commas[min(index, len(commas) - 1)]
-                self._add(Head(kind, name), item).setting = Setting(keywords, separator)
+                self._add(Header(kind, name), item).grouping = Grouping(keywords, separator)
 
-    def _has_old_parameters(self, head: Head, statement: Statement) -> bool:
-        if not (groups := [group for group in statement.groups if group[0] >= head.name[1]]):
+    def _has_old_parameters(self, header: Header, statement: Statement) -> bool:
+        if not (groups := [group for group in statement.groups if group[0] >= header.name[1]]):
             return False
         opener, closer = groups[0]
         bare_names = re.fullmatch(rb"\s*\w+\s*(?:,\s*\w+\s*)*", self._code[opener + 1 : closer])
         return bool(bare_names and _OLD_PARAMETERS.match(self._code, closer, statement.end))
 
-    def _add(self, head: Head, statement: Statement) -> Finding:
-        finding = named(self._text, head.kind, head.name, [head.owner], head.scope)
+    def _add(self, header: Header, statement: Statement) -> Finding:
+        finding = named(self._text, header.kind, header.name, [header.owner], header.scope)
         finding.start, finding.end = statement.start, statement.end
         finding.lead = self._lead(statement.decorated)
         finding.scanned = True
@@ -200,7 +199,7 @@ class Scanner:
         def comment_before(end: int) -> int | None:
             return masked.rfind(COMMENT, 0, end) if masked[end - 1] in COMMENT + FILLER else None
 
-        return doc_start(self._text, start, comment_before)
+        return doc_start(self._text, start, self._language.lexicon, comment_before)
 
     def _keeps_conditionals(self, *span: int) -> bool:
         """Whether every `#if` that a span reaches into lies wholly inside it."""

@@ -5,9 +5,9 @@ from bisect import bisect_left
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
-from ropewalk_symbols.brackets import OPENERS, pair
-from ropewalk_symbols.languages import Language
-from ropewalk_symbols.lines import (
+from ropewalk_symbols.language import Language
+from ropewalk_symbols.lexical.brackets import OPENERS, pair
+from ropewalk_symbols.lexical.lines import (
     indent_at,
     match_end,
     skip_blanks,
@@ -15,10 +15,10 @@ from ropewalk_symbols.lines import (
     starts_line,
     trim_space,
 )
-from ropewalk_symbols.masking import mask, without_comments, without_directives
-from ropewalk_symbols.preamble import decorator_end
-from ropewalk_symbols.scanner.styles import TEMPLATE, patterns
-from ropewalk_symbols.values import Span
+from ropewalk_symbols.lexical.masking import mask, without_comments, without_directives
+from ropewalk_symbols.lexical.preamble import decorator_end
+from ropewalk_symbols.scanner.rules import compiled_rules
+from ropewalk_symbols.values import ByteRange
 
 _MARK = re.compile(rb"[(){}\[\];\n]")
 _CONTINUES_A_BLOCK = re.compile(
@@ -26,10 +26,7 @@ _CONTINUES_A_BLOCK = re.compile(
 )
 _HAS_A_BLOCK = re.compile(rb"[^=]*[)\w>\]]\s*")
 _CLOSING_LINE = re.compile(rb"[)\]}]+;?(?=[ \t]*(?:\r?\n|\Z))")
-_DECLARING_LINE = re.compile(rb"@|(?:def|class|async def) ")
-_STARTS_ANEW = re.compile(rb"(?:export|import|const|let|var|val) ")
-_TEMPLATE = re.compile(TEMPLATE.encode())
-LONGEST_HEAD = 8192
+LONGEST_HEADER = 8192
 
 
 @dataclass(slots=True)
@@ -39,8 +36,10 @@ class Statement:
     decorated: int
     start: int
     end: int = 0
-    groups: list[Span] = field(default_factory=list)  # its outermost brackets, opener and closer
-    second_line: int | None = None  # the first line break outside brackets that it goes on over
+    groups: list[ByteRange] = field(
+        default_factory=list
+    )  # its outermost brackets, opener and closer
+    second_line: int | None = None  # its first line break outside brackets
     sure: bool = True
 
 
@@ -50,7 +49,7 @@ class Statements:
     def __init__(self, language: Language, text: bytes) -> None:
         self._language = language
         self._text = text
-        self._patterns = patterns(language.heads)
+        self._patterns = compiled_rules(language)
         self.masked = mask(text, language.lexicon)
         self.code = without_comments(self.masked)
         if language.lexicon.directives:
@@ -90,15 +89,15 @@ class Statements:
     def outside_brackets(self, statement: Statement, end: int) -> bytes:
         """A statement's code up to `end`, with spaces for whatever is inside brackets."""
         start = statement.start
-        flat = bytearray(self.code[start : min(end, start + LONGEST_HEAD)])
+        flat = bytearray(self.code[start : min(end, start + LONGEST_HEADER)])
         for opener, closer in statement.groups:
             inside = slice(opener + 1 - start, closer - start)
             flat[inside] = b" " * len(flat[inside])
-        header = match_end(_TEMPLATE, bytes(flat), 0)  # the `=` of a default in it assigns nothing
-        return b" " * header + flat[header:]
+        prefix = match_end(self._patterns.type_parameters, bytes(flat), 0)
+        return b" " * prefix + flat[prefix:]
 
     def _end(self, statement: Statement, limit: int) -> int:
-        code, style = self.code, self._patterns.style
+        code, rules = self.code, self._patterns.rules
         position = statement.start
         while mark := _MARK.search(code, position, limit):
             offset, position = mark.span()
@@ -115,45 +114,47 @@ class Statements:
                     terminator = self._language.semicolons and code[after : after + 1] == b";"
                     return after + 1 if terminator else position
             elif mark[0] == b";":
-                if style.braces:
+                if rules.braces:
                     return position
             elif mark[0] == b"\n":
-                if not style.terminated:
+                if not rules.terminated:
                     position = skip_space(code, position)
-                    if position >= limit or not self._goes_on(statement, offset, position):
+                    if position >= limit or not self._continues(statement, offset, position):
                         return offset
                     statement.second_line = statement.second_line or offset
             elif self._is_stray(offset):
                 statement.sure = False
             else:
                 return offset
-        statement.sure = statement.sure and not style.terminated
+        statement.sure = statement.sure and not rules.terminated
         return limit
 
     def _ends_with_block(self, statement: Statement, opener: int, after: int) -> bool:
-        style = self._patterns.style
-        if not style.terminated and not self._language.semicolons:
+        rules = self._patterns.rules
+        if not rules.terminated and not self._language.semicolons:
             return False
-        head = self.outside_brackets(statement, opener)
-        if style.terminated:
+        header = self.outside_brackets(statement, opener)
+        if rules.terminated:
             following = self.code[(at := skip_space(self.code, after)) : at + 1]
-            goes_on = following in (b"=", b",", b">") or (following == b"{" and b":" in head)
-            return not goes_on and not self._patterns.open_ended.search(head)
-        return bool(_HAS_A_BLOCK.fullmatch(head)) and not _CONTINUES_A_BLOCK.match(self.code, after)
+            goes_on = following in (b"=", b",", b">") or (following == b"{" and b":" in header)
+            return not goes_on and not self._patterns.open_ended.search(header)
+        return bool(_HAS_A_BLOCK.fullmatch(header)) and not _CONTINUES_A_BLOCK.match(
+            self.code, after
+        )
 
-    def _goes_on(self, statement: Statement, line_break: int, following: int) -> bool:
+    def _continues(self, statement: Statement, line_break: int, following: int) -> bool:
         last = trim_space(self.code, line_break)
         deeper = indent_at(self._text, following) - indent_at(self._text, statement.start)
-        if deeper <= 0 and _STARTS_ANEW.match(self.code, following):
+        if deeper <= 0 and self._patterns.never_continues.match(self.code, following):
             return False
         return bool(
             deeper > 0
-            or self._patterns.goes_on_after.search(self.code, max(last - 2, 0), last)
-            or (deeper == 0 and self._patterns.goes_on_before.match(self.code, following))
+            or self._patterns.continues_after.search(self.code, max(last - 2, 0), last)
+            or (deeper == 0 and self._patterns.continues_before.match(self.code, following))
         )
 
     def _end_by_indentation(self, statement: Statement, limit: int) -> None:
-        """Where brackets cannot be believed, it ends at the next line that is indented no deeper.
+        """Ends a statement with unpaired brackets at the next line that is indented no deeper.
 
         That is sure only if the line closes a block or, without braces, begins a declaration.
         """
@@ -163,10 +164,10 @@ class Statements:
         found, raw = (shallow.search(text, opener, limit) for text in (code, self._text))
         end = found.start() if found else limit
         closing = found and len(found[1]) == depth and _CLOSING_LINE.match(code, found.end(1))
-        if self._patterns.style.braces:
+        if self._patterns.rules.braces:
             statement.sure = bool(closing and raw and raw.start() == end)
         else:
-            is_next = not found or _DECLARING_LINE.match(code, found.end(1))
+            is_next = not found or self._patterns.definition.match(code, found.end(1))
             statement.sure = bool(is_next and statement.second_line)
         statement.end = trim_space(code, closing.end() if closing else end)
         statement.groups = [(a, b) for a, b in statement.groups if a < statement.end]
@@ -178,7 +179,7 @@ class Statements:
         return self._strays[index : index + 1] == [offset]
 
     def _lines_up(self, statement: Statement) -> bool:
-        """Where brackets are amiss, a pair is believed only if the indentation agrees."""
+        """Whether indentation confirms a statement's brackets, in a text with unpaired ones."""
         depth = indent_at(self._text, statement.start)
         for opener, closer in statement.groups:
             if self.code.find(b"\n", opener, closer) < 0:

@@ -1,1 +1,1 @@
-"""The syntax check: cut an excerpt around the edit, have it judged, and keep what is new."""
+"""The syntax check: cut an fragment around the edit, have it judged, and keep what is new."""

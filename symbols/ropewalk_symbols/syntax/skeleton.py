@@ -9,14 +9,14 @@ from bisect import bisect_left, bisect_right
 from tree_sitter import Node
 
 from ropewalk_buffers import Region
-from ropewalk_symbols.drift import Lagging
-from ropewalk_symbols.values import Span
+from ropewalk_symbols.parsing.drift import StaleTree
+from ropewalk_symbols.values import ByteRange
 
 # Parsing this much costs less than looking for something to cut from it.
 _NOT_WORTH_CUTTING = 160
 
 
-def cuts(state: Lagging, focus: list[Span]) -> list[Span]:
+def cuts(state: StaleTree, focus: list[ByteRange]) -> list[ByteRange]:
     """Sorted spans of the state's snapshot that have no bearing on the spans in `focus`."""
     drift = state.drift
     focus = [(_in_tree(drift, start, 0), _in_tree(drift, end, 1)) for start, end in focus]
@@ -26,7 +26,7 @@ def cuts(state: Lagging, focus: list[Span]) -> list[Span]:
         for offset in (offset for span in found for offset in span):
             index = bisect_right(drift, (offset, 1 << 62)) - 1
             if index >= 0 and offset <= drift[index].old_end:
-                # An earlier edit touched this boundary, so the tree no longer vouches for it.
+                # An earlier edit touched this boundary, so the tree may be wrong about it.
                 doubtful.append((drift[index].old_start - 1, drift[index].old_end + 1))
             moved.append(
                 offset + (drift[index].new_end - drift[index].old_end if index >= 0 else 0)
@@ -44,8 +44,8 @@ def _in_tree(drift: list[Region], offset: int, side: int) -> int:
     return region[side] if offset <= region.new_end else offset - region.new_end + region.old_end
 
 
-def _merged(spans: list[Span]) -> list[Span]:
-    merged: list[Span] = []
+def _merged(spans: list[ByteRange]) -> list[ByteRange]:
+    merged: list[ByteRange] = []
     for start, end in sorted(spans):
         if merged and start <= merged[-1][1]:
             start, reach = merged.pop()
@@ -54,9 +54,9 @@ def _merged(spans: list[Span]) -> list[Span]:
     return merged
 
 
-def _cuts(root: Node, focus: list[Span], lists: frozenset[str]) -> list[Span]:
+def _cuts(root: Node, focus: list[ByteRange], lists: frozenset[str]) -> list[ByteRange]:
     starts, ends = [span[0] for span in focus], [span[1] for span in focus]
-    found: list[Span] = []
+    found: list[ByteRange] = []
     stack = [root]
     while stack:
         node = stack.pop()
@@ -96,7 +96,7 @@ def _item(node: Node | None, direction: str) -> Node | None:
     return node
 
 
-def _near(parent: Node, span: Span, last: Node) -> list[Node]:
+def _near(parent: Node, span: ByteRange, last: Node) -> list[Node]:
     """The item that holds a span, or else the items that it touches and one more on each side."""
     node = _item(parent.first_named_child_for_byte(span[0]), "next_named_sibling") or last
     if node.start_byte < span[0] and span[1] < node.end_byte:

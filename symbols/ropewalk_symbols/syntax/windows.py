@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator
 
 from ropewalk_buffers import Rope
-from ropewalk_symbols.values import Span
+from ropewalk_symbols.values import ByteRange
 
 _REACH = 12 << 10
 # A line that begins a statement, rather than closing, continuing or commenting on one.
@@ -13,7 +13,7 @@ _OPENING = re.compile(
 )
 
 
-def windows(rope: Rope, start: int, end: int) -> Iterator[Span]:
+def windows(rope: Rope, start: int, end: int) -> Iterator[ByteRange]:
     """Spans that hold `start` to `end`, the widest first."""
     base, limit = max(start - _REACH, 0), min(end + _REACH, len(rope))
     lines = [

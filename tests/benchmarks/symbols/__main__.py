@@ -2,7 +2,7 @@
 
 import argparse
 
-from tests.benchmarks.symbols import breakages, deletions, spans
+from tests.benchmarks.symbols import breakages, comments, deletions, slips, spans
 from tests.benchmarks.symbols.corpus import PROJECTS
 from tests.benchmarks.symbols.tally import Run, print_head, print_row
 from tests.benchmarks.symbols.timings import print_timings
@@ -23,6 +23,18 @@ _TABLES = {
         deletions.deleted,
         list(PROJECTS),
         ["Deletions", "exact", "emptied a body", "refused", "wrong"],
+    ),
+    "comments": (
+        "Attached comments",
+        comments.attached,
+        [language for language in PROJECTS if language not in ("Markdown", "JSON")],
+        ["Commented declarations", "equal", "cut short", "too long"],
+    ),
+    "slips": (
+        "Real declarations replaced by their next release's text",
+        slips.replayed,
+        [*_COMPILED, "JSON", "C"],
+        ["Replacements", "accepted", "refused as a slip"],
     ),
     "breakages": (
         "Seeded breakages",

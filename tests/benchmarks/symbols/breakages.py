@@ -7,7 +7,7 @@ from pathlib import Path
 
 from ropewalk_buffers import Change, Delta, Snapshot, Splice
 from ropewalk_symbols import Source, SyntaxReport
-from tests.benchmarks.symbols.corpus import PROJECTS, installed, sample
+from tests.benchmarks.symbols.corpus import changed_files, sample
 from tests.benchmarks.symbols.oracles import is_valid
 from tests.benchmarks.symbols.tally import Run, Tally
 
@@ -57,13 +57,7 @@ def seeded(language: str, run: Run) -> Tally:
 
 def replayed(language: str, run: Run) -> Tally:
     """Each file that differs between two releases, as one edit of its changed characters."""
-    pairs = [
-        (earlier, path)
-        for project in PROJECTS[language]
-        for path in (project.paths() if project.earlier else [])
-        for earlier in [installed(project.earlier) / path.relative_to(installed(project.package))]
-        if earlier.is_file() and earlier.read_bytes() != path.read_bytes()
-    ]
+    pairs = changed_files(language)
     tally = Tally(run, "quiet")
     for earlier, path in random.Random(run.seed).sample(pairs, min(run.sized(1500), len(pairs))):
         before = Snapshot(earlier.read_bytes())

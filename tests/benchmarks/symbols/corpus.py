@@ -161,3 +161,14 @@ def sample(language: str, count: int, seed: int) -> list[Path]:
     """Files drawn at random from all of a language's projects."""
     paths = [path for project in PROJECTS[language] for path in project.paths()]
     return random.Random(seed).sample(paths, min(count, len(paths)))
+
+
+def changed_files(language: str) -> list[tuple[Path, Path]]:
+    """Each file that differs between two releases of a project, as the earlier and the later."""
+    return [
+        (earlier, path)
+        for project in PROJECTS[language]
+        for path in (project.paths() if project.earlier else [])
+        for earlier in [installed(project.earlier) / path.relative_to(installed(project.package))]
+        if earlier.is_file() and earlier.read_bytes() != path.read_bytes()
+    ]

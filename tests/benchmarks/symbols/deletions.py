@@ -7,9 +7,8 @@ from pathlib import Path
 
 from ropewalk_buffers import Change, Snapshot
 from ropewalk_symbols import Declaration, Source, SymbolError
-from ropewalk_symbols.grammars import errors, parse
-from ropewalk_symbols.languages import HTML, language_of
-from ropewalk_symbols.scripts import scripts_of
+from ropewalk_symbols.languages import language_of
+from ropewalk_symbols.parsing.grammars import errors, parse
 from tests.benchmarks.symbols.corpus import sample
 from tests.benchmarks.symbols.oracles import is_valid
 from tests.benchmarks.symbols.tally import Run, Tally
@@ -58,10 +57,10 @@ def _errors(path: Path, snapshot: Snapshot) -> int:
     if path.suffix in _HAS_ORACLE:
         # V8 would also object to exporting the deleted name, so TypeScript's parser reads scripts.
         return not is_valid(Path(re.sub(r"\.js$", ".jsx", path.name)), bytes(snapshot.rope))
-    language = language_of(str(path))
-    if language is HTML:
-        language, snapshot = scripts_of(snapshot)
-    return len(errors(parse(language, bytes(snapshot.rope), 10).root_node))
+    language, text = language_of(str(path)), bytes(snapshot.rope)
+    if language.embedded:
+        language, text = language.embedded(text)
+    return len(errors(parse(language, text).root_node))
 
 
 def _empties_a_body(path: Path, before: Snapshot, target: Declaration) -> bool:

@@ -11,11 +11,11 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ropewalk_buffers import Snapshot
-from ropewalk_symbols.findings import Finder
+from ropewalk_symbols.declarations.nesting import nest
+from ropewalk_symbols.declarations.query import DeclarationQuery
+from ropewalk_symbols.declarations.reconcile import ErrorRanges
 from ropewalk_symbols.languages import language_of
-from ropewalk_symbols.nesting import nest
-from ropewalk_symbols.reconcile import Damage
-from ropewalk_symbols.trees import TREES
+from ropewalk_symbols.parsing.trees import TREES
 from tests.benchmarks.symbols.corpus import GO, HOME, TYPESCRIPT, installed
 
 _HERE = Path(__file__).parent
@@ -67,9 +67,9 @@ def _python_spans(parent: ast.AST, *, top: bool, local: bool) -> Iterator[Expect
 def _from_grammar(path: Path, text: bytes) -> list[Expected]:
     """tree-sitter alone, and only where it found no error: a reference for the scanner."""
     snapshot = Snapshot(text)
-    parsed = TREES.exact(str(path), language_of(str(path)), snapshot, 10)
-    damage, reach, found = Damage(parsed), 0, []
-    for each in nest(Finder(parsed).everything(), snapshot.rope):
+    parsed = TREES.exact(str(path), language_of(str(path)), snapshot)
+    damage, reach, found = ErrorRanges(parsed), 0, []
+    for each in nest(DeclarationQuery(parsed).everything(), snapshot.rope):
         top, reach = each.start >= reach, max(reach, each.end)
         indented = text[text.rfind(b"\n", 0, each.start) + 1] in b" \t"
         if not damage.touches(each.lead, each.end):

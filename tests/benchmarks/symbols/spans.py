@@ -1,12 +1,10 @@
 """Line spans against a reference: with the grammar, without it, and in half-typed files."""
 
 import random
-from dataclasses import replace
 from pathlib import Path
 
 from ropewalk_buffers import Snapshot
 from ropewalk_symbols import Source, SymbolError
-from ropewalk_symbols.languages import language_of
 from tests.benchmarks.symbols import oracles
 from tests.benchmarks.symbols.breakages import rejected_changes
 from tests.benchmarks.symbols.corpus import sample
@@ -31,8 +29,7 @@ def scanner_alone(language: str, run: Run) -> Tally:
     for path in sample(language, run.sized(700), run.seed):
         text = path.read_bytes()
         expected = [each for each in oracles.declarations(path, text) if each.top_level]
-        without_grammar = replace(language_of(str(path)), grammar="")
-        _compare(Source(str(path), Snapshot(text), without_grammar), path, expected, tally)
+        _compare(Source(str(path), Snapshot(text), scan_only=True), path, expected, tally)
     return tally
 
 

@@ -7,7 +7,7 @@ from ropewalk.edits.resolve.endings import Endings
 from ropewalk.edits.resolve.matching import find_unique, symbol_refusal
 from ropewalk.edits.resolve.numbering import Numbering
 from ropewalk_buffers import Splice
-from ropewalk_symbols import Block, Source, SymbolError
+from ropewalk_symbols import BlockExtent, Source, SymbolError
 
 
 class LinePlacer:
@@ -58,7 +58,7 @@ class LinePlacer:
             return self._numbering.gap(0, "after")
         return self._numbering.gap(self._number(of) - (not after), side)
 
-    def _block(self, target: BlockAt) -> Block:
+    def _block(self, target: BlockAt) -> BlockExtent:
         try:
             block = Source(self._file.path, self._numbering.meant).block(self._number(target.row))
         except SymbolError as error:

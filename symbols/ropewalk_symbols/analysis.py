@@ -1,0 +1,245 @@
+"""Answers the questions about one snapshot. This runs in a worker; `Source` is its public face."""
+
+import re
+from dataclasses import replace
+from functools import cache, cached_property, partial
+from time import monotonic
+
+from ropewalk_buffers import Change, Snapshot, narrowed
+from ropewalk_symbols.declarations.blocks import construct_at
+from ropewalk_symbols.declarations.enclosing import name_around
+from ropewalk_symbols.declarations.nesting import nest
+from ropewalk_symbols.declarations.outline import around, candidates, outline
+from ropewalk_symbols.declarations.reconcile import ErrorRanges, is_laid_out
+from ropewalk_symbols.declarations.replacement import replacement
+from ropewalk_symbols.declarations.selection import Selector, choose
+from ropewalk_symbols.declarations.slips import refuse_bare_text, refuse_wrong_indentation
+from ropewalk_symbols.language import Language
+from ropewalk_symbols.lexical.lines import line_end, line_start
+from ropewalk_symbols.lexical.masking import COMMENT, mask
+from ropewalk_symbols.parsing.budgets import LARGEST_BYTES
+from ropewalk_symbols.parsing.drift import ParsedText
+from ropewalk_symbols.parsing.grammars import why_no_tree
+from ropewalk_symbols.parsing.trees import TREES
+from ropewalk_symbols.scanner.scan import Scanner
+from ropewalk_symbols.syntax.check import SyntaxCheck
+from ropewalk_symbols.values import (
+    BlockExtent,
+    ByteRange,
+    Declaration,
+    Replacement,
+    SymbolError,
+    SyntaxReport,
+    UnreadableError,
+    would_damage,
+)
+
+_SCANNER_SHARE = 0.4  # of a tree's memory
+_ENCLOSING_SECONDS = 0.012
+_ENCLOSING_BYTES = 64 << 10
+_MOST_NAME_BYTES = 16 << 20  # of all the qualified names in an outline
+_LONE_CR = re.compile(rb"\r(?!\r*\n)")
+
+
+@cache
+def without_grammar(language: Language) -> Language:
+    """The language as the scanner alone reads it."""
+    return replace(language, grammar="")
+
+
+class Analysis:
+    """A snapshot in one language. Its public methods are described in `Source`.
+
+    They raise UnreadableError if the text can be neither parsed nor scanned.
+    """
+
+    def __init__(self, path: str, snapshot: Snapshot, language: Language) -> None:
+        self._path = path
+        self._snapshot = snapshot
+        self._rope = snapshot.rope
+        self._language = language
+
+    def outline(self) -> list[Declaration]:
+        if self._embedded:
+            return self._embedded.outline()
+        found = self._declarations()
+        if sum(len(each.qualified_name) for each in found) > _MOST_NAME_BYTES:
+            raise UnreadableError("its declarations are too many, or nested too deeply")
+        return found
+
+    def find(self, selector: str, kind: str | None) -> Declaration:
+        if self._embedded:
+            return self._embedded.find(selector, kind)
+        wanted, parsed = Selector.parse(selector), self._tree_or_scanner()
+        named = wanted.named(candidates(parsed, wanted)) if parsed else []
+        try:
+            return choose(wanted, kind, named or self._declarations(), self._rope)
+        except SymbolError as error:
+            if (
+                named
+                or not self._language.grammar
+                or (parsed and not parsed.tree.root_node.has_error)
+            ):
+                raise
+            hint = "Part of the file does not parse, which can hide a declaration."
+            raise SymbolError(error.code, f"{error} {hint}") from None
+
+    def replace(self, old: Declaration, new: bytes) -> Replacement:
+        text, language = bytes(self._rope), (self._embedded or self)._language
+        if self._rope.lone_crs:
+            lines = text[line_start(text, old.lead) : line_end(text, old.end)]
+            code = mask(lines, language.lexicon)
+            if _LONE_CR.search(code) or (COMMENT in code and _LONE_CR.search(lines)):
+                raise would_damage(old, "is on a line that ends in CR alone, not in LF or CRLF")
+        result = replacement(text, language, old, new)
+        refuse_bare_text(text, language, old, new, partial(self._declared_by, old, new))
+        refuse_wrong_indentation(text, language, old, new)
+        return result
+
+    def block(self, line: int) -> BlockExtent:
+        rope = self._rope
+        offset = rope.line_start(line - 1)
+        span, scanned = (
+            self._construct_at(offset) if 1 <= line <= rope.line_count else (None, False)
+        )
+        if span is None or (last_line := rope.line_of(max(span[1] - 1, 0)) + 1) <= line:
+            raise SymbolError(
+                "no_block",
+                f"No multi-line block begins on line {line}. "
+                "Give the line that opens one, or a range of lines.",
+            )
+        return BlockExtent(min(rope.line_of(span[0]) + 1, line), line, last_line, scanned)
+
+    def enclosing(self, offsets: list[int]) -> list[str | None]:
+        rope, now = self._rope, monotonic()
+        if self._language.scanner:
+            # Each gets its share of the time, and whatever the ones before it did not use.
+            share, deadline = _ENCLOSING_SECONDS / (len(offsets) or 1), now + _ENCLOSING_SECONDS
+            return [
+                name_around(self._language, rope, min(max(offset, 0), len(rope)), now + share * n)
+                if monotonic() < deadline
+                else None
+                for n, offset in enumerate(offsets, 1)
+            ]
+        if len(rope) > _ENCLOSING_BYTES:
+            return [None] * len(offsets)
+        if self._embedded:
+            return self._embedded.enclosing(offsets)
+        spans = [(offset, offset + 1) for offset in offsets[:100] if offset >= 0]
+        inner_first = around(parsed, spans)[::-1] if (parsed := self._tree()) else []
+        return [
+            next((d.qualified_name for d in inner_first if d.start <= offset < d.end), None)
+            for offset in offsets
+        ]
+
+    def check(self, change: Change, after: Snapshot | None = None) -> SyntaxReport:
+        after = after or self._snapshot.apply(change)
+        if not self._language.compiler:
+            _refuse_cr_endings(after)
+        if not self._language.embedded:
+            return SyntaxCheck(self._path, self._language, self._snapshot, after, change).report()
+        before, later = self._embedded, Analysis(self._path, after, self._language)._embedded
+        if not (before and later):
+            raise UnreadableError("the file is too large to parse")
+        old, new = bytes(before._rope), bytes(later._rope)
+        if old.split() == new.split():
+            return SyntaxReport([])
+        change = Change([narrowed(0, old, new)])
+        return SyntaxCheck(
+            self._path, later._language, before._snapshot, later._snapshot, change
+        ).report()
+
+    def parse(self) -> None:
+        """Brings the file's tree up to date, so that later calls need not wait for it."""
+        (self._embedded or self)._tree()
+
+    def _declarations(self) -> list[Declaration]:
+        return outline(parsed) if (parsed := self._tree_or_scanner()) else self._scanned
+
+    def _declared_by(self, old: Declaration, new: bytes) -> list[Declaration]:
+        """The declarations that `new` makes in the place of `old`, with offsets into `new`."""
+        code, bare = self._embedded or self, new.strip()
+        start, end = old.start, old.start + len(bare)
+        after = Analysis(self._path, code._snapshot.replace(start, old.end, bare), code._language)
+        parsed = after._tree_or_scanner()
+        clean = parsed and not parsed.tree.root_node.has_error
+        found = around(parsed, [(start, end)]) if parsed and clean else after._declarations()
+        shift = len(new) - len(new.lstrip()) - start
+        return [
+            each._replace(
+                lead=max(each.lead, start) + shift,
+                start=max(each.start, start) + shift,
+                end=min(each.end, end) + shift,
+                grouping=each.grouping._replace(keywords=(keywords[0] + shift, keywords[1] + shift))
+                if (keywords := each.grouping.keywords)
+                else each.grouping,
+            )
+            for each in found
+            if start <= each.name_start < end
+        ]
+
+    def _construct_at(self, offset: int) -> tuple[ByteRange | None, bool]:
+        """The block on the line at `offset` with its preamble, and whether the scanner found it."""
+        line = self._rope.line_of(offset)
+        if self._embedded and self._embedded._rope.lines(line, line + 1).strip():
+            return self._embedded._construct_at(offset)
+        parsed, sure, scanned = self._tree_or_scanner(), True, False
+        text = bytes(self._rope)
+        span = construct_at(parsed, offset) if parsed else None
+        if parsed and self._language.section_end:
+            sections = around(parsed, [(offset, line_end(text, offset))])
+            return next(((d.lead, d.end) for d in sections if d.start >= offset), span), False
+        if not parsed or (
+            parsed.tree.root_node.has_error
+            and (
+                ErrorRanges(parsed).touches(offset, span[1] if span else line_end(text, offset))
+                or (span and not is_laid_out(text, offset, span[1]))
+            )
+        ):
+            if self._language.scanner:
+                lead, end, sure = Scanner(self._language, text).construct_at(offset)
+                span, scanned = (lead, end), True
+            elif span:
+                sure = is_laid_out(text, offset, span[1])
+        if not sure:
+            raise SymbolError(
+                "unsure_boundary",
+                f"The code from line {line + 1} does not parse, and the end "
+                "of its block is uncertain. Give a range of lines.",
+            )
+        return span, scanned
+
+    def _tree(self) -> ParsedText | None:
+        return TREES.exact(self._path, self._language, self._snapshot)
+
+    def _tree_or_scanner(self) -> ParsedText | None:
+        """The text's tree, or None if the scanner must read it instead."""
+        if len(self._rope) <= LARGEST_BYTES:
+            _refuse_cr_endings(self._snapshot)
+        if parsed := self._tree():
+            return parsed
+        if not TREES.fits(self._rope, _SCANNER_SHARE if self._language.scanner else 1):
+            raise UnreadableError("it is too large to parse")
+        if not self._language.scanner:
+            raise UnreadableError(why_no_tree(self._language))
+        return None
+
+    @cached_property
+    def _scanned(self) -> list[Declaration]:
+        return nest(Scanner(self._language, bytes(self._rope)).findings(), self._rope)
+
+    @cached_property
+    def _embedded(self) -> "Analysis | None":
+        """The code of another language that the file holds, at the same offsets."""
+        if not self._language.embedded or len(self._rope) > LARGEST_BYTES:
+            return None
+        language, code = self._language.embedded(bytes(self._rope))
+        language = language if self._language.grammar else without_grammar(language)
+        return Analysis(self._path, Snapshot(code), language)
+
+
+def _refuse_cr_endings(snapshot: Snapshot) -> None:
+    """Grammars and the scanner end a line only at LF, so they would misread all of such a file."""
+    rope, strays = snapshot.rope, max(snapshot.rope.newlines, 3)  # `replace` guards a few strays
+    if rope.lone_crs > strays and len(_LONE_CR.findall(bytes(rope))) > strays:
+        raise UnreadableError("its lines end in CR alone, not in LF or CRLF", "unsure_boundary")

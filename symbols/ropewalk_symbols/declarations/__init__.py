@@ -1,0 +1,1 @@
+"""Finding, selecting, measuring and replacing declarations and blocks."""

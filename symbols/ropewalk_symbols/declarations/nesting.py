@@ -1,0 +1,72 @@
+"""Nests findings by their ranges, which gives declarations with qualified names."""
+
+from collections import defaultdict
+
+from ropewalk_buffers import Rope
+from ropewalk_symbols.findings import ELEMENT, LOCAL, TYPES, Finding
+from ropewalk_symbols.values import ByteRange, Declaration
+
+_CODE = {"function", "method", "constructor", "getter", "setter", "property", LOCAL}
+_DATA = {"variable", "constant"}
+_AS_MEMBER = {"function": "method", "variable": "field"}
+
+
+def nest(findings: list[Finding], rope: Rope) -> list[Declaration]:
+    """Declarations in document order, without local variables."""
+    findings.sort(key=lambda each: (each.start, -each.end, each.kind == LOCAL, each.name_span))
+    names: defaultdict[ByteRange, list[str]] = defaultdict(list)
+    for finding in findings:
+        if finding.kind not in (LOCAL, ELEMENT):
+            names[finding.start, finding.end].append(finding.name)
+    declarations = []
+    around: list[tuple[Finding, str]] = []
+    for finding in findings:
+        span = finding.start, finding.end
+        while around and (
+            around[-1][0].end < finding.end
+            or (finding.kind != LOCAL and _is_twin(around[-1][0], span))
+        ):
+            around.pop()
+        parent, prefix = around[-1] if around else (None, "")
+        kind, name = finding.kind, finding.name
+        if kind == LOCAL:
+            around.append((finding, prefix))
+            continue
+        if parent and parent.kind in _CODE and kind in (*_DATA, "prototype"):
+            continue
+        if finding.owner:
+            prefix += finding.owner + "."
+        around.append((finding, f"{prefix}{finding.scope or name}."))
+        if kind == ELEMENT:
+            continue
+        if finding.owner or (parent and parent.kind in TYPES):
+            kind = _AS_MEMBER.get(kind, kind)
+        if kind == "method" and f".{prefix}".endswith(f".{name}.") and not finding.scope:
+            kind = "constructor"
+        grouping = finding.grouping
+        if len(names[span]) > 1:
+            if names[span].count(name) > 1:  # typedef struct a {} a;
+                names[span].remove(name)
+                continue
+            grouping = grouping._replace(shared_with=tuple(n for n in names[span] if n != name))
+        declarations.append(
+            Declaration(
+                name,
+                prefix + name,
+                kind,
+                *span,
+                finding.lead,
+                *finding.name_span,
+                rope.line_of(finding.start) + 1,
+                rope.line_of(finding.end - 1) + 1,
+                finding.scanned,
+                finding.sure,
+                grouping,
+            )
+        )
+    return declarations
+
+
+def _is_twin(other: Finding, span: ByteRange) -> bool:
+    """Whether `other` has the very same text, so that it is a sibling and not a parent."""
+    return (other.start, other.end) == span and other.kind != ELEMENT

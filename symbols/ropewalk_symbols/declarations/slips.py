@@ -1,0 +1,187 @@
+"""Refusing new text for a symbol that is a bare body or value, or is wrongly indented."""
+
+import re
+from collections.abc import Callable
+
+from ropewalk_symbols.language import Language
+from ropewalk_symbols.lexical.brackets import pair
+from ropewalk_symbols.lexical.lines import (
+    compiled,
+    indent_at,
+    line_end,
+    line_start,
+    shown,
+    skip_space,
+    starts_line,
+)
+from ropewalk_symbols.lexical.masking import mask, without_comments
+from ropewalk_symbols.lexical.preamble import preamble_parts
+from ropewalk_symbols.values import Declaration, SymbolError
+
+_VALUES = {"variable", "constant", "field"}
+_STATEMENT = re.compile(rb"(?:return|throw|raise|yield|await|new)\b(?!\s*[(:=<]|\w)|return\b")
+_RETURN = re.compile(rb"(?m)^[ \t]*return\b")
+# Directives and labels are often flush left, whatever is around them.
+_CODE_LINE = re.compile(rb"\n([ \t]*+)(?!#|\w+:[ \t]*\r?\n)\S")
+_LATER_LINE = re.compile(rb"\n([ \t]*+)\S")
+
+
+def refuse_bare_text(
+    text: bytes,
+    language: Language,
+    old: Declaration,
+    new: bytes,
+    declared: Callable[[], list[Declaration]],
+) -> None:
+    """Raises SymbolError if `new` is only a body or a value for `old`.
+
+    `declared` gives the declarations that `new` makes once it is in the file, with offsets into
+    `new`. It costs a parse, so it is not called if `new` begins as `old` does.
+    """
+    start = skip_space(new, 0)
+    if parts := preamble_parts(new[start:], language.lexicon):
+        start += parts[-1].end
+    header = text[old.start : min(skip_space(text, old.name_end) + 1, old.end)]
+    if start == len(new) or (new.startswith(header, start) and old.name_end < old.end):
+        return
+    if compiled(language.imports).match(new, start) and old.name.encode() in new:
+        return
+    if _declares(text, language, old, new, start, declared()):
+        return
+    if old.kind == "key":
+        part, needs = "a bare value", "the key too"
+    elif old.kind == "section":
+        part, needs = "a bare body", "the heading too"
+    else:
+        part = "a bare value" if old.kind in _VALUES else "a bare body"
+        needs = "the whole declaration"
+    first_line = shown(text[old.start : min(old.end, old.start + 80)].splitlines()[0])
+    raise _slip(
+        f"The new text for `{old.qualified_name}` is {part}, so the {old.kind} itself would be "
+        f"lost. It must hold {needs}, which now begins `{first_line}`."
+    )
+
+
+def _declares(
+    text: bytes,
+    language: Language,
+    old: Declaration,
+    new: bytes,
+    start: int,
+    made: list[Declaration],
+) -> bool:
+    """Whether `new`, whose code begins at `start`, declares something that can succeed `old`."""
+    if old.kind in ("key", "section"):
+        first = next((each for each in made if each.start == start), None)
+        heading = compiled(language.heading)
+        lost_heading = heading.match(text, old.start) and not heading.match(new, start)
+        return first is not None and (not lost_heading or first.name == old.name)
+    code = bytearray(without_comments(mask(new, language.lexicon)))
+    if _STATEMENT.match(code, start) and not any(
+        each.start == start and code[each.end - 1] == ord("}") for each in made
+    ):
+        return False
+    if any(each.name == old.name for each in made):
+        return True
+    # What is in brackets belongs to a value or a statement, unless it is a group of declarations.
+    reach = 0
+    for opener, closer in sorted(pair(bytes(code)).closers.items()):
+        if opener >= reach:
+            code[opener + 1 : closer], reach = b" " * (closer - opener - 1), closer
+    outermost = [each for each in made if code[each.start] != ord(" ") or each.grouping.keywords]
+    for each in outermost:
+        first_byte = max(each.grouping.keywords[0] if each.grouping.keywords else each.lead, 0)
+        code[first_byte : each.end] = b" " * len(code[first_byte : each.end])
+    if not outermost or _RETURN.search(code):
+        return False
+    # Variables among other statements are what a function's body looks like.
+    only_variables = all(each.kind in _VALUES for each in outermost)
+    return not (only_variables and old.kind not in _VALUES and code.strip(b" \t\r\n;,()"))
+
+
+def refuse_wrong_indentation(text: bytes, language: Language, old: Declaration, new: bytes) -> None:
+    """Raises SymbolError if `new` would not line up with the place of `old`.
+
+    Its first line may come without indentation, as it then gets that of `old`. Another indentation
+    throughout is allowed where it has no meaning, as the code around may be getting it too.
+    """
+    start = skip_space(new, 0)
+    if start == len(new):
+        return
+    margin = text[line_start(text, old.start) : old.start]
+    if not starts_line(text, old.start):
+        # Only behind a list item's dash does the column of a declaration bind its other lines.
+        is_item = compiled(language.flush_item).match(margin.lstrip())
+        margin = b" " * len(margin) if is_item else margin[: indent_at(text, old.start)]
+    elif (given := new[line_start(new, start) : start]) and given != margin:
+        if language.opens_body:
+            raise _misindented(old, margin, given, "each line")
+        return
+    if not margin:
+        return
+    had = _falls_short(text[old.start : old.end], language, len(margin))
+    if not had and _falls_short(new[start:], language, len(margin)):
+        lines = "each line after the first" if new[line_start(new, start) : start] else "each line"
+        raise _misindented(old, margin, b"", lines)
+
+
+def _falls_short(declaration: bytes, language: Language, depth: int) -> bool:
+    """Whether the later lines of a text that starts at column `depth` are too far left for that."""
+    masked = mask(declaration, language.lexicon)
+    code = without_comments(masked)
+    lines = list((_LATER_LINE if language.opens_body else _CODE_LINE).finditer(code))
+    if not lines:
+        return False
+    if len(lines[-1][1]) < depth:
+        return True
+    if not language.opens_body:
+        return False
+    closers, opener = pair(code).closers, compiled(rf"(?:{language.opens_body})\Z")
+    inside = max((end for start, end in closers.items() if start < lines[0].start()), default=0)
+    for line in lines:
+        if line.start() < inside:
+            continue
+        before = code[: line.start()].rstrip()
+        if len(line[1]) < depth:
+            return True
+        if opener.search(before, max(len(before) - 80, 0)):
+            is_item = compiled(language.flush_item).match(code, line.end(1))
+            return len(line[1]) == depth and not is_item
+        if len(line[1]) > depth:
+            return False
+        inside = max(
+            (
+                end
+                for start, end in closers.items()
+                if line.start() < start < line_end(code, line.end(1))
+            ),
+            default=0,
+        )
+    return False
+
+
+def _misindented(old: Declaration, wanted: bytes, given: bytes, lines: str) -> SymbolError:
+    if wanted.startswith(given):
+        advice = f"needs {_amount(wanted[len(given) :], 'more ')} on {lines}"
+    elif given.startswith(wanted):
+        advice = f"needs {_amount(given[len(wanted) :], 'fewer ')} on {lines}"
+    else:
+        advice = f"must begin with {_amount(wanted)}, not {_amount(given)}"
+    return _slip(
+        f"The new text for `{old.qualified_name}` is at the wrong indentation, and nothing is "
+        f"re-indented. It {advice}, to stand where line {old.first_line} does."
+    )
+
+
+def _amount(blanks: bytes, comparison: str = "") -> str:
+    """Such as `4 more spaces`."""
+    counts = ((blanks.count(b"\t"), "tab"), (len(blanks) - blanks.count(b"\t"), "space"))
+    return " and ".join(f"{n} {comparison}{unit}{'s' * (n != 1)}" for n, unit in counts if n)
+
+
+def _slip(message: str) -> SymbolError:
+    return SymbolError(
+        "slip",
+        f"{message} If you mean it as it is, use an ordinary edit that quotes the old text or "
+        "names its lines.",
+    )

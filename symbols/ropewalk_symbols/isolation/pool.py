@@ -1,0 +1,203 @@
+"""The workers: which one gets a question, and the watchdog that holds them to their limits."""
+
+import atexit
+import threading
+from collections import OrderedDict
+from contextlib import suppress
+from time import monotonic, sleep
+from typing import Any
+
+from ropewalk_symbols.isolation.messages import WorkerReply
+from ropewalk_symbols.isolation.process import Question, WorkerEndedError, WorkerProcess
+from ropewalk_symbols.languages import language_of
+from ropewalk_symbols.parsing.budgets import SMALL_BYTES, WORKER_MEMORY, job_memory, job_seconds
+from ropewalk_symbols.values import UnreadableError
+
+_MOST_WORKERS = 6
+_MOST_HOMES = 1024
+_PATIENCE_SECONDS = 0.02  # how long to wait for a busy worker before turning to another
+_TICK_SECONDS = 0.01
+_LEAST_SECONDS = 0.25
+# A job is limited in CPU time, so that a loaded machine changes no answer. This is for a worker
+# that uses none, such as a stopped one.
+_STALLED_SECONDS = 20
+_TIME, _MEMORY = "time", "memory"
+_NEED_A_TREE = ("outline", "find", "replace", "block")
+
+
+class WorkerPool:
+    """Starts workers as they are needed. It is thread-safe."""
+
+    def __init__(self) -> None:
+        self._changed = threading.Condition()  # guards the fields below
+        self._workers: list[WorkerProcess] = []
+        self._busy: set[WorkerProcess] = set()
+        self._homes: OrderedDict[str, WorkerProcess] = OrderedDict()  # who has each file's tree
+        self._parsing: dict[WorkerProcess, str] = {}  # in the background, by path
+        self._active = threading.Event()
+        self._watchdog: threading.Thread | None = None
+
+    def start(self) -> None:
+        """Starts a worker unless one is idle, so that the next question need not wait for it."""
+        with self._changed, suppress(UnreadableError):
+            if len(self._busy) == len(self._workers) < _MOST_WORKERS:
+                self._new_worker()
+
+    def ask(self, question: Question, spent: float = 0) -> tuple[Any, float]:
+        """The answer, and `spent` plus the CPU time that it took; UnreadableError at a limit.
+
+        `spent` is what earlier questions for the same edit have used of the text's allowance.
+        """
+        allowance = job_seconds(len(question.snapshot.rope))
+        can_scan = question.method in _NEED_A_TREE and language_of(question.path).scanner
+        for attempt in range(3):
+            worker, waited = self._acquire(question)
+            spent += waited
+            cpu_before, memory_before = worker.cpu_seconds, worker.memory
+            try:
+                reply = worker.ask(question, max(allowance - spent, _LEAST_SECONDS))
+            except BaseException as error:
+                self._discard(worker)
+                if not isinstance(error, WorkerEndedError):
+                    raise
+            else:
+                self._release(worker, question, reply)
+                return reply.result, spent + reply.cpu_seconds - cpu_before
+            spent += worker.measure_cpu() - cpu_before
+            if worker.ended_for == _TIME or spent > allowance:
+                break
+            if worker.ended_for and memory_before > WORKER_MEMORY // 3 and not attempt:
+                continue  # other files' trees took the room, and they are gone now
+            if not can_scan or question.scan_only:
+                break
+            question = question._replace(scan_only=True)
+        if worker.ended_for:
+            raise UnreadableError(f"reading it took too much {worker.ended_for}")
+        raise UnreadableError("the process that read it crashed")
+
+    def _acquire(self, question: Question) -> tuple[WorkerProcess, float]:
+        """Takes a worker. Also gives the time spent waiting for its parse of this file."""
+        path, began, waited = question.path, monotonic(), 0.0
+        is_large = len(question.snapshot.rope) > SMALL_BYTES
+        with self._changed:
+            while True:
+                home, patient = self._homes.get(path), monotonic() - began < _PATIENCE_SECONDS
+                home = home if home in self._workers else None
+                idle = [each for each in self._workers if each not in self._busy]
+                if home in idle:
+                    worker = home
+                elif home and is_large and question.method in _NEED_A_TREE:
+                    # A second tree of a large file would cost more than the wait.
+                    is_for_this_file, before = self._parsing.get(home) == path, monotonic()
+                    self._changed.wait()
+                    waited += (monotonic() - before) * is_for_this_file
+                    continue
+                elif patient and self._workers and home not in self._parsing and (home or not idle):
+                    self._changed.wait(_PATIENCE_SECONDS)
+                    continue
+                elif idle:
+                    worker = min(idle, key=lambda each: each.memory > WORKER_MEMORY // 3)
+                elif len(self._workers) < _MOST_WORKERS:
+                    worker = self._new_worker()
+                else:
+                    self._changed.wait()
+                    continue
+                assert worker
+                if not worker.has_exited():
+                    break
+                self._discard(worker)
+            self._busy.add(worker)
+            self._homes[path] = home if home and is_large else worker
+            self._homes.move_to_end(path)
+            if len(self._homes) > _MOST_HOMES:
+                self._homes.popitem(last=False)
+        self._active.set()
+        return worker, waited
+
+    def _release(self, worker: WorkerProcess, question: Question, reply: WorkerReply) -> None:
+        """Makes a worker idle, unless it has a large file to parse in the background first."""
+        with self._changed:
+            if worker.ended_for:
+                self._discard(worker)
+            elif reply.wants_parse and question.after and self._homes.get(question.path) is worker:
+                self._parsing[worker] = question.path
+                parse = Question(question.path, question.after, "parse")
+                threading.Thread(target=self._parse, args=(worker, parse), daemon=True).start()
+            else:
+                self._busy.remove(worker)
+                self._parsing.pop(worker, None)
+                self._changed.notify_all()
+
+    def _parse(self, worker: WorkerProcess, question: Question) -> None:
+        self.start()  # for the edits that come meanwhile
+        try:
+            reply = worker.ask(question, job_seconds(len(question.snapshot.rope)))
+        except WorkerEndedError:
+            self._discard(worker)
+        else:
+            self._release(worker, question, reply)
+
+    def _new_worker(self) -> WorkerProcess:
+        try:
+            self._workers.append(WorkerProcess())
+        except OSError as error:
+            reason = f"no process could be started to read it ({error.strerror})"
+            raise UnreadableError(reason, "io_error") from None
+        if not self._watchdog:
+            self._watchdog = threading.Thread(target=self._watch, name="watchdog", daemon=True)
+            self._watchdog.start()
+            atexit.register(self._end_all)
+        return self._workers[-1]
+
+    def _discard(self, worker: WorkerProcess) -> None:
+        """Ends a worker that no other thread is asking."""
+        with self._changed:
+            self._workers.remove(worker)
+            self._busy.discard(worker)
+            self._parsing.pop(worker, None)
+            self._changed.notify_all()
+        worker.close()
+
+    def _end_all(self) -> None:
+        for worker in list(self._workers):
+            worker.end()
+
+    def _watch(self) -> None:
+        """Checks the limits on each tick while there is work, and sleeps otherwise."""
+        while self._active.wait():
+            self._active.clear()
+            for tick in range(50):
+                sleep(_TICK_SECONDS)
+                self._enforce_limits(even_if_quick=not tick)
+            if self._busy:
+                self._active.set()
+
+    def _enforce_limits(self, *, even_if_quick: bool) -> None:
+        workers, now = list(self._workers), monotonic()
+        jobs = {worker: job for worker in workers if (job := worker.job)}
+        slow = {
+            worker: job for worker, job in jobs.items() if now - job.started > _TICK_SECONDS / 2
+        }
+        if not (slow or even_if_quick):
+            return
+        for worker, job in slow.items():
+            is_stalled = now - job.started > _STALLED_SECONDS + 4 * job.seconds
+            if (
+                is_stalled or worker.measure_cpu() - job.cpu_before > job.seconds
+            ) and worker.job is job:
+                worker.end(_TIME)
+        for worker in workers:
+            worker.measure_memory()
+        largest = max((len(job.question.snapshot.rope) for job in jobs.values()), default=0)
+        if sum(worker.memory for worker in workers) <= job_memory(largest):
+            return
+        with self._changed:
+            # An idle worker holds only caches, so it goes before any that is at work.
+            idle = [each for each in self._workers if each not in self._busy]
+            worker = max(idle or workers, key=lambda each: each.memory)
+            worker.end(_MEMORY)
+            if idle:
+                self._discard(worker)
+
+
+WORKERS = WorkerPool()

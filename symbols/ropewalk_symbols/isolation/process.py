@@ -1,0 +1,140 @@
+"""One worker process as the pool sees it: its pipes, the texts that it holds, and its usage."""
+
+import os
+import pickle
+import subprocess
+import sys
+from collections import OrderedDict
+from contextlib import suppress
+from time import monotonic
+from typing import NamedTuple
+
+import psutil
+
+from ropewalk_buffers import Snapshot, Splice
+from ropewalk_symbols.isolation.messages import RopeQuestion, WorkerJob, WorkerReply, send
+from ropewalk_symbols.parsing.budgets import LARGEST_BYTES
+
+_MOST_TEXTS = 256
+_MOST_TEXT_BYTES = 24 << 20
+
+
+class Question(NamedTuple):
+    """A method of `Analysis` to call for a snapshot. `after` is the result of a checked change."""
+
+    path: str
+    snapshot: Snapshot
+    method: str
+    arguments: tuple[object, ...] = ()
+    after: Snapshot | None = None
+    scan_only: bool = False
+
+
+class RunningJob(NamedTuple):
+    """A question that a worker is busy with, and the limits for it."""
+
+    question: Question
+    started: float
+    cpu_before: float
+    seconds: float
+
+
+class WorkerEndedError(Exception):
+    """The worker ended before it answered."""
+
+
+class WorkerProcess:
+    """Starts a worker. One thread at a time may `ask` it, and any thread may `end` it."""
+
+    def __init__(self) -> None:
+        self.job: RunningJob | None = None
+        self.cpu_seconds = 0.0  # as of its last reply
+        self.memory = 0  # as last measured
+        self.ended_for = ""  # the limit that it passed, if that is why it ended
+        self._texts: OrderedDict[str, tuple[int, int]] = OrderedDict()  # serial and size by path
+        self._text_bytes = 0
+        self._measured_cpu = 0.0
+        self._ready = False
+        self._child = subprocess.Popen(
+            [sys.executable, "-P", "-m", f"{__package__}.worker", str(os.getpid())],
+            stdin=subprocess.PIPE,
+            stdout=subprocess.PIPE,
+            stderr=subprocess.DEVNULL,
+            creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
+        )
+        self._process = psutil.Process(self._child.pid)
+
+    def ask(self, question: Question, seconds: float) -> WorkerReply:
+        """Blocks until the worker answers or ends. The pool's watchdog enforces `seconds`."""
+        stdin, stdout = self._child.stdin, self._child.stdout
+        assert stdin and stdout
+        self.job = RunningJob(question, monotonic(), self.cpu_seconds, seconds)
+        try:
+            if not self._ready:
+                # In a virtual environment on Windows, the child only launches the interpreter.
+                self._process, self._ready = psutil.Process(pickle.load(stdout)), True
+                self.job = RunningJob(question, monotonic(), self.measure_cpu(), seconds)
+            send(stdin, self._job_for(question))
+            while isinstance(message := pickle.load(stdout), RopeQuestion):
+                snapshot = question.after if message.changed else question.snapshot
+                assert snapshot
+                send(stdin, getattr(snapshot.rope, message.method)(*message.arguments))
+        except (OSError, EOFError, pickle.UnpicklingError, psutil.Error):
+            raise WorkerEndedError from None
+        finally:
+            self.job = None
+        reply: WorkerReply = message
+        self.cpu_seconds = reply.cpu_seconds
+        return reply
+
+    def measure_cpu(self) -> float:
+        """The CPU time that it has used, or had when it was last measured."""
+        with suppress(psutil.Error):
+            times = self._process.cpu_times()
+            self._measured_cpu = times.user + times.system
+        return max(self._measured_cpu, self.cpu_seconds)
+
+    def measure_memory(self) -> None:
+        """Updates `memory`."""
+        try:
+            self.memory = 0 if self.ended_for else self._process.memory_info().rss
+        except psutil.Error:
+            self.memory = 0
+
+    def has_exited(self) -> bool:
+        """Whether the process is gone."""
+        return self._child.poll() is not None
+
+    def end(self, limit: str = "") -> None:
+        """Kills it, which makes a waiting `ask` raise."""
+        self.ended_for = self.ended_for or limit
+        with suppress(psutil.Error):
+            self._process.kill()
+
+    def close(self) -> None:
+        """Kills it and frees its pipes. No `ask` may be under way."""
+        self.end()
+        with suppress(OSError), self._child:
+            pass
+
+    def _job_for(self, question: Question) -> WorkerJob:
+        """Sends only what has changed in a text that the worker holds, and limits those texts."""
+        path, snapshot, rope = question.path, question.snapshot, question.snapshot.rope
+        text: bytes | list[Splice] | None = None
+        forget = []
+        if len(rope) <= LARGEST_BYTES:
+            serial, size = self._texts.pop(path, (None, 0))
+            regions = None if serial is None else snapshot.regions_since_serial(serial)
+            if regions is None:
+                text = bytes(rope)
+            else:
+                text = [Splice(a, b, rope.slice(c, d)) for a, b, c, d in regions]
+            self._texts[path] = snapshot.serial, len(rope)
+            self._text_bytes += len(rope) - size
+            while len(self._texts) > _MOST_TEXTS or self._text_bytes > _MOST_TEXT_BYTES:
+                oldest, (_, size) = self._texts.popitem(last=False)
+                self._text_bytes -= size
+                forget.append(oldest)
+        return WorkerJob(
+            path, text, forget, question.scan_only, question.method, question.arguments
+        )

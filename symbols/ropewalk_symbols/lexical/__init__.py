@@ -1,0 +1,1 @@
+"""Reading text without a grammar: lines, brackets, comments and literals."""

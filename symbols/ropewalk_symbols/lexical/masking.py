@@ -1,0 +1,123 @@
+"""Text with its comments and literals painted over, so that only code is left to scan."""
+
+import re
+from functools import cache
+
+from ropewalk_symbols.language import Lexicon
+from ropewalk_symbols.lexical.lines import trim_space
+
+# A comment becomes COMMENT and then filler; a literal becomes quotes. Their newlines go too.
+COMMENT, FILLER, LITERAL = b"\x01", b"\x02", b'"'
+
+_REGEX = re.compile(rb"/(?:[^/\\\[\n]|\\.|\[(?:[^\]\\\n]|\\.)*+\])++/")
+_BEFORE_REGEX = re.compile(
+    rb"(?:[(,=:\[!&|?{};*%~^]|=>|(?<!\+)\+|(?<![\w.$])"
+    rb"(?:return|typeof|case|in|of|void|yield|else|when|if|unless|throw))\Z"
+)
+_COMMENT_EDGE = re.compile(rb"/\*|\*/")
+_IN_TEMPLATE = re.compile(rb"\\.|`|\$\{", re.DOTALL)
+_DIRECTIVE = re.compile(rb"^[ \t]*(#[ \t]*(\w*)((?:\\\r?\n|[^\r\n])*))", re.MULTILINE)
+
+
+@cache
+def _tokens(lexicon: Lexicon, *, braces: bool) -> re.Pattern[bytes]:
+    kinds = {
+        "nested": r"/\*" * lexicon.nested_comment,
+        "comment": lexicon.comment,
+        "template": lexicon.template,
+        "literal": lexicon.literal,
+        "slash": "/" * lexicon.regex,
+        "brace": "[{}]" * braces,
+    }
+    choices = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in kinds.items() if pattern)
+    starts = re.escape(lexicon.starts + "{}" * braces)
+    return re.compile(f"(?=[{starts}])(?:{choices})".encode() if starts else rb"(?!)")
+
+
+def mask(text: bytes, lexicon: Lexicon) -> bytes:
+    """`text` at its own length, with every comment and literal painted over."""
+    masked = bytearray(text.replace(COMMENT, b"?").replace(FILLER, b"?"))
+    in_code, in_hole = _tokens(lexicon, braces=False), _tokens(lexicon, braces=True)
+    # One entry for each brace that is open inside a template string: for a `${`, the offset at
+    # which its template began; for any other brace, None.
+    holes: list[int | None] = []
+    position = 0
+    while token := (in_hole if holes else in_code).search(text, position):
+        kind, (start, position) = token.lastgroup, token.span()
+        if kind == "brace":
+            if token[0] == b"{":
+                holes.append(None)
+                continue
+            if (resumed := holes.pop()) is None:
+                continue
+            kind, start = "template", resumed
+        if kind == "template":
+            position, closed = _template_end(text, position)
+            if not closed:
+                holes += [start] * (position < len(text))
+                continue
+        elif kind == "nested":
+            position = _nested_end(text, position)
+        elif kind == "slash":
+            if not (found := _opens_regex(masked, start) and _REGEX.match(text, start)):
+                continue
+            position = found.end()
+        if kind in ("comment", "nested"):
+            masked[start:position] = COMMENT.ljust(position - start, FILLER)
+        else:
+            masked[start:position] = LITERAL * (position - start)
+    return bytes(masked)
+
+
+def without_comments(masked: bytes) -> bytes:
+    """Masked text with spaces for its comments."""
+    return masked.replace(COMMENT, b" ").replace(FILLER, b" ")
+
+
+def directives(masked: bytes) -> list[re.Match[bytes]]:
+    """Preprocessor lines: the whole, its keyword and the rest are groups 1 to 3."""
+    return list(_DIRECTIVE.finditer(masked))
+
+
+def without_directives(code: bytes) -> bytes:
+    """Code without preprocessor lines, nor the later branches of an `#if` that split a bracket."""
+    result = bytearray(code)
+    # For each open `#if`: where its branch began, whether that is `#if 0`, and whether an
+    # earlier branch was kept.
+    branches: list[tuple[int, bool, bool]] = []
+    for line in directives(code):
+        result[line.start(1) : line.end(1)] = b" " * len(line[1])
+        word = line[2]
+        if word.startswith(b"if"):
+            branches.append((line.end(), line[3].strip() == b"0", False))
+        elif word.startswith((b"el", b"endif")) and branches:
+            start, dead, later = branches.pop()
+            body = result[start : line.start()]
+            if (dead or later) and any(body.count(a) != body.count(b) for a, b in (b"{}", b"()")):
+                result[start : line.start()] = b" " * len(body)
+            if word != b"endif":
+                branches.append((line.end(), False, later or not dead))
+    return bytes(result)
+
+
+def _opens_regex(masked: bytearray, offset: int) -> bool:
+    before = without_comments(bytes(masked[max(offset - 200, 0) : offset]))
+    end = trim_space(before, len(before))
+    return not end or bool(_BEFORE_REGEX.search(before, max(end - 7, 0), end))
+
+
+def _nested_end(text: bytes, position: int) -> int:
+    depth = 1
+    for edge in _COMMENT_EDGE.finditer(text, position):
+        depth += 1 if edge[0] == b"/*" else -1
+        if not depth:
+            return edge.end()
+    return len(text)
+
+
+def _template_end(text: bytes, position: int) -> tuple[int, bool]:
+    """Where a template's text stops, and whether that is its end rather than a hole."""
+    for mark in _IN_TEMPLATE.finditer(text, position):
+        if mark[0] in (b"`", b"${"):
+            return mark.end(), mark[0] == b"`"
+    return len(text), True

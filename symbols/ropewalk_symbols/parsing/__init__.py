@@ -1,0 +1,1 @@
+"""tree-sitter: its grammars, the trees of recent files, and their budgets."""
