@@ -20,7 +20,7 @@ _MOST_BYTES = 128 << 20
 _KEPT_SECONDS = 60.0
 
 
-class _Entry(NamedTuple):
+class _AnsweredCall(NamedTuple):
     """What one call's answer showed, and the knowledge before that."""
 
     call: Arrival
@@ -34,7 +34,7 @@ class KnowledgeLog:
 
     def __init__(self, *, lost: bool = False) -> None:
         self.latest = Knowledge(lost=lost)
-        self._entries: deque[_Entry] = deque()
+        self._entries: deque[_AnsweredCall] = deque()
         self._last_dropped: tuple[Arrival, float] | None = None
         self._lock = threading.Lock()
 
@@ -43,7 +43,7 @@ class KnowledgeLog:
         with self._lock:
             now = time.monotonic()
             self._drop_old_entries(call, now)
-            self._entries.append(_Entry(call, now, events, self.latest))
+            self._entries.append(_AnsweredCall(call, now, events, self.latest))
             self.latest = self.latest.after(events)
             for _, event, _ in events:
                 if isinstance(event, TagShown):
