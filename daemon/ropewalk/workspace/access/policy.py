@@ -4,7 +4,6 @@ import json
 import os
 import stat
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
 
 from ropewalk.edits.refusal import Refusal
 from ropewalk.workspace.access import sensitive
@@ -42,15 +41,15 @@ class Rules:
         self._policy = policy
         self._aliases = Aliases(policy.alias_cache, roots)
         self._for_person = for_person
+        self._settings: Settings | None = None
+        self._settings_status = _status(policy.settings.path)
 
-    @cached_property
+    # Python 3.11's `cached_property` would hold one lock for all calls while the file is read.
+    @property
     def settings(self) -> Settings:
         """Raises a refusal if the settings file is broken."""
-        return self._policy.settings.read()
-
-    @cached_property
-    def _settings_status(self) -> os.stat_result | None:
-        return _status(self._policy.settings.path)
+        self._settings = self._settings or self._policy.settings.read()
+        return self._settings
 
     def check(
         self, path: str, shown: str = "", *, spellings: Iterable[str] = (), writing: bool = False
