@@ -50,8 +50,11 @@ def file(root):
     [("ropewalk/sync", "one\ntwo\n3\n"), ("workspace/applyEdit", "ONE\ntwo\n3\n")],
     ids=["before the commit", "during the commit"],
 )
-def test_a_call_that_waits_for_an_editor(home, root, file, waiting_for, expected):
+@pytest.mark.parametrize("is_warm", [False, True])
+def test_a_call_that_waits_for_an_editor(home, root, file, waiting_for, expected, is_warm):
     with bridge(home, root, "exact") as host, Hesitant(home, waiting_for) as editor:
+        if is_warm:  # with a connection open, the bridge sends the call without a thread
+            assert host.call("read", {"path": "a.txt"})[0]
         editor.load(file)
         send_edit(host, "one")
         assert editor.reached.wait(20)

@@ -152,7 +152,7 @@ class PendingCall:
         self._params = params | {"sent": sent or self._own_place}
         self._refusal: Result | None = None
         self._runs = 0
-        self._is_cancelled = False
+        self._is_cancelled = self._is_awaited = False
         # The connection on which the whole call was sent, until its answer has come.
         self.connection: Connection | None = None
         # Keeps `cancel` from writing to a connection that has gone on to carry another call.
@@ -174,6 +174,7 @@ class PendingCall:
 
     def result(self) -> Result:
         """Waits for the result. Calls begun before this returns do not rely on what it shows."""
+        self._is_awaited = True
         try:
             return self._receive()
         finally:
@@ -190,6 +191,8 @@ class PendingCall:
             self._is_cancelled = True
             if self.connection:
                 self.connection.cancel()
+        if not self._is_awaited:  # otherwise `result` is reading from the connection, and closes it
+            self._disconnect()
         self._close_place()
 
     def _receive(self) -> Result:
