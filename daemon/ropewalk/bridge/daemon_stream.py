@@ -4,7 +4,6 @@ import io
 import socket
 import time
 from contextlib import suppress
-from pathlib import Path
 from typing import Any
 
 from ropewalk import wire
@@ -72,8 +71,8 @@ class DaemonStream(io.RawIOBase):
 def unresponsive(home: str) -> UnresponsiveError:
     """The error for a daemon that answers nothing, with what a person can do about it."""
     pid = "PID"
-    with suppress(OSError, ValueError):
-        pid = str(int(Path(wire.pid_path(home)).read_text()))
+    with suppress(OSError, ValueError), open(wire.pid_path(home)) as file:
+        pid = str(int(file.read()))
     return UnresponsiveError(
         f"The daemon in {home} is not responding; it may be suspended. Resume it with "
         f"`kill -CONT {pid}`, or end it with `kill -KILL {pid}`, and the next call starts another."

@@ -14,13 +14,17 @@ from ropewalk.edits.refusal import Refusal
 from ropewalk.server.document_symbols import serve_symbols
 from ropewalk.server.document_sync import serve_documents
 from ropewalk.server.language_server import Phase, Server
-from ropewalk.server.messages import Options, from_json
+from ropewalk.server.messages import Options, from_json, to_json
 from ropewalk.server.remote_editor import RemoteEditor
 from ropewalk.server.review_requests import serve_review
 from ropewalk.tools import history
 from ropewalk.tools.answer import Answer
 from ropewalk.tools.calls import Call, run_call
 from ropewalk.workspace.workspace import Workspace
+
+_ABOUT = types.ServerInfo("ropewalk", wire.VERSION)
+# Converted once, since tool clients connect often.
+_TOOL_GREETING = to_json(types.InitializeResult(types.ServerCapabilities(), _ABOUT))
 
 
 class Daemon(Protocol):
@@ -48,9 +52,8 @@ class ClientConnection:
         server = self._server = Server(client)
 
         @server.feature(types.INITIALIZE)
-        def initialize(params: types.InitializeParams) -> types.InitializeResult:
-            about = types.ServerInfo(server.name, server.version)
-            return types.InitializeResult(self._accept(params), about)
+        def initialize(params: types.InitializeParams) -> object:
+            return self._accept(params)
 
         @server.feature(types.SHUTDOWN)
         def shutdown(params: None) -> None:
@@ -73,7 +76,7 @@ class ClientConnection:
             self._remove_editor(said_goodbye=False)
             self._server.close()
 
-    def _accept(self, hello: types.InitializeParams) -> types.ServerCapabilities:
+    def _accept(self, hello: types.InitializeParams) -> object:
         given = hello.initialization_options  # LSP lets this be any value
         options = from_json(given, Options) if isinstance(given, dict) else Options()
         if options.ropewalk and options.ropewalk.protocol != wire.PROTOCOL:
@@ -87,8 +90,9 @@ class ClientConnection:
         role = options.ropewalk.role if options.ropewalk else "editor"
         self._serve_tools(in_threads=role != "tool")
         if role == "tool":
-            return types.ServerCapabilities()
-        return self._serve_editor(hello, options, has_plugin=role == "plugin")
+            return _TOOL_GREETING
+        capabilities = self._serve_editor(hello, options, has_plugin=role == "plugin")
+        return types.InitializeResult(capabilities, _ABOUT)
 
     def _serve_tools(self, *, in_threads: bool) -> None:
         """An editor's calls run `in_threads`, as they may wait for a reply from that editor."""
