@@ -96,6 +96,12 @@ class Analysis:
         refuse_wrong_indentation(text, language, old, new)
         return result
 
+    def find_and_replace(
+        self, selector: str, kind: str | None, new: bytes
+    ) -> tuple[Declaration, Replacement]:
+        old = self.find(selector, kind)
+        return old, self.replace(old, new)
+
     def block(self, line: int) -> BlockExtent:
         rope = self._rope
         offset = rope.line_start(line - 1)

@@ -59,6 +59,13 @@ class Source:
         result: Replacement = self._ask_or_refuse("replace", declaration, text, spent=spent)
         return result
 
+    def find_and_replace(
+        self, selector: str, kind: str | None, text: bytes
+    ) -> tuple[Declaration, Replacement]:
+        """`find` and then `replace`, in one round trip to the worker."""
+        declaration, replacement = self._ask_or_refuse("find_and_replace", selector, kind, text)
+        return declaration, replacement
+
     def block(self, line: int) -> BlockExtent:
         """The largest multi-line construct that begins on a line; SymbolError if there is none."""
         found: BlockExtent = self._ask_or_refuse("block", line)

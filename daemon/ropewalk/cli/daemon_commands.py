@@ -25,6 +25,10 @@ _DAEMON_GONE = (EOFError, ConnectionResetError, BrokenPipeError)
 @click.option("--detach", is_flag=True, hidden=True)
 def daemon(idle_seconds: float, detach: bool) -> None:
     """Run the daemon in the foreground."""
+    from ropewalk_symbols import start_worker
+
+    start_worker()  # it loads beside the imports below, so the first edit need not wait for it
+
     import sqlite3
 
     from ropewalk.history.journal import NewerJournalError

@@ -22,7 +22,7 @@ _LEAST_SECONDS = 0.25
 # that uses none, such as a stopped one.
 _STALLED_SECONDS = 20
 _TIME, _MEMORY = "time", "memory"
-_NEED_A_TREE = ("outline", "find", "replace", "block")
+_NEED_A_TREE = ("outline", "find", "replace", "find_and_replace", "block")
 
 
 class WorkerPool:
@@ -53,7 +53,7 @@ class WorkerPool:
         for attempt in range(3):
             worker, waited = self._acquire(question)
             spent += waited
-            cpu_before, memory_before = worker.cpu_seconds, worker.memory
+            memory_before = worker.memory
             try:
                 reply = worker.ask(question, max(allowance - spent, _LEAST_SECONDS))
             except BaseException as error:
@@ -61,9 +61,10 @@ class WorkerPool:
                 if not isinstance(error, WorkerEndedError):
                     raise
             else:
+                spent += worker.job_cpu
                 self._release(worker, question, reply)
-                return reply.result, spent + reply.cpu_seconds - cpu_before
-            spent += worker.measure_cpu() - cpu_before
+                return reply.result, spent
+            spent += worker.job_cpu
             if worker.ended_for == _TIME or spent > allowance:
                 break
             if worker.ended_for and memory_before > WORKER_MEMORY // 3 and not attempt:
@@ -181,10 +182,9 @@ class WorkerPool:
         if not (slow or even_if_quick):
             return
         for worker, job in slow.items():
+            worker.measure_cpu()
             is_stalled = now - job.started > _STALLED_SECONDS + 4 * job.seconds
-            if (
-                is_stalled or worker.measure_cpu() - job.cpu_before > job.seconds
-            ) and worker.job is job:
+            if (is_stalled or worker.job_cpu > job.seconds) and worker.job is job:
                 worker.end(_TIME)
         for worker in workers:
             worker.measure_memory()

@@ -17,6 +17,7 @@ from ropewalk_symbols.parsing.budgets import LARGEST_BYTES
 
 _MOST_TEXTS = 256
 _MOST_TEXT_BYTES = 24 << 20
+_START_SECONDS = 10
 
 
 class Question(NamedTuple):
@@ -35,7 +36,6 @@ class RunningJob(NamedTuple):
 
     question: Question
     started: float
-    cpu_before: float
     seconds: float
 
 
@@ -48,12 +48,11 @@ class WorkerProcess:
 
     def __init__(self) -> None:
         self.job: RunningJob | None = None
-        self.cpu_seconds = 0.0  # as of its last reply
         self.memory = 0  # as last measured
         self.ended_for = ""  # the limit that it passed, if that is why it ended
         self._texts: OrderedDict[str, tuple[int, int]] = OrderedDict()  # serial and size by path
         self._text_bytes = 0
-        self._measured_cpu = 0.0
+        self._cpu_before_job = self._cpu = 0.0
         self._ready = False
         self._child = subprocess.Popen(
             [sys.executable, "-P", "-m", f"{__package__}.worker", str(os.getpid())],
@@ -68,12 +67,14 @@ class WorkerProcess:
         """Blocks until the worker answers or ends. The pool's watchdog enforces `seconds`."""
         stdin, stdout = self._child.stdin, self._child.stdout
         assert stdin and stdout
-        self.job = RunningJob(question, monotonic(), self.cpu_seconds, seconds)
         try:
             if not self._ready:
+                self.job = RunningJob(question, monotonic(), _START_SECONDS)
                 # In a virtual environment on Windows, the child only launches the interpreter.
                 self._process, self._ready = psutil.Process(pickle.load(stdout)), True
-                self.job = RunningJob(question, monotonic(), self.measure_cpu(), seconds)
+                self.measure_cpu()
+            self._cpu_before_job = self._cpu
+            self.job = RunningJob(question, monotonic(), seconds)
             send(stdin, self._job_for(question))
             while isinstance(message := pickle.load(stdout), RopeQuestion):
                 snapshot = question.after if message.changed else question.snapshot
@@ -84,15 +85,19 @@ class WorkerProcess:
         finally:
             self.job = None
         reply: WorkerReply = message
-        self.cpu_seconds = reply.cpu_seconds
+        self._cpu = reply.cpu_seconds
         return reply
 
-    def measure_cpu(self) -> float:
-        """The CPU time that it has used, or had when it was last measured."""
+    @property
+    def job_cpu(self) -> float:
+        """The CPU time of its current or last job, as last measured."""
+        return self._cpu - self._cpu_before_job
+
+    def measure_cpu(self) -> None:
+        """Updates `job_cpu`."""
         with suppress(psutil.Error):
             times = self._process.cpu_times()
-            self._measured_cpu = times.user + times.system
-        return max(self._measured_cpu, self.cpu_seconds)
+            self._cpu = max(times.user + times.system, self._cpu)
 
     def measure_memory(self) -> None:
         """Updates `memory`."""

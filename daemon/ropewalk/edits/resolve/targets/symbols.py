@@ -7,7 +7,7 @@ from ropewalk.edits.file_state import FileState
 from ropewalk.edits.lines import describe, rows_of
 from ropewalk.edits.request import Symbol
 from ropewalk.edits.resolve.endings import Endings
-from ropewalk.edits.resolve.matching import find_symbol, symbol_refusal
+from ropewalk.edits.resolve.matching import symbol_refusal
 from ropewalk.edits.resolve.numbering import Numbering
 from ropewalk.edits.seen.events import SELECTORS
 from ropewalk_buffers import Rope, Snapshot, Splice
@@ -19,10 +19,13 @@ def replace_symbol(
 ) -> tuple[list[Splice], list[str]]:
     """The splices that replace or delete a declaration, and notes of what they take."""
     file, rope = numbering.file, numbering.file.snapshot.rope
-    source, declaration = find_symbol(file, _renumbered(numbering.of_listing(SELECTORS), target))
-    text = endings.like_line(content, declaration.first_line - 1)
+    symbol = _renumbered(numbering.of_listing(SELECTORS), target)
+    source, text = Source(file.path, file.snapshot), endings.like_line(content, 0)
     try:
-        replacement = source.replace(declaration, text)
+        declaration, replacement = source.find_and_replace(symbol.selector, symbol.kind, text)
+        # In a file with mixed endings, the declaration's line may end unlike the first.
+        if (fitting := endings.like_line(content, declaration.first_line - 1)) != text:
+            replacement = source.replace(declaration, fitting)
     except SymbolError as error:
         raise symbol_refusal(file, error) from None
     for start, end, _ in replacement.splices:
