@@ -1,6 +1,8 @@
 """The package's entry point. Each question goes to a worker process, within limits."""
 
 import logging
+from collections.abc import Callable
+from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
@@ -74,32 +76,46 @@ class Source:
     def enclosing(self, offsets: list[int]) -> list[str | None]:
         """The qualified name around each offset, where it can be told in a few milliseconds."""
         try:
-            names: list[str | None] = self._ask("enclosing", (offsets,))
+            names: list[str | None] = self._answer(
+                WORKERS.ask(self._question("enclosing", offsets))
+            )
         except UnreadableError:
             return [None] * len(offsets)
         return names
 
     def check(self, after: Snapshot, change: Change) -> SyntaxReport:
         """The syntax errors that `change`, which gives `after`, brings in, or why it is unknown."""
+        return self.begin_check(after, change)()
+
+    def begin_check(self, after: Snapshot, change: Change) -> Callable[[], SyntaxReport]:
+        """Starts `check`, so that the caller can do other work meanwhile.
+
+        The returned function waits for the report. It must be called, once, as a worker is
+        reserved until then.
+        """
         if not change or language_of(self._path).check == "none":
-            return SyntaxReport([])
+            return partial(SyntaxReport, [])
         if sum(len(splice.text) for splice in change) > 2 * MOST_CHECKED_BYTES:
-            return SyntaxReport([], "the edit is too large to check")
+            return partial(SyntaxReport, [], "the edit is too large to check")
+        question = self._question("check", change)._replace(after=after)
         try:
-            report: SyntaxReport = self._ask(
-                "check", (change,), after, _SPENT.get(self._snapshot, 0)
-            )
+            return partial(self._report, WORKERS.ask(question, _SPENT.pop(self._snapshot, 0)))
+        except UnreadableError as error:
+            return partial(SyntaxReport, [], error.reason)
+
+    def _report(self, pending: Callable[[], tuple[Any, float]]) -> SyntaxReport:
+        try:
+            report: SyntaxReport = self._answer(pending)
         except UnreadableError as error:
             return SyntaxReport([], error.reason)
-        finally:
-            _SPENT.pop(self._snapshot, 0)
+        _SPENT.pop(self._snapshot, 0)
         return report
 
     def _ask_or_refuse(self, method: str, *arguments: object, spent: float = 0) -> Any:
         try:
             if len(self._snapshot.rope) > LARGEST_BYTES:
                 raise UnreadableError("it is too large to parse")
-            return self._ask(method, arguments, spent=spent)
+            return self._answer(WORKERS.ask(self._question(method, *arguments), spent))
         except UnreadableError as error:
             raise SymbolError(
                 error.code,
@@ -107,15 +123,12 @@ class Source:
                 "Use search, and edit it by text or by line numbers.",
             ) from None
 
-    def _ask(
-        self,
-        method: str,
-        arguments: tuple[object, ...],
-        after: Snapshot | None = None,
-        spent: float = 0,
-    ) -> Any:
-        question = Question(self._path, self._snapshot, method, arguments, after, self._scan_only)
-        result, _SPENT[self._snapshot] = WORKERS.ask(question, spent)
+    def _question(self, method: str, *arguments: object) -> Question:
+        return Question(self._path, self._snapshot, method, arguments, scan_only=self._scan_only)
+
+    def _answer(self, pending: Callable[[], tuple[Any, float]]) -> Any:
+        """Waits for a worker's result, and raises it if it is an exception."""
+        result, _SPENT[self._snapshot] = pending()
         if isinstance(result, RuntimeError):
             _log.error("%s", result)
             raise UnreadableError("an internal error occurred, which is in the log")

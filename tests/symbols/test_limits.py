@@ -9,7 +9,7 @@ import psutil
 import pytest
 
 from ropewalk_buffers import Change, Snapshot, Splice
-from ropewalk_symbols import SymbolError
+from ropewalk_symbols import Source, SymbolError
 from tests.harness.agents import Agent, done, refused
 from tests.harness.home import wait_until
 from tests.harness.lsp import PlainEditor
@@ -140,3 +140,10 @@ print("found", source.find("a").name)
     output = subprocess.check_output([sys.executable, "-c", script], env=env, text=True)
     assert "TOML grammar is not installed, or failed to load" in output
     assert "found a" in output
+
+
+def test_a_check_that_is_begun_does_not_hold_up_other_calls():
+    before, change = Snapshot(b"a = 1\n"), Change([Splice(4, 4, b"(")])
+    report = Source("begun.py", before).begin_check(before.apply(change), change)
+    assert Source("begun.py", before).find("a").first_line == 1
+    assert report().problems[0].message == "'(' was never closed"

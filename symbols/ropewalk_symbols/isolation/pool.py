@@ -3,7 +3,9 @@
 import atexit
 import threading
 from collections import OrderedDict
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
+from functools import partial
 from time import monotonic, sleep
 from typing import Any
 
@@ -43,38 +45,49 @@ class WorkerPool:
             if len(self._busy) == len(self._workers) < _MOST_WORKERS:
                 self._new_worker()
 
-    def ask(self, question: Question, spent: float = 0) -> tuple[Any, float]:
-        """The answer, and `spent` plus the CPU time that it took; UnreadableError at a limit.
+    def ask(self, question: Question, spent: float = 0) -> Callable[[], tuple[Any, float]]:
+        """Gives a question to a worker, which is reserved until the returned function is called.
 
-        `spent` is what earlier questions for the same edit have used of the text's allowance.
+        That function gives the answer, and `spent` plus the CPU time that it took. `spent` is what
+        earlier questions for the same edit have used of the text's allowance. Either step raises
+        UnreadableError at a limit.
         """
-        allowance = job_seconds(len(question.snapshot.rope))
-        can_scan = question.method in _NEED_A_TREE and language_of(question.path).scanner
-        for attempt in range(3):
-            worker, waited = self._acquire(question)
-            spent += waited
-            memory_before = worker.memory
-            try:
-                reply = worker.ask(question, max(allowance - spent, _LEAST_SECONDS))
-            except BaseException as error:
-                self._discard(worker)
-                if not isinstance(error, WorkerEndedError):
-                    raise
-            else:
-                spent += worker.job_cpu
-                self._release(worker, question, reply)
-                return reply.result, spent
+        worker, waited = self._acquire(question)
+        spent, allowance = spent + waited, job_seconds(len(question.snapshot.rope))
+        was_crowded = worker.memory > WORKER_MEMORY // 3
+        with self._discarded_on_error(worker):
+            worker.ask(question, max(allowance - spent, _LEAST_SECONDS))
+        return partial(self._answer, worker, question, spent, was_crowded=was_crowded)
+
+    def _answer(
+        self, worker: WorkerProcess, question: Question, spent: float, *, was_crowded: bool
+    ) -> tuple[Any, float]:
+        """Waits for a worker's answer. If the worker ends first, it asks again if that may help."""
+        with suppress(WorkerEndedError):
+            with self._discarded_on_error(worker):
+                reply = worker.reply()
             spent += worker.job_cpu
-            if worker.ended_for == _TIME or spent > allowance:
-                break
-            if worker.ended_for and memory_before > WORKER_MEMORY // 3 and not attempt:
-                continue  # other files' trees took the room, and they are gone now
-            if not can_scan or question.scan_only:
-                break
-            question = question._replace(scan_only=True)
+            self._release(worker, question, reply)
+            return reply.result, spent
+        spent += worker.job_cpu
+        if worker.ended_for != _TIME and spent < job_seconds(len(question.snapshot.rope)):
+            if worker.ended_for and was_crowded:  # other files' trees took the room, and are gone
+                return self.ask(question, spent)()
+            can_scan = question.method in _NEED_A_TREE and language_of(question.path).scanner
+            if can_scan and not question.scan_only:
+                return self.ask(question._replace(scan_only=True), spent)()
         if worker.ended_for:
             raise UnreadableError(f"reading it took too much {worker.ended_for}")
         raise UnreadableError("the process that read it crashed")
+
+    @contextmanager
+    def _discarded_on_error(self, worker: WorkerProcess) -> Iterator[None]:
+        """After any error, a worker's pipes may hold half a message."""
+        try:
+            yield
+        except BaseException:
+            self._discard(worker)
+            raise
 
     def _acquire(self, question: Question) -> tuple[WorkerProcess, float]:
         """Takes a worker. Also gives the time spent waiting for its parse of this file."""
@@ -131,12 +144,9 @@ class WorkerPool:
 
     def _parse(self, worker: WorkerProcess, question: Question) -> None:
         self.start()  # for the edits that come meanwhile
-        try:
-            reply = worker.ask(question, job_seconds(len(question.snapshot.rope)))
-        except WorkerEndedError:
-            self._discard(worker)
-        else:
-            self._release(worker, question, reply)
+        with suppress(WorkerEndedError), self._discarded_on_error(worker):
+            worker.ask(question, job_seconds(len(question.snapshot.rope)))
+            self._release(worker, question, worker.reply())
 
     def _new_worker(self) -> WorkerProcess:
         try:

@@ -18,6 +18,7 @@ from ropewalk_symbols.parsing.budgets import LARGEST_BYTES
 _MOST_TEXTS = 256
 _MOST_TEXT_BYTES = 24 << 20
 _START_SECONDS = 10
+_BROKEN = (OSError, EOFError, pickle.UnpicklingError, psutil.Error)
 
 
 class Question(NamedTuple):
@@ -63,8 +64,8 @@ class WorkerProcess:
         )
         self._process = psutil.Process(self._child.pid)
 
-    def ask(self, question: Question, seconds: float) -> WorkerReply:
-        """Blocks until the worker answers or ends. The pool's watchdog enforces `seconds`."""
+    def ask(self, question: Question, seconds: float) -> None:
+        """Starts a job, for which the pool's watchdog enforces `seconds`. `reply` must follow."""
         stdin, stdout = self._child.stdin, self._child.stdout
         assert stdin and stdout
         try:
@@ -76,17 +77,26 @@ class WorkerProcess:
             self._cpu_before_job = self._cpu
             self.job = RunningJob(question, monotonic(), seconds)
             send(stdin, self._job_for(question))
+        except _BROKEN:
+            self.end()  # `reply` will find it gone
+
+    def reply(self) -> WorkerReply:
+        """Blocks until the worker answers; WorkerEndedError if it ends first."""
+        stdin, stdout, job = self._child.stdin, self._child.stdout, self.job
+        assert stdin and stdout and job
+        try:
             while isinstance(message := pickle.load(stdout), RopeQuestion):
-                snapshot = question.after if message.changed else question.snapshot
+                snapshot = job.question.after if message.changed else job.question.snapshot
                 assert snapshot
                 send(stdin, getattr(snapshot.rope, message.method)(*message.arguments))
-        except (OSError, EOFError, pickle.UnpicklingError, psutil.Error):
+        except _BROKEN:
             raise WorkerEndedError from None
         finally:
             self.job = None
-        reply: WorkerReply = message
-        self._cpu = reply.cpu_seconds
-        return reply
+        if not isinstance(message, WorkerReply):
+            raise WorkerEndedError
+        self._cpu = message.cpu_seconds
+        return message
 
     @property
     def job_cpu(self) -> float:
@@ -111,13 +121,13 @@ class WorkerProcess:
         return self._child.poll() is not None
 
     def end(self, limit: str = "") -> None:
-        """Kills it, which makes a waiting `ask` raise."""
+        """Kills it, which makes a waiting `reply` raise."""
         self.ended_for = self.ended_for or limit
         with suppress(psutil.Error):
             self._process.kill()
 
     def close(self) -> None:
-        """Kills it and frees its pipes. No `ask` may be under way."""
+        """Kills it and frees its pipes. No other thread may be using them."""
         self.end()
         with suppress(OSError), self._child:
             pass

@@ -21,6 +21,8 @@ from ropewalk_symbols.parsing.trees import TREES
 from ropewalk_symbols.values import SymbolError, UnreadableError
 
 _STUCK_SECONDS = 60
+# PYTHONUNBUFFERED would make `sys.stdout.buffer` a raw stream, whose writes can be partial.
+_REPLIES = open(sys.stdout.fileno(), "wb", closefd=False)  # noqa: SIM115
 
 
 class _RemoteRope(Rope):
@@ -47,7 +49,7 @@ class _RemoteRope(Rope):
         return int(self._ask("line_of", (offset,)))
 
     def _ask(self, method: str, arguments: tuple[int, ...]) -> Any:
-        send(sys.stdout.buffer, RopeQuestion(self._changed, method, arguments))
+        send(_REPLIES, RopeQuestion(self._changed, method, arguments))
         return pickle.load(sys.stdin.buffer)
 
 
@@ -57,7 +59,7 @@ def main() -> None:
     gc.freeze()
     gc.set_threshold(100_000)  # an outline makes many objects and no cycles
     snapshots: dict[str, Snapshot] = {}
-    send(sys.stdout.buffer, os.getpid())
+    send(_REPLIES, os.getpid())
     while True:
         try:
             job = pickle.load(sys.stdin.buffer)
@@ -65,7 +67,7 @@ def main() -> None:
             os._exit(0)  # freeing every tree first would only keep the memory for longer
         TREES.put_off = False
         result = _result(job, snapshots)
-        send(sys.stdout.buffer, WorkerReply(result, time.process_time(), TREES.put_off))
+        send(_REPLIES, WorkerReply(result, time.process_time(), TREES.put_off))
 
 
 def _result(job: WorkerJob, snapshots: dict[str, Snapshot]) -> object:
