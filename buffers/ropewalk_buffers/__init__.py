@@ -10,7 +10,7 @@ from ropewalk_buffers.file_format import (
     is_all_crlf,
     is_utf8,
 )
-from ropewalk_buffers.line_diff import count_lines, diff_lines, split_lines
+from ropewalk_buffers.line_diff import count_lines, diff_lines, similarity, split_lines
 from ropewalk_buffers.line_set import BEYOND, LineSet
 from ropewalk_buffers.occurrences import find_lines, occurrences
 from ropewalk_buffers.position_map import ByteRegion, LineRegion, PositionMap, compose
@@ -46,5 +46,6 @@ __all__ = [
     "is_utf8",
     "narrowed",
     "occurrences",
+    "similarity",
     "split_lines",
 ]

@@ -53,6 +53,12 @@ def diff_lines(old: bytes, new: bytes) -> list[LineRegion]:
     return hunks
 
 
+def similarity(old: bytes, new: bytes) -> float:
+    """The share of the longer text's lines that the other has too, in any order."""
+    left, right = Counter(old.splitlines()), Counter(new.splitlines())
+    return (left & right).total() / max(left.total(), right.total()) if old or new else 1.0
+
+
 def _landmarks(left: list[int], right: list[int]) -> list[tuple[int, int]]:
     """The longest ordered run of lines that occur exactly once on each side."""
     left_counts, right_counts = Counter(left), Counter(right)

@@ -15,7 +15,7 @@ from ropewalk.edits.seen.events import FileEvent, Viewed
 from ropewalk.edits.seen.knowledge import Knowledge
 from ropewalk.history.diff_text import diff_text
 from ropewalk.history.record import record
-from ropewalk.history.tracing import Tracer
+from ropewalk.history.rollback import plan_rollback
 from ropewalk_buffers import Snapshot, decode
 
 FIVE = b"def f():\n    one\n\ntwo\ntwo\n"
@@ -93,8 +93,9 @@ def attempt(dialect, patch, data):
         recorded = record(step)
         diff_text([recorded], str, as_stored=True)
         if isinstance(step, Rewrite):
-            undo = Tracer(recorded, 0, step.after.snapshot).reverse_all(recorded.hunks)
-            assert bytes(undo.apply(step.after.snapshot.rope)) == text
+            edited = FileState(*[step.path] * 3, step.after, Knowledge(), exists=True)
+            undo = plan_rollback(step, {step.path: edited}).steps
+            assert bytes((undo[0] if undo else step).after.snapshot.rope) == text
 
 
 @pytest.mark.parametrize("dialect", SEEDS)

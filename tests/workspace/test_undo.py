@@ -19,13 +19,12 @@ def file(root):
         (("line 11", "eleven"), True),
         (("line 1\n", "top\n" * 9), True),
         (("ten", "ten # note"), False),
-        (("= 'x'", "= 'x'  # note"), True),
+        (("ten", "TEN"), False),
     ],
 )
 def test_undo_keeps_later_work_or_refuses_and_stays(home, file, later, undone):
-    file.write_text(TEXT.replace("line 10", "ten = 'x'") if later[0] == "= 'x'" else TEXT)
     before, agent = file.read_text(), viewer(home, file)
-    done(agent.replace_lines(file, 10, 10, "TEN = 'x'" if later[0] == "= 'x'" else "ten"))
+    done(agent.replace_lines(file, 10, 10, "ten"))
     rewrite(file, *later)
     if undone:
         done(agent.undo(file))

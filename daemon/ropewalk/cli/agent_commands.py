@@ -60,6 +60,14 @@ def mcp(**options: Any) -> None:
 @click.option(
     "--session", envvar="ROPEWALK_SESSION", show_envvar=True, help="A name that links calls."
 )
+@click.option(
+    "--agent",
+    envvar="ROPEWALK_AGENT",
+    show_envvar=True,
+    default="shell",
+    show_default=True,
+    help="The name in the log and in review.",
+)
 @click.option("--preview", is_flag=True, help="Show the diff and write nothing.")
 @click.option("--json", "as_json", is_flag=True, help="Print every field of the result.")
 def call(tool: str, arguments: str, preview: bool, as_json: bool, **options: Any) -> None:
@@ -76,7 +84,7 @@ def call(tool: str, arguments: str, preview: bool, as_json: bool, **options: Any
         raise click.BadParameter(f"not JSON: {error}", param_hint="JSON") from None
     if not isinstance(parsed, dict):
         raise click.BadParameter("expected an object", param_hint="JSON")
-    with connect(agent="shell", **options) as client:
+    with connect(**options) as client:
         client.settings |= {"session": options["session"] or None, "details": as_json}
         result = client.call(tool, parsed, preview=preview)
     print_json(result.as_json()) if as_json else print_text(result.text)

@@ -1,4 +1,4 @@
-"""The commands by which a person sees and takes back agents' changes."""
+"""The commands by which a person sees, keeps and takes back agents' changes."""
 
 import os
 import sys
@@ -17,7 +17,7 @@ _Json = dict[str, Any]
 _VERBS = {"create": "created ", "delete": "deleted ", "mode": "mode of "}
 _DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
 
-_id = click.argument("identity", metavar="[ID]", type=click.IntRange(1, 2**62), required=False)
+_subject = click.argument("subject", metavar="[ID | PATH]", required=False)
 _session = click.option(
     "--session", help="Only this session's changes, by the id that the log shows."
 )
@@ -29,28 +29,39 @@ _json = click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @click.option(
     "-n", "--limit", type=click.IntRange(1, 2**62), default=20, show_default=True, help="How many."
 )
+@click.option("--sessions", is_flag=True, help="One line for each agent's run.")
 @_json
-def log(session: str | None, limit: int, as_json: bool) -> None:
+def log(session: str | None, limit: int, sessions: bool, as_json: bool) -> None:
     """List agents' changes to files under this folder, newest first."""
-    operations = _ask("log", as_json, session=session, limit=limit)["operations"]
+    reply = _ask("log", as_json, session=session, limit=limit, sessions=sessions)
+    entries = reply["sessions" if sessions else "operations"]
     if as_json:
-        print_json(operations)
-    elif not operations:
+        print_json(entries)
+    elif not entries:
         print("No agent has changed a file under this folder.")
     else:
-        print("\n".join(line for operation in operations for line in _entry(operation)))
+        lines = map(_run, entries) if sessions else (line for e in entries for line in _entry(e))
+        print("\n".join(lines))
+    if reply["more"]:
+        print(f"There are more. To see them: -n {10 * limit}", file=sys.stderr)
 
 
 @click.command()
-@_id
+@_subject
 @_session
+@click.option("--stat", is_flag=True, help="Only each file's lines added and removed.")
 @_json
-def diff(identity: int | None, session: str | None, as_json: bool) -> None:
-    """Show one change, or all that are neither kept nor undone. Piped, it suits `git apply`."""
+def diff(subject: str | None, session: str | None, stat: bool, as_json: bool) -> None:
+    """Show one change, or all that await review. Piped, it suits `git apply`."""
     piped = not sys.stdout.isatty() and not as_json
-    text = _ask("diff", as_json, id=identity, session=session, asStored=piped)["diff"]
+    reply = _ask("diff", as_json, session=session, asStored=piped, **_selected(subject))
+    text = reply["diff"]
+    for reason in reply["skipped"]:
+        print(f"Left out: {one_line(reason)}", file=sys.stderr)
     if as_json:
-        print_json({"diff": text})
+        print_json({"files": reply["files"]} if stat else {"diff": text})
+    elif stat:
+        print("".join(f"{line}\n" for line in _stat(reply["files"])), end="")
     elif piped:
         print_text(text, end="")
     else:
@@ -65,16 +76,56 @@ def diff(identity: int | None, session: str | None, as_json: bool) -> None:
 
 
 @click.command()
-@_id
+@_subject
 @_session
 @_json
-def undo(identity: int | None, session: str | None, as_json: bool) -> None:
-    """Take back one change, a whole session's, or the latest. Others' later work stays.
-
-    An undo is a change too: undo its ID to redo.
-    """
-    reply = _ask("undo", as_json, id=identity, session=session, umask=current_umask())
+def keep(subject: str | None, session: str | None, as_json: bool) -> None:
+    """Accept changes that await review: one, a path's, a session's, or all under this folder."""
+    reply = _ask("accept", as_json, session=session, **_selected(subject))
     print_json(reply) if as_json else print_text(reply["text"])
+
+
+@click.command()
+@_subject
+@_session
+@click.option("--force", is_flag=True, help="Restore the earlier lines over later changes.")
+@click.option("--rest", is_flag=True, help="Leave the files that conflict, and undo the others.")
+@_json
+def undo(subject: str | None, session: str | None, as_json: bool, **options: bool) -> None:
+    """Take back one change, a session's, the latest, or what awaits review under a path.
+
+    Others' later work stays. An undo is a change too: undo its ID to redo.
+    """
+    selected = _selected(subject)
+    reply = _ask("undo", as_json, session=session, umask=current_umask(), **selected, **options)
+    print_json(reply) if as_json else print_text(reply["text"])
+
+
+def _selected(subject: str | None) -> _Json:
+    """A number is a change's id. A file that is named by one is spelled `./12`."""
+    if subject is None:
+        return {}
+    if subject.isascii() and subject.isdigit():
+        return {"id": click.IntRange(1, 2**62)(subject)}
+    folder, name = os.path.split(os.path.abspath(subject))
+    entry = os.path.join(os.path.realpath(folder), name)
+    return {"path": os.path.realpath(entry) if os.path.exists(entry) else entry}
+
+
+def _next_steps(reply: _Json) -> list[str]:
+    """What a person can do about a conflict."""
+    first = ", then ".join(f"`ropewalk undo {each}`" for each in reply.get("undoFirst", [])[:3])
+    steps = [
+        (first, f"take back the later change first: {first}"),
+        (reply.get("hasRest"), "undo the other files: add --rest"),
+        (
+            reply.get("canForce"),
+            "restore the earlier lines anyway, which can be undone: add --force",
+        ),
+        ("conflicts" in reply, "see the change with `ropewalk diff ID`, and edit the file by hand"),
+    ]
+    offered = [f"  - {text}" for possible, text in steps if possible]
+    return ["You can:", *offered] if offered else []
 
 
 def _ask(name: str, as_json: bool, **selection: object) -> _Json:
@@ -88,16 +139,17 @@ def _ask(name: str, as_json: bool, **selection: object) -> _Json:
                 "The daemon stopped. See `ropewalk log` for what landed."
             ) from None
     if not reply["ok"]:
-        print_json(reply) if as_json else print(inert(reply["text"]), file=sys.stderr)
+        print_json(reply) if as_json else print(
+            inert("\n".join([reply["text"], *_next_steps(reply)])), file=sys.stderr
+        )
         sys.exit(1)
     return reply
 
 
 def _entry(operation: _Json) -> list[str]:
-    when = time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(operation["time"]))
     parts = [
         _styled(str(operation["id"]), fg="yellow"),
-        when,
+        _when(operation),
         _styled(one_line(operation["agent"]), bold=True),
     ]
     parts.append(f"session {one_line(operation['session'])}")
@@ -105,18 +157,40 @@ def _entry(operation: _Json) -> list[str]:
         parts.append(f"undoes {undone[0]}" if len(undone) == 1 else f"undoes {len(undone)} changes")
     if operation["status"] != "done":
         parts.append(f"({operation['status']})")
-    lines = ["  ".join(parts)]
-    for file in operation["files"]:
-        name = _VERBS.get(file["kind"], "") + one_line(file["path"])
-        if file["destination"]:
-            lines.append(f"    moved {name} to {one_line(file['destination'])}")
-        else:
-            counts = (
-                _styled(f"+{file['added']}", fg="green"),
-                _styled(f"-{file['removed']}", fg="red"),
-            )
-            lines.append(f"    {name}  {' '.join(counts)}{'  (unsaved)' * file['unsaved']}")
-    return lines
+    return ["  ".join(parts), *(f"    {_file(file)}" for file in operation["files"])]
+
+
+def _run(run: _Json) -> str:
+    totals = f"{_count(run['changes'], 'change')} in {_count(run['files'], 'file')}"
+    parts = [_styled(one_line(run["session"]), fg="yellow"), _when(run)]
+    parts += [_styled(one_line(run["agent"]), bold=True), totals, _line_counts(run)]
+    return "  ".join(parts + [f"({run['undone']} undone)"] * bool(run["undone"]))
+
+
+def _stat(files: list[_Json]) -> list[str]:
+    totals = {key: sum(file[key] for file in files) for key in ("added", "removed")}
+    count = _count(len({file["path"] for file in files}), "file")
+    return [*map(_file, files), f"{count}  {_line_counts(totals)}"] if files else []
+
+
+def _file(file: _Json) -> str:
+    name = _VERBS.get(file["kind"], "") + one_line(file["path"])
+    if file["destination"]:
+        return f"moved {name} to {one_line(file['destination'])}"
+    return f"{name}  {_line_counts(file)}{'  (unsaved)' if file.get('unsaved') else ''}"
+
+
+def _line_counts(entry: _Json) -> str:
+    added, removed = f"+{entry['added']}", f"-{entry['removed']}"
+    return f"{_styled(added, fg='green')} {_styled(removed, fg='red')}"
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
+
+
+def _when(entry: _Json) -> str:
+    return time.strftime("%Y-%m-%d %H:%M:%S", time.localtime(entry["time"]))
 
 
 def _styled(text: str, **style: Any) -> str:
@@ -127,4 +201,4 @@ def _styled(text: str, **style: Any) -> str:
     )
 
 
-COMMANDS = (log, diff, undo)
+COMMANDS = (log, diff, keep, undo)

@@ -36,6 +36,10 @@ class Create(Struct, frozen=True):
     executable: bool = False
     link: str | None = None
 
+    def mode_under(self, umask: int) -> int:
+        """The permissions that the file gets."""
+        return self.mode or (0o777 if self.executable else 0o666) & ~umask
+
 
 class Delete(Struct, frozen=True):
     """The removal of a file, or of a symlink to `link`, and of `folders` if that empties them."""

@@ -54,12 +54,10 @@ def _hunks(record: StepRecord, as_stored: bool) -> Iterator[bytes]:
             rows = _with_boms(rows, record.boms)
         old, new = (sum(sign != other for sign, _ in rows) for other in (b"+", b"-"))
         if rows:
-            yield b"@@ -%d,%d +%d,%d @@\n" % (
-                first - growth + bool(old),
-                old,
-                first + bool(new),
-                new,
-            )
+            said = [record.headings.get(row, "") for row in range(first, first + new + 1)]
+            heading = "".join(f" {text};" for text in dict.fromkeys(said) if text).removesuffix(";")
+            numbers = first - growth + bool(old), old, first + bool(new), new
+            yield b"@@ -%d,%d +%d,%d @@%b\n" % (*numbers, heading.encode())
         growth += new - old
         for sign, line in rows:
             yield (

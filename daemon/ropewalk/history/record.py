@@ -1,13 +1,11 @@
-"""What the journal keeps of a step: enough to show it and to take it back, and no more."""
+"""A step as the log and diffs show it, and as recovery looks for it on disk."""
 
 from typing import Literal
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from ropewalk.edits.content import Content
 from ropewalk.edits.plan import Create, Delete, Move, Rewrite, SetMode, Step
-from ropewalk.history.windows import Windows
 from ropewalk_buffers import FileFormat, LineRegion, Rope, count_lines
 
 CONTEXT = 3
@@ -17,8 +15,7 @@ _MOST_CONTEXT_BYTES = 1 << 16
 class RecordedHunk(Struct, frozen=True, array_like=True):
     """`new`, at `row` and `offset` of the text after the step, took the place of `old`.
 
-    `above` and `below` are the lines around it in that text. `copies` says how often each of
-    `windows` occurred there (0: too often), and `rank` which copy of the widest this one is.
+    `above` and `below` are the lines around it in that text.
     """
 
     row: int
@@ -27,14 +24,6 @@ class RecordedHunk(Struct, frozen=True, array_like=True):
     new: bytes
     above: bytes = b""
     below: bytes = b""
-    copies: tuple[int, ...] = (0, 0, 0, 0)
-    rank: int = 0
-
-    def windows(self) -> list[tuple[bytes, int]]:
-        """Texts that find the hunk again, narrowest first, each with `new`'s offset in it."""
-        above, new, below = self.above, self.new, self.below
-        lead = len(above)
-        return [(new, 0), (above + new, lead), (new + below, 0), (above + new + below, lead)]
 
 
 class StepRecord(Struct, frozen=True, omit_defaults=True):
@@ -51,16 +40,13 @@ class StepRecord(Struct, frozen=True, omit_defaults=True):
     modes: tuple[int, int] = (0, 0)
     link: str | None = None
     folders: tuple[str, ...] = ()
+    # What a diff says after a hunk's numbers, by the hunk's row.
+    headings: dict[int, str] = {}
 
     @property
     def paths(self) -> tuple[str, ...]:
         """The path, and for a move its destination."""
         return (self.path, self.destination) if self.destination else (self.path,)
-
-    @property
-    def parts(self) -> range:
-        """The indexes of what can be kept or undone apart: each hunk, or else the one step."""
-        return range(max(len(self.hunks), 1))
 
     @property
     def format_before(self) -> FileFormat:
@@ -75,23 +61,16 @@ class StepRecord(Struct, frozen=True, omit_defaults=True):
         )
 
 
-def windows_of(hunks: list[RecordedHunk], rope: Rope) -> Windows:
-    """What finds these hunks' windows in a text."""
-    return Windows(rope, (text for h in hunks for text in (h.above, h.new, h.below)), len(hunks))
-
-
 def record(step: Step, folders: tuple[str, ...] = ()) -> StepRecord:
     """The record of a step, for which `folders` have to be made."""
     match step:
         case Rewrite(path, before, _, after, delta):
-            hunks = [_hunk(delta.old, delta.new, rows) for rows in delta.hunks]
-            windows = windows_of(hunks, delta.new)
             return StepRecord(
                 "rewrite",
                 path,
                 before=before.snapshot.fingerprint,
                 after=after.snapshot.fingerprint,
-                hunks=[_counted(hunk, windows) for hunk in hunks],
+                hunks=[_hunk(delta.old, delta.new, rows) for rows in delta.hunks],
                 encoding=before.format.encoding,
                 boms=(before.format.bom, after.format.bom),
             )
@@ -138,14 +117,3 @@ def _hunk(old: Rope, new: Rope, rows: LineRegion) -> RecordedHunk:
         bottom = new.line_start(d + 1)
     texts = old.lines(a, b), new.slice(start, end), new.slice(top, start), new.slice(end, bottom)
     return RecordedHunk(c, start, *texts)
-
-
-def _counted(hunk: RecordedHunk, windows: Windows) -> RecordedHunk:
-    copies: list[int] = []
-    for window, _ in hunk.windows():
-        found = windows.find(window)
-        if len(found) == 1 and not copies:
-            return replace(hunk, copies=(1, 1, 1, 1))  # then so is all that holds it
-        copies.append(len(found))
-    rank = found.index(hunk.offset - len(hunk.above)) if found else 0
-    return replace(hunk, copies=tuple(copies), rank=rank)

@@ -122,7 +122,11 @@ class ClientConnection:
         def undo(params: history.Selection) -> object:
             return _result_or_refusal(lambda: history.undo(workspace, params))
 
-        for handler in (call, log, diff, undo) if in_threads else ():
+        @server.feature("ropewalk/accept")
+        def accept(params: history.Selection) -> object:
+            return _result_or_refusal(lambda: history.keep(workspace, params))
+
+        for handler in (call, log, diff, undo, accept) if in_threads else ():
             server.thread()(handler)
 
     def _serve_editor(

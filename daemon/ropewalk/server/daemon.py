@@ -7,7 +7,6 @@ import resource
 import select
 import signal
 import socket
-import sqlite3
 import sys
 import threading
 import time
@@ -86,7 +85,6 @@ class _Daemon:
     def serve(self, idle_seconds: float, on_listening: Callable[[], None]) -> None:
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: self.stop())
-        self._prune()
         with socket.socket(socket.AF_UNIX) as listener:
             with suppress(FileNotFoundError):
                 os.unlink(self._path)
@@ -116,12 +114,12 @@ class _Daemon:
         self._stop_writer.send(b"!")
 
     def _accept(self, listener: socket.socket, idle_seconds: float) -> None:
-        pruned = time.monotonic()
+        pruned = -_PRUNE_SECONDS
         while self.owns_socket():
             if time.monotonic() - pruned > _PRUNE_SECONDS:
                 pruned = time.monotonic()
                 # In a thread, or clients would take the pause for a daemon that has hung.
-                threading.Thread(target=self._prune, name="pruning", daemon=True).start()
+                threading.Thread(target=self.workspace.upkeep.prune, name="pruning", daemon=True).start()
             ready = select.select([listener, self._stop_reader], [], [], _POLL_SECONDS)[0]
             if self._stop_reader in ready:
                 return
@@ -135,10 +133,6 @@ class _Daemon:
                 threading.Thread(target=self._serve_client, args=[client], daemon=True).start()
             elif not self._clients and time.monotonic() - self._last_client > idle_seconds:
                 return
-
-    def _prune(self) -> None:
-        with suppress(sqlite3.Error):
-            self.workspace.journal.retention.prune()
 
     def _serve_client(self, client: socket.socket) -> None:
         try:

@@ -92,6 +92,10 @@ class ReviewTarget(Struct):
     uri: str | None = None
     hunk: str | None = None
     session: str | None = None
+    folders: list[str] = []
+    through: int | None = None
+    force: bool = False
+    rest: bool = False
 
 
 def from_json(data: object, kind: type[_Value]) -> _Value:

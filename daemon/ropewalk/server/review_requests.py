@@ -2,6 +2,9 @@
 
 from typing import Any
 
+from ropewalk.review.listing import files_under, list_reviews
+from ropewalk.review.pending import FileReview, Scope
+from ropewalk.review.undo import UndoOptions
 from ropewalk.server.language_server import Server
 from ropewalk.server.messages import ChangesQuery, ReviewTarget, path_of, uri_of
 from ropewalk.server.remote_editor import RemoteEditor
@@ -12,47 +15,57 @@ from ropewalk.workspace.workspace import Workspace
 
 def serve_review(server: Server, editor: RemoteEditor, workspace: Workspace) -> None:
     """These run in threads, as a revert waits for the very editor that asked for it."""
+    # By path, the last operation that this editor was shown there.
+    listed: dict[str, int] = {}
+
+    def describe(review: FileReview) -> dict[str, Any]:
+        listed[review.path] = reviewing.last_operation(review)
+        text = review.current.snapshot.rope
+        mirrors = [b.mirror for b in workspace.buffers.of(review.path) if b.editor is editor]
+        versions = [
+            m.version for m in mirrors if is_as_loaded(m.snapshot.rope, text, breaking_at_cr=False)
+        ]
+        return {
+            "uri": editor.uri(review.path),
+            "movedFrom": review.moved_from and uri_of(review.moved_from),
+            "version": versions[0] if versions else None,
+            **reviewing.describe_file(review),
+        }
+
+    def subject(target: ReviewTarget) -> reviewing.Subject:
+        paths = _paths([target.uri] if target.uri else target.folders)
+        if target.session and not target.uri and not target.folders:
+            paths = ["/"]
+        through = target.through or (listed.get(paths[0]) if target.uri and paths else None)
+        return reviewing.Subject(paths, target.hunk, target.session, through)
 
     @server.feature("ropewalk/changes")
     @server.thread()
     def changes(params: ChangesQuery) -> dict[str, Any]:
-        folders, paths = (
-            [p for uri in uris if (p := path_of(uri))] for uris in (params.folders, params.uris)
-        )
-        files = []
-        for review in reviewing.changed_files(workspace, folders, paths):
-            text = review.marks.snapshot.rope
-            mirrors = [b.mirror for b in workspace.buffers.of(review.path) if b.editor is editor]
-            versions = [
-                m.version
-                for m in mirrors
-                if is_as_loaded(m.snapshot.rope, text, breaking_at_cr=False)
-            ]
-            files.append(
-                {
-                    "uri": editor.uri(review.path),
-                    "movedFrom": review.moved_from and uri_of(review.moved_from),
-                    "version": versions[0] if versions else None,
-                    **reviewing.describe_file(review),
-                }
-            )
-        return {"files": files}
+        files = files_under(workspace, _paths([*params.folders, *params.uris]))
+        reviews, skipped = list_reviews(workspace, files, Scope())
+        return {
+            "files": [describe(review) for review in reviews],
+            "skipped": [{"uri": editor.uri(path), "reason": why} for path, why in skipped.items()],
+        }
 
     @server.feature("ropewalk/original")
     @server.thread()
     def original(params: ReviewTarget) -> dict[str, str | None]:
-        return {"text": reviewing.original_text(workspace, _path(params) or "")}
+        path = path_of(params.uri or "")
+        return {"text": path and reviewing.original_text(workspace, path)}
 
     @server.feature("ropewalk/keep")
     @server.thread()
     def keep(params: ReviewTarget) -> object:
-        return reviewing.keep(workspace, _path(params), params.hunk, params.session)
+        return reviewing.keep(workspace, subject(params))
 
     @server.feature("ropewalk/revert")
     @server.thread()
     def revert(params: ReviewTarget) -> object:
-        return reviewing.revert(workspace, _path(params), params.hunk, params.session, editor.name)
+        options = UndoOptions(params.force, params.rest)
+        return reviewing.revert(workspace, subject(params), options, editor.name)
 
 
-def _path(target: ReviewTarget) -> str | None:
-    return path_of(target.uri) or "" if target.uri else None
+def _paths(uris: list[str]) -> list[str]:
+    return [path for uri in uris if (path := path_of(uri))]

@@ -2,29 +2,25 @@
 
 import os
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct, json
 
 from ropewalk.dialects import DEFAULT_DIALECT
 from ropewalk.dialects.registry import find_dialect, find_tool
-from ropewalk.edits.file_state import FileState
 from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.request import Action, Outline, Preflight, Request, Search, Undo, View
-from ropewalk.edits.resolve.read_checks import check_revision
 from ropewalk.edits.seen.order import Arrival, Sent
 from ropewalk.tools.answer import Answer, FileAnswer
 from ropewalk.tools.context import Context
 from ropewalk.tools.editing import edit
-from ropewalk.tools.outcomes import render_outcome
 from ropewalk.tools.refusals import answer_refusal
 from ropewalk.tools.replies import deliver
 from ropewalk.tools.searching import search
+from ropewalk.tools.undoing import undo
 from ropewalk.tools.views import outline, view
 from ropewalk.workspace.access import Access
-from ropewalk.workspace.commit.pipeline import commit
-from ropewalk.workspace.commit.undoing import reversals_of, undo_intent
 from ropewalk.workspace.sessions import Caller, Session
 from ropewalk.workspace.workspace import Workspace
 
@@ -134,39 +130,10 @@ def _run(context: Context, action: Action) -> Answer:
         case Outline():
             return deliver(context, outline(context, action))
         case Undo():
-            return _undo(context, action)
+            return undo(context, action)
         case Preflight():
             text = json.encode(action).decode()
             return Answer(True, text, paths=action.paths, operations=action.operations)
-
-
-def _undo(context: Context, request: Undo) -> Answer:
-    workspace, caller = context.workspace, context.caller
-    where = caller.access.locate(request.path, writing=True) if request.path else None
-
-    def check(files: Mapping[str, FileState]) -> None:
-        if where and request.revision and where.path in files:
-            check_revision(files[where.path], request.revision)
-
-    with workspace.undoing:
-        latest = workspace.journal.find.latest_of_session(
-            caller.session.id, where[1:] if where else ()
-        )
-        if not latest:
-            scope = f" to {where.name}" if where else ""
-            raise Refusal("nothing_to_undo", f"This session has no change{scope} left to undo.")
-        intent = undo_intent(
-            caller.access, reversals_of(workspace.journal.find.operations(latest)), check
-        )._replace(
-            preview=context.preview or request.dry_run, validate_syntax=request.validate_syntax
-        )
-        heading = "" if intent.preview else "Undone."
-        return commit(
-            workspace,
-            caller,
-            intent,
-            lambda outcome: deliver(context, render_outcome(context, outcome, heading)),
-        )
 
 
 def _settled(workspace: Workspace, call: Call) -> Answer | None:

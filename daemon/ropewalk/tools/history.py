@@ -1,139 +1,131 @@
-"""A person's view of what agents did under a folder: the log, diffs and undo."""
+"""What the terminal asks about agents' changes under a folder: log, diff, keep and undo."""
 
 import os
-from collections.abc import Callable, Sequence
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 
-from ropewalk.dialects.registry import DIALECTS
-from ropewalk.edits.content import Content
-from ropewalk.edits.plan import Create, Delete, Rewrite
 from ropewalk.edits.refusal import Refusal
 from ropewalk.history.diff_text import diff_text
-from ropewalk.history.journal import Operation
-from ropewalk.history.record import StepRecord, record
-from ropewalk.history.undo import Reversal
-from ropewalk.tools.answer import Answer
-from ropewalk.tools.context import Context
-from ropewalk.tools.refusals import answer_refusal
-from ropewalk.workspace.access import Access, is_within
-from ropewalk.workspace.commit.pipeline import Outcome, commit
-from ropewalk.workspace.commit.undoing import reversals_of, undo_intent
-from ropewalk.workspace.review import FileReview
-from ropewalk.workspace.sessions import Caller, Session
+from ropewalk.history.journal import Operation, TrackedFile
+from ropewalk.history.record import StepRecord
+from ropewalk.review import listing
+from ropewalk.review import log as journal_log
+from ropewalk.review.choices import awaiting_review
+from ropewalk.review.diffs import hunk_headings, operation_records, review_records
+from ropewalk.review.pending import Scope
+from ropewalk.review.undo import Undoer, UndoOptions, named
+from ropewalk.tools.reverting import take_back
+from ropewalk.workspace.access import is_within
+from ropewalk.workspace.disk.repositories import repository_of
 from ropewalk.workspace.workspace import Workspace
 
 _Json = dict[str, Any]
 _Number = Annotated[int, Meta(ge=1, le=2**62)]
+_Path = Annotated[str, Meta(pattern="^/")]
 
 
 class Selection(Struct, rename="camel"):
-    """Operations under `folder`: the one with an `id`, those of a `session`, or else any."""
+    """Changes under `folder`: the one with an `id`, or those of a `session` or under a `path`."""
 
-    folder: str
+    folder: _Path
     id: _Number | None = None
     session: str | None = None
+    path: _Path | None = None
     limit: _Number = 20
+    # Whether the log has one entry a session, and not one an operation.
+    sessions: bool = False
     # Whether a diff has each file's own bytes, as git needs, and not its text.
     as_stored: bool = False
+    force: bool = False
+    rest: bool = False
     umask: int = 0o022
 
 
 def log(workspace: Workspace, selection: Selection) -> _Json:
-    """The latest operations, newest first."""
-    journal = workspace.journal
-    ids = journal.find.under(selection.folder, session=selection.session, limit=selection.limit)
-    entries = [
-        _entry(each, selection.folder) for each in journal.find.operations(ids, records=False)
-    ]
-    return {"ok": True, "operations": entries}
+    """The latest operations or sessions, newest first, and whether there are `more`."""
+    workspace.settle_leftovers()
+    entries = journal_log.runs if selection.sessions else journal_log.operations
+    found = entries(workspace.journal, selection.folder, selection.session, selection.limit + 1)
+    key = "sessions" if selection.sessions else "operations"
+    return {"ok": True, key: found[: selection.limit], "more": len(found) > selection.limit}
 
 
 def diff(workspace: Workspace, selection: Selection) -> _Json:
-    """One operation's diff, or that of all that is neither kept nor undone."""
+    """One operation's diff, or that of all that awaits review, and each file's totals."""
     folder = selection.folder
     if selection.id:
-        records = [step.record for step in reversed(_operation(workspace, selection).steps)]
+        records, skipped = _of_operation(workspace, selection)
     else:
-        paths = sorted(workspace.journal.find.awaiting_paths(folder, selection.session))
-        reviews = [workspace.review.of_file(path, selection.session) for path in paths]
-        records = [
-            each
-            for review in reviews
-            if review
-            for each in (*workspace.review.displaced(review), *_net_records(review))
-        ]
-    inside = {each.path for each in records if is_within(each.destination or each.path, folder)}
-    records = [each for each in records if each.path in inside]
+        reviews, skipped = listing.list_reviews(
+            workspace, _files(workspace, selection), Scope(selection.session)
+        )
+        records = [hunk_headings(each, step) for each in reviews for step in review_records(each)]
+    # In a repository, `git apply` takes a diff's paths from the top, wherever it is run.
+    top = repository_of(folder) or folder
     text = diff_text(
-        records, lambda path: os.path.relpath(path, folder), as_stored=selection.as_stored
+        records, lambda path: os.path.relpath(path, top), as_stored=selection.as_stored
     )
-    return {"ok": True, "diff": text.decode(errors="surrogateescape")}
+    return {
+        "ok": True,
+        "diff": text.decode(errors="surrogateescape"),
+        "files": _totals(records, folder),
+        "skipped": list(skipped.values()),
+    }
 
 
-def undo(workspace: Workspace, selection: Selection) -> Answer:
-    """Takes back one operation, all of a session's, or the latest that is still in force."""
+def keep(workspace: Workspace, selection: Selection) -> _Json:
+    """Accepts what awaits review."""
+    if selection.id:
+        _operation(workspace, selection)
+    scope = Scope(selection.session, selection.id)
+    if not (paths := listing.keep(workspace, _files(workspace, selection), scope)):
+        raise Refusal("nothing_to_keep", "Nothing awaits review there.")
+    names = [os.path.relpath(path, selection.folder) for path in paths]
+    return {"ok": True, "text": f"Kept the changes in {named(names)}.", "files": names}
 
-    def choose() -> list[Reversal]:
+
+def undo(workspace: Workspace, selection: Selection) -> _Json:
+    """Takes back one operation, a session's, what awaits review under a path, or the latest."""
+    find = workspace.journal.find
+
+    def run(undoer: Undoer[_Json]) -> _Json | None:
         if selection.id:
-            return reversals_of([_operation(workspace, selection)])
-        limit = -1 if selection.session else 1
-        ids = workspace.journal.find.under(
-            selection.folder, session=selection.session, limit=limit, in_force=True
-        )
-        return reversals_of(workspace.journal.find.operations(ids))
+            return undoer.operations([_operation(workspace, selection)])
+        if selection.path:
+            chooser = awaiting_review(workspace.tracker.store.kept, Scope(selection.session))
+            return undoer.files(_files(workspace, selection), chooser)
+        ids = find.under(selection.folder, session=selection.session, in_force=True)
+        if selection.session:
+            return undoer.operations(find.operations(ids))
+        return undoer.latest(ids, spare_committed=True)
 
-    return take_back(workspace, choose, "terminal", selection.folder, selection.umask)
+    options = UndoOptions(selection.force, selection.rest)
+    return take_back(workspace, run, options, "terminal", selection.folder, selection.umask)
 
 
-def take_back(
-    workspace: Workspace,
-    choose: Callable[[], Sequence[Reversal]],
-    place: str,
-    folder: str,
-    umask: int = 0o022,
-) -> Answer:
-    """Undoes for a person, who may reach any file. `place` is the editor or the terminal."""
-    workspace.settle_leftovers()
-    access = Access([folder, "/"], workspace.policy, for_person=True)
-    caller = Caller(
-        Session("person", lasting=False),
-        access,
-        f"you ({place})",
-        "undo",
-        os.urandom(8).hex(),
-        umask,
-    )
+def _files(workspace: Workspace, selection: Selection) -> list[TrackedFile]:
+    return listing.files_under(workspace, [selection.path or selection.folder], selection.session)
 
-    def answer(outcome: Outcome) -> Answer:
-        ids = sorted({hunk[0] for hunk in outcome.plan.reverses})
-        what = f"change {ids[0]}" if len(ids) == 1 else f"{len(ids)} changes"
-        names = dict.fromkeys(
-            access.name(each.destination or each.path) for each in outcome.records
-        )
-        lines = [
-            f"Undid {what} in {', '.join(names)}." if names else f"Nothing was left of {what}."
-        ]
-        lines += [where.note for where in outcome.save_status.values() if where.note]
-        lines += [f"To redo: ropewalk undo {outcome.operation}"] if names else []
-        return Answer(True, "\n".join(lines), operation=outcome.operation)
 
-    try:
-        with workspace.undoing:
-            if not (reversals := choose()):
-                return Answer(False, "There is nothing left to undo there.", "nothing_to_undo")
-            return commit(workspace, caller, undo_intent(access, reversals), answer)
-    except Refusal as refusal:
-        return answer_refusal(Context(workspace, caller, DIALECTS["exact"]), refusal, mutation=True)
-    except OSError as error:
-        return Answer(False, f"{error.filename}: {error.strerror}.", "io_error")
+def _of_operation(
+    workspace: Workspace, selection: Selection
+) -> tuple[list[StepRecord], dict[str, str]]:
+    """The records of an operation's steps under the folder, and why any are left out."""
+    records = list(operation_records(workspace, _operation(workspace, selection)))
+    inside = {r.path for r in records if is_within(r.destination or r.path, selection.folder)}
+    secret = {path for path in inside if workspace.is_unreadable(path)}
+    skipped = {path: f"{path} is secret, so its changes are not shown." for path in secret}
+    return [each for each in records if each.path in inside - secret], skipped
 
 
 def _operation(workspace: Workspace, selection: Selection) -> Operation:
     for operation in workspace.journal.find.operations([selection.id or 0]):
+        files = (workspace.tracker.store.by_id(step.file) for step in operation.steps)
         paths = [path for step in operation.steps for path in (step.path, step.destination) if path]
-        here = any(is_within(path, selection.folder) for path in paths)
+        here = any(is_within(path, selection.folder) for path in paths) or any(
+            file and is_within(file.path, selection.folder) for file in files
+        )
         if (
             here
             and operation.state != "pending"
@@ -145,49 +137,13 @@ def _operation(workspace: Workspace, selection: Selection) -> Operation:
     )
 
 
-def _entry(operation: Operation, folder: str) -> _Json:
-    steps, status = operation.steps[::-1], str(operation.state)
-    if status == "done" and any(step.undone for step in steps):
-        status = "undone" if all(step.is_undone for step in steps) else "partly undone"
-    elif status == "done" and all(len(step.kept) == len(step.parts) for step in steps):
-        status = "kept"
-    files = [
+def _totals(records: list[StepRecord], folder: str) -> list[_Json]:
+    return [
         {
-            "path": os.path.relpath(step.path, folder),
-            "kind": step.kind,
-            "destination": step.destination and os.path.relpath(step.destination, folder),
-            "added": step.added,
-            "removed": step.removed,
-            "unsaved": step.unsaved,
+            "path": os.path.relpath(each.path, folder),
+            "kind": each.kind,
+            "destination": each.destination and os.path.relpath(each.destination, folder),
+            **dict(zip(("added", "removed"), each.line_counts(), strict=True)),
         }
-        for step in steps
+        for each in records
     ]
-    author = operation.author
-    return {
-        "id": operation.id,
-        "time": operation.time,
-        "agent": author.agent,
-        "session": author.session,
-        "tool": author.tool,
-        "status": status,
-        "undoes": sorted({hunk[0] for hunk in operation.reverses}),
-        "files": files,
-    }
-
-
-def _net_records(review: FileReview) -> list[StepRecord]:
-    """A file's steps that await review, as if they had been one."""
-    origin, content, last = review.moved_from or review.path, review.content, review.steps[0].record
-    modes = [step.record.modes for step in review.steps if step.kind in ("mode", "create")]
-    if content is None:
-        gone = Content(review.marks.original(), last.format_before)
-        return [record(Delete(origin, gone, last.modes[0], last.link))]
-    if review.kind == "created":
-        return [record(Create(review.path, content, modes[0][1]))]
-    before = Content(review.marks.original(), content.format)
-    change = review.marks.reversal().invert(content.snapshot.rope)
-    step = Rewrite.of(origin, before, change, before.changed(change))
-    records = [] if step.is_idle else [record(step)]
-    if modes and modes[-1][0] != modes[0][1]:
-        records.append(StepRecord("mode", origin, modes=(modes[-1][0], modes[0][1])))
-    return records + ([StepRecord("move", origin, review.path)] if origin != review.path else [])

@@ -1,110 +1,106 @@
 """What editors ask in order to mark, keep and revert agents' changes."""
 
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
-from msgspec.structs import replace
-
-from ropewalk.history.marks import Mark
-from ropewalk.history.undo import Reversal
-from ropewalk.tools.answer import Answer
-from ropewalk.tools.history import take_back
-from ropewalk.workspace.review import FileReview
+from ropewalk.edits.refusal import Refusal
+from ropewalk.history.journal import TrackedFile
+from ropewalk.history.timeline.weave import Edit
+from ropewalk.review import listing
+from ropewalk.review.choices import awaiting_review, edits_of_hunk
+from ropewalk.review.conflicts import authors
+from ropewalk.review.pending import FileReview, Scope, listed_through
+from ropewalk.review.undo import UndoOptions
+from ropewalk.tools.reverting import take_back
 from ropewalk.workspace.workspace import Workspace
-from ropewalk_buffers import count_lines
 
-_MOST_FILES = 200
+_Json = dict[str, Any]
 _MOST_BEFORE_BYTES = 1 << 16
 
 
-def changed_files(
-    workspace: Workspace, folders: Sequence[str], paths: Sequence[str]
-) -> list[FileReview]:
-    """Those of `paths`, and of the latest changed files under `folders`, that await review."""
-    under = [
-        path
-        for folder in folders
-        for path in workspace.journal.find.awaiting_paths(folder)[:_MOST_FILES]
-    ]
-    reviews = [workspace.review.of_file(path) for path in sorted({*paths, *under})]
-    return [review for review in reviews if review]
+class Subject(NamedTuple):
+    """What a person keeps or reverts: under `paths`, one hunk, one session's part, or all.
+
+    Edits of operations after `through` were not listed yet, and are left alone.
+    """
+
+    paths: list[str]
+    hunk: str | None = None
+    session: str | None = None
+    through: int | None = None
+
+    @property
+    def scope(self) -> Scope:
+        """The edits that it can mean."""
+        return Scope(self.session, through=listed_through(self.hunk) if self.hunk else self.through)
 
 
-def describe_file(review: FileReview) -> dict[str, Any]:
+def describe_file(review: FileReview) -> _Json:
     """A file's hunks, in lines that count from 0, and who made them."""
-    steps, rope = {step.operation: step for step in review.steps}, review.marks.snapshot.rope
-    hunks = []
-    for mark in review.marks.visible():
-        latest, first = steps[mark.members[-1][0]], rope.line_of(mark.start)
-        hunks.append(
-            {
-                "id": _identity(mark),
-                "startLine": first,
-                "endLine": first + count_lines(rope.slice(mark.start, mark.end)),
-                "before": mark.before[:_MOST_BEFORE_BYTES].decode(errors="replace"),
-                "agent": latest.agent,
-                "session": latest.session,
-                "time": latest.time,
-            }
-        )
-    sessions = {step.session: step.agent for step in review.steps}
+    hunks = [
+        {
+            "id": hunk.id,
+            "startLine": hunk.first,
+            "endLine": hunk.end,
+            "before": hunk.before[:_MOST_BEFORE_BYTES].decode(errors="replace"),
+            "agent": " and ".join(dict.fromkeys(edit.source.agent for edit in hunk.edits)),
+            "session": hunk.edits[-1].source.session,
+            "sessions": _sessions(hunk.edits),
+            "time": hunk.edits[-1].source.time,
+            "changedBy": authors(hunk.changed) or None,
+        }
+        for hunk in review.hunks
+    ]
     return {
         "kind": review.kind,
         "hunks": hunks,
-        "sessions": [{"id": identity, "agent": agent} for identity, agent in sessions.items()],
+        "sessions": _sessions(reversed(review.edits)),
+        "through": last_operation(review),
     }
+
+
+def last_operation(review: FileReview) -> int:
+    """The newest operation that has a part in a review."""
+    return max(edit.source.operation or 0 for edit in review.edits)
 
 
 def original_text(workspace: Workspace, path: str) -> str | None:
     """A file without the changes that await review; None if there are none."""
-    review = workspace.review.of_file(path)
-    return bytes(review.marks.original().rope).decode(errors="replace") if review else None
+    reviews = listing.list_reviews(workspace, _files(workspace, Subject([path])), Scope()).reviews
+    return bytes(reviews[-1].original.snapshot.rope).decode(errors="replace") if reviews else None
 
 
-def keep(workspace: Workspace, path: str | None, hunk: str | None, session: str | None) -> Answer:
-    """Accepts one hunk, one file or one session's changes, which only takes their marks away."""
-    if not (chosen := _chosen(workspace, path, hunk, session)):
-        return Answer(False, "There is nothing left to keep there.", "nothing_to_keep")
-    workspace.journal.write.keep(
-        (each.operation, each.position, part) for each in chosen for part in each.parts
-    )
-    paths = {each.record.destination or each.record.path for each in chosen}
-    workspace.buffers.announce(sorted(paths | {path} if path else paths))
-    return Answer(True, "Kept.")
+def keep(workspace: Workspace, subject: Subject) -> _Json:
+    """Accepts changes, which only takes their marks away."""
+
+    def choose(review: FileReview) -> list[Edit]:
+        return edits_of_hunk(review, subject.hunk) if subject.hunk else review.edits
+
+    try:
+        if listing.keep(workspace, _files(workspace, subject), subject.scope, choose):
+            return {"ok": True, "text": "Kept."}
+        raise Refusal("nothing_to_keep", "There is nothing left to keep there.")
+    except Refusal as refusal:
+        return {"ok": False, "text": str(refusal), "code": refusal.code}
 
 
-def revert(
-    workspace: Workspace, path: str | None, hunk: str | None, session: str | None, editor: str
-) -> Answer:
-    """Takes back one hunk, one file or one session's changes that await review."""
-    return take_back(workspace, lambda: _chosen(workspace, path, hunk, session), editor, "/")
+def revert(workspace: Workspace, subject: Subject, options: UndoOptions, editor: str) -> _Json:
+    """Takes back changes that await review."""
+    files = _files(workspace, subject)
+    # A file that cannot be read now has nothing listed, so it must not refuse the others.
+    if len(files) > 1:
+        listed = listing.list_reviews(workspace, files, subject.scope).reviews
+        paths = {review.path for review in listed}
+        files = [file for file in files if file.path in paths]
+    chooser = awaiting_review(workspace.tracker.store.kept, subject.scope, subject.hunk)
+    root = files[0].root if files else "/"
+    return take_back(workspace, lambda undoer: undoer.files(files, chooser), options, editor, root)
 
 
-def _identity(mark: Mark) -> str:
-    return ".".join(map(str, mark.members[0]))
+def _files(workspace: Workspace, subject: Subject) -> list[TrackedFile]:
+    return listing.files_under(workspace, subject.paths, subject.session)
 
 
-def _chosen(
-    workspace: Workspace, path: str | None, hunk: str | None, session: str | None
-) -> list[Reversal]:
-    journal = workspace.journal
-    if path is None:
-        ids = journal.find.under("/", session=session, in_force=True) if session else []
-        steps = [step for operation in journal.find.operations(ids) for step in operation.steps]
-        return [each for step in steps if (each := step.reversal(unreviewed=True)).parts]
-    if not (review := workspace.review.of_file(path)):
-        return []
-    if hunk is None:
-        return review.reversals()
-    members = {
-        member for mark in review.marks.marks if _identity(mark) == hunk for member in mark.members
-    }
-    return [
-        each._replace(record=replace(each.record, path=path), parts=parts)
-        for each in review.reversals()
-        if (
-            parts := [
-                part for part in each.parts if (each.operation, each.position, part) in members
-            ]
-        )
-    ]
+def _sessions(edits: Iterable[Edit]) -> list[_Json]:
+    agents = {edit.source.session: edit.source.agent for edit in edits}
+    return [{"id": session, "agent": agent} for session, agent in agents.items()]

@@ -46,6 +46,11 @@ class Lru(Generic[_Key, _Value]):
         for old in dropped:
             self._on_drop(old)
 
+    def clear(self) -> None:
+        """Removes all entries."""
+        with self._lock:
+            self._entries, self._size = {}, 0
+
     def discard(self, key: _Key) -> None:
         """Removes an entry if there is one."""
         with self._lock:

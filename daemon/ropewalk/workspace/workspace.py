@@ -1,7 +1,6 @@
 """The daemon's state, put together."""
 
 import os
-import threading
 
 from ropewalk.history.journal import Journal
 from ropewalk.workspace.access import Policy
@@ -12,10 +11,14 @@ from ropewalk.workspace.disk.staging import StagingArea
 from ropewalk.workspace.editors.open_buffers import OpenBuffers
 from ropewalk.workspace.index.search import Matches
 from ropewalk.workspace.index.workers import Workers
+from ropewalk.workspace.lru import Lru
 from ropewalk.workspace.opening import Opener
-from ropewalk.workspace.review import Review
 from ropewalk.workspace.sessions import Sessions
 from ropewalk.workspace.settings import SettingsFile
+from ropewalk.workspace.tracking.adoption import adopt_old_steps
+from ropewalk.workspace.tracking.tracker import Tracker
+from ropewalk.workspace.tracking.unsaved_edits import UnsavedEdits
+from ropewalk.workspace.tracking.upkeep import Upkeep
 from ropewalk_buffers import Rope
 
 
@@ -28,22 +31,34 @@ class Workspace:
         self.cache = DiskCache()
         self.locks = PathLocks()
         self.sessions = Sessions(self.journal)
-        self.buffers = OpenBuffers(self.cache, self.journal, self.sessions)
+        self.buffers = OpenBuffers(self.cache, self.journal)
         self.opener = Opener(self.cache, self.buffers, self.sessions)
         self.settings = SettingsFile(self.home)
         self.policy = Policy(self.home, self.settings, self._buffer_texts)
         self.staging = StagingArea(self.home, self.settings, self.journal.database.sync)
-        self.recovery = Recovery(
-            self.journal, self.locks, self.opener, self.cache, self.buffers, self.staging
-        )
-        self.review = Review(self.journal, self.opener)
+        parts = self.journal, self.locks, self.opener, self.cache, self.buffers
+        self.tracker = Tracker(*parts, self.is_unreadable)
+        self.recovery = Recovery(*parts, self.staging, self.tracker)
+        self._unsaved_edits = UnsavedEdits(self.journal, self.tracker, self.buffers, self.sessions)
+        self.upkeep = Upkeep(self.journal, self.tracker, self.buffers, self._unsaved_edits)
+        # By file, the state in which nothing of it awaited review.
+        self.reviewed: Lru[int, object] = Lru(entries=100_000)
+        # The operations, with their sessions, of which an undo has said that they are gone.
+        self.told_gone: Lru[tuple[str, int], bool] = Lru(entries=10_000)
         self.matches = Matches()
         self.pattern_workers = Workers()
         self.calls_under_way: set[str] = set()
-        # Held from choosing what to undo until that is recorded, so that nothing is undone twice.
-        self.undoing = threading.Lock()
+        # Held by session or folder while an undo picks its operation, so that two walk back two.
+        self.undoing = PathLocks()
+        self.journal.database.on_set_aside += [
+            self.tracker.forget,
+            self.reviewed.clear,
+            self.told_gone.clear,
+        ]
+        adopt_old_steps(self.journal, self.tracker)
         self.buffers.reap()
         self.recovery.recover()
+        self.upkeep.start()
 
     def is_unreadable(self, path: str) -> bool:
         """Whether the file at a real path is a secret or denied one, whose text must not be used.
@@ -61,8 +76,10 @@ class Workspace:
             self.recovery.recover()
         else:
             self.recovery.retry_due()
+        self._unsaved_edits.settle()
 
     def close(self) -> None:
         """Waits for the commits under way."""
+        self.upkeep.close()
         self.locks.close()
         self.journal.database.close()

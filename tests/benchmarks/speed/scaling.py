@@ -174,7 +174,8 @@ def _log(home, root, stack):
                 hunks=[RecordedHunk(0, 0, b"old\n" * 40, b"new\n" * 40)],
             )
             author = Author(str(number), f"s{number // 100}", "agent", "edit")
-            journal.write.finish(journal.write.begin(author, [Entry(record, 0, False)], []), "done")
+            entries = [Entry(record, False, 0, 0, 1)]
+            journal.write.finish(journal.write.begin(author, entries, [], []), "done")
         journal.database.close()
 
     def log(each):

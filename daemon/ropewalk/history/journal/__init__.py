@@ -4,10 +4,22 @@ from ropewalk.history.journal.database import Database, NewerJournalError
 from ropewalk.history.journal.presence import Presence
 from ropewalk.history.journal.queries import Queries
 from ropewalk.history.journal.retention import Retention
+from ropewalk.history.journal.timeline_store import Addition, TimelineStore, TrackedFile
 from ropewalk.history.journal.values import Author, Entry, Hold, JournalStep, Operation
 from ropewalk.history.journal.writer import Writer
 
-__all__ = ["Author", "Entry", "Hold", "Journal", "JournalStep", "NewerJournalError", "Operation"]
+__all__ = [
+    "Addition",
+    "Author",
+    "Entry",
+    "Hold",
+    "Journal",
+    "JournalStep",
+    "NewerJournalError",
+    "Operation",
+    "TimelineStore",
+    "TrackedFile",
+]
 
 
 class Journal:
@@ -15,7 +27,8 @@ class Journal:
 
     def __init__(self, path: str) -> None:
         self.database = Database(path)
-        self.retention = Retention(self.database)
+        self.timelines = TimelineStore(self.database)
+        self.retention = Retention(self.database, self.timelines)
         self.write = Writer(self.database, self.retention)
         self.find = Queries(self.database)
         self.presence = Presence(self.database)

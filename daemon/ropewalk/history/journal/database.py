@@ -9,29 +9,10 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from typing import Any, TypeVar
 
+from ropewalk.history.journal.schema import FORMAT_VERSION, upgrade_script
+
 _Result = TypeVar("_Result")
 
-FORMAT_VERSION = 1
-_SCHEMA = f"""
-BEGIN;
-CREATE TABLE operations (
-    id INTEGER PRIMARY KEY, time REAL, state TEXT, call TEXT, session TEXT, agent TEXT, tool TEXT,
-    reverses BLOB
-);
-CREATE TABLE steps (
-    operation INTEGER, position INTEGER, path BLOB, destination BLOB, kind TEXT,
-    added INTEGER, removed INTEGER, serial INTEGER, unsaved INTEGER, parts INTEGER,
-    awaiting INTEGER, live INTEGER, kept BLOB, undone BLOB, record BLOB,
-    PRIMARY KEY (operation, position)
-);
-CREATE INDEX steps_by_path ON steps (path, operation);
-CREATE INDEX steps_by_destination ON steps (destination, operation) WHERE destination IS NOT NULL;
-CREATE TABLE holds (path BLOB, pid INTEGER, editor TEXT, baseline TEXT, PRIMARY KEY (path, pid));
-CREATE TABLE sessions (id TEXT PRIMARY KEY, time REAL) WITHOUT ROWID;
-CREATE TABLE encodings (session TEXT, path BLOB, encoding TEXT, PRIMARY KEY (session, path));
-PRAGMA user_version = {FORMAT_VERSION};
-COMMIT;
-"""
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 
 _log = logging.getLogger(__name__)
@@ -46,6 +27,8 @@ class Database:
 
     def __init__(self, path: str) -> None:
         self.set_aside: str | None = None
+        # Called when that happens, since ids are then used again.
+        self.on_set_aside: list[Callable[[], None]] = []
         self._path = path
         self._lock = threading.RLock()
         self._connection: sqlite3.Connection | None = None
@@ -107,8 +90,8 @@ class Database:
             "PRAGMA journal_mode = WAL; PRAGMA locking_mode = EXCLUSIVE; "
             "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8000000"
         )
-        if not version:
-            connection.executescript(_SCHEMA)
+        if version < FORMAT_VERSION:
+            connection.executescript(upgrade_script(version))
         return connection
 
     def _move_aside(self) -> None:
@@ -118,4 +101,6 @@ class Database:
         for suffix in ("", "-wal", "-shm"):
             with suppress(FileNotFoundError):
                 os.rename(self._path + suffix, self.set_aside + suffix)
+        for callback in self.on_set_aside:
+            callback()
         _log.error("The journal was damaged and is now at %s", self.set_aside)

@@ -1,16 +1,16 @@
 """Finding operations and steps. Every list runs from the newest to the oldest."""
 
 from collections.abc import Iterable, Sequence
-from os import fsdecode, fsencode
+from os import fsencode
+from typing import Any
 
 from ropewalk.history.journal.database import Database
 from ropewalk.history.journal.values import (
-    LOST,
     STEP_COLUMNS,
-    UNSAVED,
     Author,
     JournalStep,
     Operation,
+    folder_bounds,
     stored_hunks,
 )
 
@@ -52,21 +52,27 @@ class Queries:
         ids = self._ids(f"SELECT id FROM operations WHERE {recent} AND call = ?", (call,))
         return next(iter(self.operations(ids[::-1])), None)
 
-    def latest_of_session(self, session: str, paths: Sequence[str] = ()) -> list[int]:
-        """The session's last edit that is in force; with `paths`, its last of one of those."""
-        named = ", ".join("?" * len(paths))
-        where = f"AND (+path IN ({named}) OR +destination IN ({named}))" if paths else ""
-        return self._ids(
-            "SELECT id FROM operations CROSS JOIN steps ON id = operation "
-            f"WHERE session = ? AND {_IN_FORCE} {where} ORDER BY id DESC LIMIT 1",
-            (session, *map(fsencode, [*paths, *paths])),
+    def in_force_of_session(
+        self, session: str, before: int, paths: Sequence[str] = (), files: Sequence[int] = ()
+    ) -> int | None:
+        """The session's last operation before an id that was not undone.
+
+        With `paths`, it is the last that names one of them or is in the timeline of one of `files`.
+        """
+        named, ids = ", ".join("?" * len(paths)), ", ".join(map(str, files))
+        where = f"AND (+path IN ({named}) OR +destination IN ({named}) OR +file IN ({ids}))"
+        found = self._ids(
+            "SELECT id FROM operations CROSS JOIN steps ON id = operation WHERE session = ? AND "
+            f"id < ? AND {_IN_FORCE} {where if paths else ''} ORDER BY id DESC LIMIT 1",
+            (session, before, *map(fsencode, [*paths, *paths])),
         )
+        return found[0] if found else None
 
     def under(
         self, folder: str, *, session: str | None = None, limit: int = -1, in_force: bool = False
     ) -> list[int]:
         """Operations on files under a folder. `in_force` leaves out undos and what they undid."""
-        bounds = _bounds(folder)
+        bounds = folder_bounds(folder)
         some = f"SELECT 1 FROM steps WHERE path >= ? AND path < ? LIMIT {_FEW_STEPS}"
         few = self._ids(f"SELECT count(*) FROM ({some})", bounds)[0] < _FEW_STEPS
         # A unary plus keeps SQLite from using a column's index.
@@ -81,35 +87,33 @@ class Queries:
             (*bounds, session, limit),
         )
 
-    def awaiting_paths(self, folder: str, session: str | None = None) -> list[str]:
-        """Files under a folder with changes that are neither kept nor undone."""
-        rows = self._read(
-            "SELECT coalesce(destination, path) AS file FROM steps JOIN operations "
-            f"ON id = operation WHERE {_UNDER} AND state = 'done' AND (?3 IS NULL OR session = ?3) "
-            "AND (awaiting OR kind = 'move') GROUP BY file ORDER BY max(operation) DESC",
-            (*_bounds(folder), session),
+    def runs(self, folder: str, session: str | None, limit: int) -> list[Any]:
+        """Each session's id, agent, first and last time, and totals of what it did under a folder.
+
+        The totals are operations, files, lines added, lines removed, and operations undone.
+        """
+        return self._read(
+            "SELECT session, max(agent), min(time), max(time), count(DISTINCT id), "
+            "count(DISTINCT coalesce(nullif(file, 0), path)), sum(added), sum(removed), "
+            "count(DISTINCT id) - count(DISTINCT CASE WHEN live THEN id END) "
+            f"FROM steps CROSS JOIN operations ON id = operation WHERE {_UNDER} "
+            "AND reverses IS NULL AND state != 'pending' AND (?3 IS NULL OR session = ?3) "
+            "GROUP BY session ORDER BY max(id) DESC LIMIT ?4",
+            (*folder_bounds(folder), session, limit),
         )
-        return [fsdecode(row[0]) for row in rows]
 
-    def review_steps(self, path: str, after: int, through: int) -> list[JournalStep]:
-        """A file's steps that await review, and all its moves, in a range of operations."""
-        where = (
-            "(path = ?1 AND operation > ?2 OR destination = ?1 AND operation > ?2) "
-            "AND +operation <= ?3 AND state = 'done' "
-            f"AND (awaiting OR kind = 'move' AND {_IN_FORCE})"
-        )
-        return self._steps(where, (fsencode(path), after, through))
+    def file_steps(self, file: int) -> list[JournalStep]:
+        """The steps that created or moved a file."""
+        of_file = "SELECT operation, position FROM transitions WHERE file = ?"
+        return self._steps(f"(operation, position) IN ({of_file}) AND kind != 'rewrite'", (file,))
 
-    def unsaved_steps(self, path: str) -> list[JournalStep]:
-        """Steps that went into a file's buffer and are not known to be on disk."""
-        where = f"path = ? AND unsaved = {UNSAVED} AND state != 'pending'"
-        return self._steps(where, (fsencode(path),))
+    def buffered_steps(self, file: int) -> list[JournalStep]:
+        """A file's steps that went into a buffer and are not known to be on disk."""
+        return self._steps("file = ? AND unsaved AND state != 'pending'", (file,), records=False)
 
-    def lost_steps(self, path: str) -> list[JournalStep]:
-        """A file's steps that were discarded, unless it has been edited since."""
-        last = f"SELECT max(operation) FROM steps WHERE path = ?1 AND unsaved != {LOST} AND live"
-        where = f"path = ?1 AND unsaved = {LOST} AND operation > coalesce(({last} AND awaiting), 0)"
-        return self._steps(where, (fsencode(path),))
+    def steps_to_adopt(self) -> list[JournalStep]:
+        """The steps of format 1 that have not been given a timeline yet."""
+        return self._steps("file IS NULL", ())
 
     def _ids(self, query: str, parameters: Sequence[object] = ()) -> list[int]:
         return [row[0] for row in self._read(query, parameters)]
@@ -122,8 +126,3 @@ class Queries:
             f"operations ON id = operation WHERE {where} ORDER BY +operation DESC, position DESC"
         )
         return [JournalStep(row) for row in self._read(query, parameters)]
-
-
-def _bounds(folder: str) -> tuple[bytes, bytes]:
-    prefix = fsencode(folder).rstrip(b"/")
-    return prefix + b"/", prefix + b"0"  # the byte after the slash

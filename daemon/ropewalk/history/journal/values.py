@@ -2,22 +2,21 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from os import fsdecode
+from os import fsdecode, fsencode
 from typing import Any, Literal, NamedTuple
 
 from msgspec import msgpack
 
 from ropewalk.edits.plan import HunkId
 from ropewalk.history.record import StepRecord
-from ropewalk.history.undo import Reversal
 
 State = Literal["pending", "done", "uncertain", "discarded"]
 
 # The `unsaved` column: the step is on disk, only in a buffer, or went with that buffer's text.
 SAVED, UNSAVED, LOST = range(3)
 
-STEP_COLUMNS = """operation, position, path, destination, kind, added, removed, serial, unsaved,
-    parts, kept, undone, session, agent, time, reverses IS NOT NULL"""
+STEP_COLUMNS = """operation, position, path, destination, kind, added, removed, file, unsaved,
+    parts, kept, undone, session, number, reverses IS NOT NULL, agent, time"""
 
 
 class Author(NamedTuple):
@@ -39,11 +38,16 @@ class Hold(NamedTuple):
 
 
 class Entry(NamedTuple):
-    """A step about to be taken, the serial of its result, and whether it goes to a buffer."""
+    """A step about to be taken, and whether it goes to a buffer.
+
+    Its result is version `number` of `file`. It has `parts` that can be kept or undone apart.
+    """
 
     record: StepRecord
-    serial: int
     unsaved: bool
+    file: int
+    number: int
+    parts: int
 
 
 class JournalStep:
@@ -57,20 +61,23 @@ class JournalStep:
         self.kind: str = row[4]
         self.added: int = row[5]
         self.removed: int = row[6]
-        self.serial: int = row[7]
+        # The timeline that has the step; 0 for a step of format 1 that has none.
+        self.file: int = row[7] or 0
         self.unsaved: bool = row[8] == UNSAVED
+        self.lost: bool = row[8] == LOST
         self.parts = range(row[9])
         self.kept = stored_parts(row[10])
         self.undone = stored_parts(row[11])
         self.session: str = row[12]
-        self.agent: str = row[13]
-        self.time: float = row[14]
-        self.is_undo = bool(row[15])
-        self._record: bytes = row[16]
+        self.number: int = row[13]
+        self.is_undo = bool(row[14])
+        self.agent: str = row[15]
+        self.time: float = row[16]
+        self._record: bytes = row[17]
 
     @cached_property
     def record(self) -> StepRecord:
-        """What the step did."""
+        """What the step did. It has hunks only if it is of format 1."""
         return msgpack.decode(self._record, type=StepRecord)
 
     @property
@@ -81,12 +88,6 @@ class JournalStep:
     def hunk_ids(self) -> list[HunkId]:
         """All its parts."""
         return [(self.operation, self.position, part) for part in self.parts]
-
-    def reversal(self, *, unreviewed: bool = False) -> Reversal:
-        """The parts that are still in force, or only those of them that were not kept."""
-        settled = self.undone | self.kept if unreviewed else self.undone
-        parts = [part for part in self.parts if part not in settled]
-        return Reversal(self.operation, self.position, self.record, self.serial, parts)
 
 
 class Operation(NamedTuple):
@@ -108,3 +109,9 @@ def stored_parts(stored: bytes | None) -> set[int]:
 def stored_hunks(stored: bytes | None) -> list[HunkId]:
     """The `reverses` column."""
     return msgpack.decode(stored, type=list[HunkId]) if stored else []
+
+
+def folder_bounds(folder: str) -> tuple[bytes, bytes]:
+    """The range of stored paths that lie under a folder."""
+    prefix = fsencode(folder).rstrip(b"/")
+    return prefix + b"/", prefix + b"0"  # the byte after the slash

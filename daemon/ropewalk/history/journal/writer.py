@@ -2,19 +2,25 @@
 
 import sqlite3
 import time
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
 from itertools import groupby
 from os import fsencode
 
 from msgspec.msgpack import encode
+from msgspec.structs import replace
 
 from ropewalk.edits.plan import HunkId
 from ropewalk.history.journal.database import Database
 from ropewalk.history.journal.retention import Retention, delete_operations
+from ropewalk.history.journal.timeline_store import (
+    Addition,
+    drop_last_transitions,
+    insert_file,
+    insert_transitions,
+    set_inodes,
+)
 from ropewalk.history.journal.values import (
     LOST,
-    SAVED,
-    UNSAVED,
     Author,
     Entry,
     JournalStep,
@@ -30,28 +36,34 @@ class Writer:
     def __init__(self, database: Database, retention: Retention) -> None:
         self._database = database
         self._retention = retention
-        # Rises whenever something other than a new edit changes what awaits review.
+        # Rises whenever parts are kept, undone or brought back.
         self.generation = 0
 
-    def begin(self, author: Author, entries: Sequence[Entry], reverses: list[HunkId]) -> int:
+    def begin(
+        self,
+        author: Author,
+        entries: Sequence[Entry],
+        additions: Sequence[Addition],
+        reverses: list[HunkId],
+    ) -> int:
         """Records the intent, and gives the operation's id."""
-        records = [encode(entry.record) for entry in entries]
 
         def insert(connection: sqlite3.Connection) -> int:
-            operation = connection.execute(
-                "INSERT INTO operations VALUES (NULL, ?, 'pending', ?, ?, ?, ?, ?)",
-                (time.time(), *author, encode(reverses) if reverses else None),
-            ).lastrowid
-            for position, (record, serial, unsaved) in enumerate(entries):
+            query = "INSERT INTO operations VALUES (NULL, ?, 'pending', ?, ?, ?, ?, ?)"
+            row = time.time(), *author, encode(reverses) if reverses else None
+            operation = connection.execute(query, row).lastrowid or 0
+            for position, (record, unsaved, file, number, parts) in enumerate(entries):
                 paths = fsencode(record.path), record.destination and fsencode(record.destination)
-                what = record.kind, *record.line_counts(), serial, unsaved, len(record.parts)
+                what = record.kind, *record.line_counts(), file, number, unsaved, parts
+                stored = encode(replace(record, hunks=[]))  # the timeline has the text
                 connection.execute(
-                    "INSERT INTO steps VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 1, NULL, NULL, ?)",
-                    (operation, position, *paths, *what, not reverses, records[position]),
+                    "INSERT INTO steps VALUES (?,?,?,?,?,?,?,?,?,?,?,?, 1, NULL, NULL, ?)",
+                    (operation, position, *paths, *what, not reverses, stored),
                 )
-            return operation or 0
+            insert_transitions(connection, additions, operation)
+            return operation
 
-        self._retention.make_room(records)
+        self._retention.count(additions)
         # One rename is whole by itself. Anything more leans on this record after a power cut.
         one_rename = len(entries) == 1 and entries[0].record.kind != "delete"
         return self._database.write(insert, durable=not one_rename)
@@ -61,61 +73,89 @@ class Writer:
         operation: int,
         state: State,
         reverses: Sequence[HunkId] = (),
-        serials: Mapping[int, int] | None = None,
+        inodes: Sequence[tuple[int, int]] = (),
         *,
         durable: bool = False,
     ) -> None:
-        """Records the outcome. `serials` are those of the buffers' own snapshots, by position."""
+        """Records the outcome, and for each of some files the inode that it has now."""
 
         def update(connection: sqlite3.Connection) -> None:
             connection.execute("UPDATE operations SET state = ? WHERE id = ?", (state, operation))
-            for position, serial in (serials or {}).items():
-                connection.execute(
-                    "UPDATE steps SET serial = ? WHERE operation = ? AND position = ?",
-                    (serial, operation, position),
-                )
+            set_inodes(connection, inodes)
             self._mark_undone(connection, reverses)
 
         self._database.write(update, durable=durable)
 
-    def forget(self, operation: int) -> None:
-        """Drops an operation that left no trace."""
-        self._database.write(lambda connection: delete_operations(connection, "id = ?", operation))
+    def forget(self, operation: int, files: Iterable[int]) -> None:
+        """Drops an operation that left no trace in its files."""
+
+        def delete(connection: sqlite3.Connection) -> None:
+            for file in files:
+                drop_last_transitions(connection, file, operation)
+            delete_operations(connection, "id = ?", operation)
+
+        self._database.write(delete)
+
+    def begin_timeline(self, root: str, first: Addition, inode: int = 0) -> int:
+        """Records a file's first version, and gives the file's id."""
+
+        def insert(connection: sqlite3.Connection) -> int:
+            file = insert_file(connection, root)
+            insert_transitions(connection, [first._replace(file=file)])
+            set_inodes(connection, [(file, inode)])
+            return file
+
+        self._retention.count([first])
+        return self._database.write(insert)
+
+    def observed(self, additions: Sequence[Addition], redone: Iterable[HunkId]) -> None:
+        """Records versions that were found, and the undone parts that they have brought back."""
+
+        def insert(connection: sqlite3.Connection) -> None:
+            insert_transitions(connection, additions)
+            self._mark(connection, redone, "undone", add=False)
+
+        self._retention.count(additions)
+        self._database.write(insert)
+
+    def adopt(self, root: str, additions: Sequence[Addition], steps: Sequence[JournalStep]) -> None:
+        """Records the timeline that was rebuilt for a file's steps of format 1, if any could be."""
+
+        def insert(connection: sqlite3.Connection) -> None:
+            file = insert_file(connection, root) if additions else 0
+            insert_transitions(connection, [each._replace(file=file) for each in additions])
+            numbers = {(a.source.operation, a.source.position): a.number for a in additions}
+            for step in steps:
+                number = numbers.get((step.operation, step.position), 0)
+                connection.execute(
+                    "UPDATE steps SET file = ?, number = ? WHERE operation = ? AND position = ?",
+                    (number and file, number, step.operation, step.position),
+                )
+
+        self._database.write(insert)
 
     def keep(self, hunks: Iterable[HunkId]) -> None:
         """Marks parts as reviewed."""
         self._database.write(lambda connection: self._mark(connection, hunks, "kept", add=True))
 
-    def settle_unsaved(self, path: str, lost: Sequence[JournalStep]) -> None:
-        """Records that a file's unsaved steps are on disk now, but for those that were `lost`."""
+    def set_whereabouts(self, steps: Sequence[JournalStep], unsaved: int) -> None:
+        """Records that steps which went into a buffer are SAVED, still UNSAVED, or LOST."""
 
         def update(connection: sqlite3.Connection) -> None:
-            self._mark_lost(connection, lost, lost=True)
-            query = f"UPDATE steps SET unsaved = {SAVED} WHERE path = ? AND unsaved = {UNSAVED}"
-            connection.execute(query, (fsencode(path),))
+            for step in steps:
+                connection.execute(
+                    "UPDATE steps SET unsaved = ? WHERE operation = ? AND position = ?",
+                    (unsaved, step.operation, step.position),
+                )
+                if step.lost != (unsaved == LOST):
+                    self._mark(connection, step.hunk_ids(), "undone", add=not step.lost)
+                    connection.execute(
+                        "UPDATE operations SET state = CASE WHEN EXISTS (SELECT 1 FROM steps WHERE "
+                        "operation = ?1 AND live) THEN 'done' ELSE 'discarded' END WHERE id = ?1",
+                        (step.operation,),
+                    )
 
         self._database.write(update)
-
-    def restore_unsaved(self, steps: Sequence[JournalStep]) -> None:
-        """Records that lost steps are in a buffer again."""
-        self._database.write(lambda connection: self._mark_lost(connection, steps, lost=False))
-
-    def _mark_lost(
-        self, connection: sqlite3.Connection, steps: Sequence[JournalStep], *, lost: bool
-    ) -> None:
-        for step in steps:
-            self._mark(connection, step.hunk_ids(), "undone", add=lost)
-            if step.is_undo:  # what it took back in the buffer is still on the disk
-                self._mark(connection, _saved_reversals(connection, step), "undone", add=not lost)
-            connection.execute(
-                "UPDATE steps SET unsaved = ? WHERE operation = ? AND position = ?",
-                (LOST if lost else UNSAVED, step.operation, step.position),
-            )
-            connection.execute(
-                "UPDATE operations SET state = CASE WHEN EXISTS (SELECT 1 FROM steps WHERE "
-                "operation = ?1 AND live) THEN 'done' ELSE 'discarded' END WHERE id = ?1",
-                (step.operation,),
-            )
 
     def _mark_undone(self, connection: sqlite3.Connection, hunks: Sequence[HunkId]) -> None:
         """Taking back an undo puts back in force what it took back, and so on down the chain."""
@@ -128,8 +168,8 @@ class Writer:
     def _mark(
         self, connection: sqlite3.Connection, hunks: Iterable[HunkId], column: str, *, add: bool
     ) -> None:
-        self.generation += 1
         for key, group in groupby(sorted(hunks), key=lambda hunk: hunk[:2]):
+            self.generation += 1
             parts = {hunk[2] for hunk in group}
             for count, kept, undone, is_undo in connection.execute(
                 "SELECT parts, kept, undone, reverses IS NOT NULL FROM steps JOIN operations "
@@ -144,10 +184,3 @@ class Writer:
                     "WHERE operation = ? AND position = ?",
                     (awaiting, len(sets["undone"]) < count, *map(encode, sets.values()), *key),
                 )
-
-
-def _saved_reversals(connection: sqlite3.Connection, undo: JournalStep) -> list[HunkId]:
-    query = f"SELECT operation, position FROM steps WHERE path = ? AND unsaved = {SAVED}"
-    saved = set(connection.execute(query, (fsencode(undo.path),)))
-    row = connection.execute("SELECT reverses FROM operations WHERE id = ?", (undo.operation,))
-    return [hunk for hunk in stored_hunks(row.fetchone()[0]) if hunk[:2] in saved]

@@ -8,7 +8,8 @@ from collections.abc import Callable, Iterable, Sequence
 from ropewalk.edits.refusal import Refusal
 from ropewalk.workspace.access import sensitive
 from ropewalk.workspace.access.aliases import AliasCache, Aliases
-from ropewalk.workspace.disk.paths import is_within, repository_of
+from ropewalk.workspace.disk.paths import is_within
+from ropewalk.workspace.disk.repositories import repository_of
 from ropewalk.workspace.settings import Settings, SettingsFile
 from ropewalk_buffers import Rope
 

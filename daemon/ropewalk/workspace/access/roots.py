@@ -62,6 +62,10 @@ class Access:
         """A path as answers spell it: relative to the first root if it is under it."""
         return path.removeprefix(self.roots[0].rstrip("/") + "/")
 
+    def root_of(self, path: str) -> str:
+        """The first root that holds a real path."""
+        return next((root for root in self.roots if is_within(path, root)), self.roots[0])
+
     def can_read(self, path: str) -> bool:
         """Whether `locate` would accept a path for reading."""
         try:

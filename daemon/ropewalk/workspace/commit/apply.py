@@ -6,7 +6,6 @@ from functools import partial
 
 from ropewalk.edits.plan import Create, Delete, Move, Plan, Rewrite, SetMode, Step
 from ropewalk.edits.refusal import Refusal
-from ropewalk.history.journal import Entry
 from ropewalk.history.record import StepRecord, record
 from ropewalk.workspace.commit.buffer_edits import SaveStatus, save, send
 from ropewalk.workspace.commit.locks import PathLocks
@@ -56,10 +55,10 @@ class Applier:
         self._cache = cache
         self._buffers = buffers
         self._confirmed: set[Buffer] = set()
-        self.entries = list(map(self._entry, plan.steps, routes))
+        self.records = [_record(step) for step in plan.steps]
         self._writes = [
-            atomic_write_of(area, call, position, entry.record)
-            for position, entry in enumerate(self.entries)
+            atomic_write_of(area, call, position, each)
+            for position, each in enumerate(self.records)
         ]
         # The positions of the steps that were taken.
         self.taken: list[int] = []
@@ -70,7 +69,7 @@ class Applier:
         """Writes the temporary files. They reach the disk while the caller does other work."""
         for position, step in enumerate(self._steps):
             if not self._routes[position]:
-                folders.make_folders(self.entries[position].record.folders, umask)
+                folders.make_folders(self.records[position].folders, umask)
                 self._stage(step, self._writes[position], umask)
 
     def take_steps(self, label: str) -> None:
@@ -87,7 +86,7 @@ class Applier:
             with _INODE_LOCKS.holding([f"{status.st_dev}:{status.st_ino}"] if status else []):
                 self._take(position, step)
         if len(steps) > 1:  # otherwise a power cut could keep some renames and lose others
-            records = [self.entries[position].record for position, _ in on_disk]
+            records = [self.records[position] for position, _ in on_disk]
             paths = [path for each in records for path in (*each.paths, *each.folders)]
             for folder in {os.path.dirname(path) for path in paths}:
                 folders.sync_folder(folder)
@@ -131,12 +130,6 @@ class Applier:
                         buffer.editor.reload(buffer)
         return statuses
 
-    def _entry(self, step: Step, routes: Sequence[Route]) -> Entry:
-        made = step.destination if isinstance(step, Move) else step.path
-        missing = folders.missing_folders(made) if isinstance(step, Create | Move) else ()
-        serial = step.after.snapshot.serial if isinstance(step, Rewrite | Create) else 0
-        return Entry(record(step, missing), serial, bool(routes))
-
     def _send(self, position: int, step: Rewrite, label: str) -> None:
         for route in self._routes[position]:
             self._buffers.hold(route.buffer)
@@ -147,8 +140,7 @@ class Applier:
 
     def _stage(self, step: Step, write: AtomicWrite, umask: int) -> None:
         if isinstance(step, Create):
-            mode = step.mode or (0o777 if step.executable else 0o666) & ~umask
-            write.stage_new(step.after.blocks(), mode, step.link)
+            write.stage_new(step.after.blocks(), step.mode_under(umask), step.link)
         elif isinstance(step, Rewrite) and (status := self._files[step.path].disk.status):
             write.stage_over(step.after.blocks(), step.before.blocks(), status)
 
@@ -185,3 +177,8 @@ class Applier:
             raise OutdatedError(file)
         if any(buffer.mirror.dirty for buffer in self._buffers.of(step.path)):
             raise OutdatedError(file)
+
+
+def _record(step: Step) -> StepRecord:
+    made = step.destination if isinstance(step, Move) else step.path
+    return record(step, folders.missing_folders(made) if isinstance(step, Create | Move) else ())

@@ -12,7 +12,7 @@ from msgspec import Struct
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.plan import Create, Move, Plan, Rewrite, Step
 from ropewalk.edits.refusal import Refusal
-from ropewalk.history.journal import Author
+from ropewalk.history.journal import Author, Entry
 from ropewalk.history.record import StepRecord, record
 from ropewalk.workspace.access import Access, Location
 from ropewalk.workspace.background import beside
@@ -23,6 +23,9 @@ from ropewalk.workspace.commit.rollback import explained, roll_back_failed
 from ropewalk.workspace.editors.routing import Route, route_steps
 from ropewalk.workspace.opening import OpenFile, OutdatedError
 from ropewalk.workspace.sessions import Caller
+from ropewalk.workspace.tracking.recording import additions_for
+from ropewalk.workspace.tracking.renames import follow_renames_at
+from ropewalk.workspace.tracking.tracker import inode_of
 from ropewalk.workspace.workspace import Workspace
 from ropewalk_buffers import Change, Snapshot, Splice
 from ropewalk_symbols import Source, SyntaxReport
@@ -74,6 +77,8 @@ def commit(
     """Lock, refresh, resolve, guard, journal, check syntax, write, and answer under the lock."""
     paths = {path for place in intent.places.values() for path in (place.path, place.entry)}
     workspace.recovery.retry_for(paths)
+    if not intent.preview:
+        follow_renames_at(workspace.tracker, paths)
     with workspace.locks.holding(paths):
         deadline, attempts, disk_only = time.monotonic() + _RETRY_SECONDS, 0, set[str]()
         while True:
@@ -185,8 +190,14 @@ def _land(workspace: Workspace, caller: Caller, outcome: Outcome, *, checked: bo
         if len(result.rope) > _HASH_BESIDE_BYTES and caller.shows_revisions
     ]
     author = Author(caller.call, caller.session.id, caller.agent, caller.tool)
+    states = {path: file.state for path, file in outcome.files.items()}
     try:
-        operation = journal.write.begin(author, applier.entries, plan.reverses)
+        additions, places = additions_for(workspace.tracker, plan, states, caller)
+        entries = [
+            Entry(each, bool(routes), *place)
+            for each, routes, place in zip(applier.records, outcome.routes, places, strict=True)
+        ]
+        operation = journal.write.begin(author, entries, additions, plan.reverses)
     except sqlite3.Error as error:
         raise explained(error) from None
     try:
@@ -194,15 +205,20 @@ def _land(workspace: Workspace, caller: Caller, outcome: Outcome, *, checked: bo
         if not checked:  # it cannot refuse the edit, so it runs while the disk is busy
             _check_syntax(outcome)
         applier.take_steps(f"Ropewalk: {caller.agent}")
-        serials = {position: mirror.snapshot.serial for position, mirror in applier.mirrors.items()}
-        journal.write.finish(operation, "done", plan.reverses, serials, durable=len(plan.steps) > 1)
+        inodes = [(each.file, inode_of(each.transition.attributes.path)) for each in additions]
+        journal.write.finish(operation, "done", plan.reverses, inodes, durable=len(plan.steps) > 1)
     except Exception as error:
-        raise roll_back_failed(workspace, caller, operation, applier, error) from None
-    outcome.operation, outcome.records = operation, [entry.record for entry in applier.entries]
+        raise roll_back_failed(workspace, caller, operation, plan, applier, error) from None
+    outcome.operation, outcome.records = operation, applier.records
     outcome.landed = {position: mirror.snapshot for position, mirror in applier.mirrors.items()}
     outcome.save_status = applier.update_editors()
+    for position, step in enumerate(plan.steps):
+        if isinstance(step, Rewrite | Create):
+            workspace.tracker.remember(step.path, outcome.landed.get(position, step.after.snapshot))
+    paths = [each.transition.attributes.path for each in additions]
+    for path in paths:
+        workspace.upkeep.watch(path, caller.access.root_of(path))
     if workspace.buffers.editors:
-        moved = [step.destination for step in plan.steps if isinstance(step, Move)]
-        workspace.buffers.announce([step.path for step in plan.steps] + moved)
+        workspace.buffers.announce(list(dict.fromkeys([*(s.path for s in plan.steps), *paths])))
     if hashing:
         wait(hashing)

@@ -12,11 +12,11 @@ from functools import partial
 
 from msgspec import Struct
 
+from ropewalk.edits.plan import Rewrite, Step
 from ropewalk.edits.refusal import Refusal
-from ropewalk.history.journal import Journal, Operation
-from ropewalk.history.record import StepRecord
-from ropewalk.history.tracing import Tracer
-from ropewalk.history.undo import Reversal, plan_undo
+from ropewalk.history.journal import Journal, JournalStep, Operation
+from ropewalk.history.record import StepRecord, record
+from ropewalk.history.rollback import has_landed, plan_rollback
 from ropewalk.workspace.access import Location
 from ropewalk.workspace.commit.apply import Applier, atomic_write_of
 from ropewalk.workspace.commit.buffer_edits import UnconfirmedError
@@ -30,6 +30,8 @@ from ropewalk.workspace.editors.open_buffers import OpenBuffers
 from ropewalk.workspace.editors.routing import route_steps
 from ropewalk.workspace.opening import Opener, OpenFile, OutdatedError
 from ropewalk.workspace.sessions import Session
+from ropewalk.workspace.tracking.recording import recorded_step
+from ropewalk.workspace.tracking.tracker import Tracker
 
 FAILURES = (OSError, UnicodeError, sqlite3.Error, Refusal, OutdatedError, UnconfirmedError)
 _ATTEMPTS = 20
@@ -75,7 +77,9 @@ class Recovery:
         cache: DiskCache,
         buffers: OpenBuffers,
         area: StagingArea,
+        tracker: Tracker,
     ) -> None:
+        self._tracker = tracker
         self._journal = journal
         self._locks = locks
         self._opener = opener
@@ -139,25 +143,30 @@ class Recovery:
                     "Operation %d stays pending: %s", unsettled.operation, type(error).__name__
                 )
 
-    def roll_back(self, call: str, reversals: Sequence[Reversal]) -> list[str]:
+    def forget(self, operation: int) -> None:
+        """Drops an operation that left no trace. The caller holds the locks of its files."""
+        found = self._journal.find.operations([operation], records=False)
+        files = {step.file for each in found for step in each.steps}
+        self._journal.write.forget(operation, files)
+        self._tracker.forget(files)
+
+    def roll_back(self, call: str, steps: Sequence[Step]) -> list[str]:
         """Takes steps back one by one, and gives the paths where later work is in the way."""
         stuck = []
-        for reversal in reversals:
+        for step in steps:
             try:
-                self._take_back(call, reversal)
+                self._take_back(call, step)
             except Refusal as refusal:
                 if refusal.code != "undo_conflict":
                     raise
-                stuck.append(reversal.record.path)
+                stuck.append(step.path)
         return stuck
 
-    def _take_back(self, call: str, reversal: Reversal) -> None:
+    def _take_back(self, call: str, step: Step) -> None:
+        taken = record(step)
         for attempts_left in reversed(range(_ATTEMPTS)):
-            files = {
-                path: self._open(place, reversal.record)
-                for path, place in locate_recorded([reversal.record]).items()
-            }
-            plan = plan_undo([reversal], {path: file.state for path, file in files.items()})
+            files = {path: self._open(at, taken) for path, at in locate_recorded([taken]).items()}
+            plan = plan_rollback(step, {path: file.state for path, file in files.items()})
             files |= {file.state.path: file for file in files.values()}
             guard(plan, files)
             routes = route_steps(plan, files)
@@ -192,15 +201,16 @@ class Recovery:
             if step.unsaved and self._buffers.orphan_of(record.path):
                 editor_away = True
                 continue
-            landed = not was_staged and self._landed(record, step.serial, moved.get(record.path))
+            landed = not was_staged and self._landed(step, moved.get(record.path))
             unknown = unknown or landed is None
             if landed:
-                taken.append(step.reversal())
+                taken.append(step)
                 moved |= {record.path: record.destination} if record.destination else {}
         if len(taken) == len(operation.steps):
             self._journal.write.finish(operation.id, "done", operation.reverses)
             return True
-        stuck = self.roll_back(call, taken)
+        texts = [recorded_step(self._tracker.store, step) for step in taken]
+        stuck = self.roll_back(call, [step for step in texts if step]) or None in texts
         remove_empty_folders(f for step in operation.steps for f in step.record.folders)
         if editor_away:
             return False
@@ -210,11 +220,12 @@ class Recovery:
             )
             self._journal.write.finish(operation.id, "uncertain")
         else:
-            self._journal.write.forget(operation.id)
+            self.forget(operation.id)
         return True
 
-    def _landed(self, record: StepRecord, serial: int, moved_to: str | None) -> bool | None:
+    def _landed(self, step: JournalStep, moved_to: str | None) -> bool | None:
         """Whether a step was taken; None if a later change hides the answer."""
+        record = step.record
         path = moved_to or record.path
         if record.kind == "move":
             return not os.path.lexists(path) and os.path.lexists(record.destination or "")
@@ -237,8 +248,5 @@ class Recovery:
         found = (file.snapshot.fingerprint, file.text.format.bom)
         if found in ((record.after, record.boms[1]), (record.before, record.boms[0])):
             return found == (record.after, record.boms[1])
-        tracer = Tracer(record, serial, file.snapshot)
-        traces = [tracer.trace(hunk) for hunk in record.hunks]
-        return (
-            record.kind == "rewrite" and all(trace and trace.intact for trace in traces)
-        ) or None
+        taken = recorded_step(self._tracker.store, step)
+        return has_landed(taken, file.snapshot) if isinstance(taken, Rewrite) else None

@@ -7,8 +7,8 @@ import sqlite3
 from msgspec.structs import replace
 
 from ropewalk.edits.content import Content
+from ropewalk.edits.plan import Plan
 from ropewalk.edits.refusal import Refusal
-from ropewalk.history.undo import Reversal
 from ropewalk.workspace.commit.apply import Applier
 from ropewalk.workspace.commit.buffer_edits import UnconfirmedError
 from ropewalk.workspace.commit.recovery import FAILURES
@@ -21,18 +21,18 @@ _log = logging.getLogger(__name__)
 
 
 def roll_back_failed(
-    workspace: Workspace, caller: Caller, operation: int, applier: Applier, cause: Exception
+    workspace: Workspace,
+    caller: Caller,
+    operation: int,
+    plan: Plan,
+    applier: Applier,
+    cause: Exception,
 ) -> Exception:
     """Takes back the steps that were taken, and gives the exception that the call ends with."""
-    reversals = [
-        Reversal(operation, position, entry.record, entry.serial, entry.record.parts)
-        for position in reversed(applier.taken)
-        for entry in [applier.entries[position]]
-    ]
-    records = [entry.record for entry in applier.entries]
+    taken, records = [plan.steps[position] for position in reversed(applier.taken)], applier.records
     try:
         applier.abort()
-        stuck = workspace.recovery.roll_back(caller.call, reversals)
+        stuck = workspace.recovery.roll_back(caller.call, taken)
         applier.save_restored()
     except FAILURES as error:
         workspace.recovery.retry_later(operation, caller.call, records)
@@ -47,7 +47,7 @@ def roll_back_failed(
         if stuck or isinstance(cause, UnconfirmedError):
             workspace.journal.write.finish(operation, "uncertain")
         else:
-            workspace.journal.write.forget(operation)
+            workspace.recovery.forget(operation)
     except sqlite3.Error:  # it stays pending, and will be found to have left no trace
         workspace.recovery.retry_later(operation, caller.call, records)
     if stuck:

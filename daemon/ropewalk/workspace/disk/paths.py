@@ -18,12 +18,6 @@ def ancestors(path: str) -> Iterator[str]:
         yield (path := folder)
 
 
-def repository_of(folder: str) -> str | None:
-    """The top of the innermost git work tree that holds a folder."""
-    folders = (folder, *ancestors(folder))
-    return next((each for each in folders if os.path.lexists(os.path.join(each, ".git"))), None)
-
-
 def is_real(path: str) -> bool:
     """Whether a path is normalized and passes through no symlink. Its tail need not exist.
 

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ropewalk.workspace.disk.paths import ancestors
+from ropewalk.workspace.disk.repositories import checkouts
 from ropewalk.workspace.settings import SettingsFile
 
 PREFIX = ".ropewalk-"
@@ -53,16 +53,7 @@ class StagingArea:
 
 
 def _git_folders(path: str) -> Iterator[str]:
-    """The git directory of each repository that holds a path, innermost first."""
-    for folder in ancestors(path):
-        marker = os.path.join(folder, ".git")
-        if os.path.isfile(marker):  # a linked worktree or a submodule
-            with suppress(OSError), open(marker, "rb") as file:
-                target = os.fsdecode(file.readline(4096)).removeprefix("gitdir: ").strip()
-                if os.path.isfile(os.path.join(folder, target, "HEAD")):
-                    marker = os.path.join(folder, target)
-        if os.path.exists(marker):
-            yield marker
+    return (checkout.git_folder for checkout in checkouts(path))
 
 
 def _can_rename(source: str, target: str) -> bool:

@@ -5,17 +5,23 @@ import sqlite3
 import threading
 from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from ropewalk.edits.content import Content
 from ropewalk.edits.refusal import Refusal
 from ropewalk.history.journal import Hold, Journal
+from ropewalk.history.journal.values import SAVED
 from ropewalk.workspace.disk.cache import DiskCache
 from ropewalk.workspace.editors.editor import Buffer, BufferState, Editor, Mirror
-from ropewalk.workspace.editors.unsaved_edits import UnsavedEdits
-from ropewalk.workspace.sessions import Sessions
 from ropewalk_buffers import UTF8, Rope, Snapshot
+
+
+class Unsettled(NamedTuple):
+    """A file's unsaved text was `dropped`, or else has appeared with a new buffer."""
+
+    dropped: bool
 
 
 class OpenBuffers:
@@ -29,11 +35,12 @@ class OpenBuffers:
     until the editor reconnects or exits.
     """
 
-    def __init__(self, cache: DiskCache, journal: Journal, sessions: Sessions) -> None:
+    def __init__(self, cache: DiskCache, journal: Journal) -> None:
         self.editors: list[Editor] = []
         self._cache = cache
         self._journal = journal
-        self._unsaved = UnsavedEdits(journal, sessions)
+        # By path, what history has yet to look at; see `tracking/unsaved_edits.py`.
+        self.unsettled: dict[str, Unsettled] = {}
         self._buffers: dict[str, tuple[Buffer, ...]] = {}
         self._orphans = journal.presence.holds()
         # Guards `editors`, `_buffers` and `_orphans`. It is never held across I/O.
@@ -131,9 +138,8 @@ class OpenBuffers:
             self._release_if_clean(buffer)
             return
         self.hold(buffer)
-        with suppress(sqlite3.Error):
-            if is_first and self._unsaved.restore(buffer.path, mirror.snapshot):
-                self.announce([buffer.path])
+        if is_first:  # the editor may have restored unsaved text that it had dropped
+            self._leave_to_history(buffer.path, dropped=False)
 
     def saved(self, buffer: Buffer) -> None:
         """The editor wrote the buffer. Typing may have followed before it told us."""
@@ -209,15 +215,18 @@ class OpenBuffers:
             self._journal.presence.release(hold)
             if not saved and any(other.mirror.dirty for other in self.of(hold.path)):
                 return
-            if not (steps := self._journal.find.unsaved_steps(hold.path)):
+            file = self._journal.timelines.at(hold.path)
+            steps = self._journal.find.buffered_steps(file.id) if file else []
+            if not (held := [step for step in steps if not step.lost]):
                 return
             if saved:
-                self._journal.write.settle_unsaved(hold.path, lost=())
-                return
-            disk = self._on_disk(hold.path, steps[0].record.encoding)
-            written = disk if self._disk_fingerprint(hold.path) != hold.baseline else None
-            if self._unsaved.settle(hold.path, steps, written.snapshot if written else None):
-                self.announce([hold.path])
+                self._journal.write.set_whereabouts(held, SAVED)
+            else:
+                self._leave_to_history(hold.path, dropped=True)
+
+    def _leave_to_history(self, path: str, *, dropped: bool) -> None:
+        earlier = self.unsettled.get(path)
+        self.unsettled[path] = Unsettled(dropped or bool(earlier and earlier.dropped))
 
     def _on_disk(self, path: str, encoding: str) -> Content | None:
         try:

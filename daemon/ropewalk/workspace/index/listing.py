@@ -1,7 +1,6 @@
 """The files of a tree that no ignore file excludes. In a repository, git decides which."""
 
 import os
-import subprocess
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -10,12 +9,10 @@ from unicodedata import normalize
 
 import rignore
 
-from ropewalk.workspace.disk.paths import ancestors, is_within, repository_of
+from ropewalk.workspace.disk.paths import ancestors, is_within
+from ropewalk.workspace.disk.repositories import repository_of, run_git
 from ropewalk.workspace.disk.staging import PREFIX
 from ropewalk_buffers import is_utf8
-
-# The repository's configuration could name any program as its file monitor.
-_LIST_FILES = ["git", "-c", "core.fsmonitor=false", "ls-files", "-zco", "--exclude-standard"]
 
 
 class Entry(NamedTuple):
@@ -117,25 +114,8 @@ def _wanted_under(folder: str, deadline: float) -> set[str]:
 
 def _ask_git(folder: str, deadline: float) -> set[str] | None:
     """None if git is not installed, or will not work in this folder."""
-    # The daemon may have been started by a git hook, whose variables name another repository.
-    env = {
-        name: value
-        for name, value in os.environ.items()
-        if not name.startswith("GIT_") or name.startswith("GIT_CONFIG")
-    }
-    try:
-        listed = subprocess.run(
-            _LIST_FILES,
-            cwd=folder,
-            env=env | {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1"},
-            stdin=subprocess.DEVNULL,
-            capture_output=True,
-            timeout=deadline - time.monotonic(),
-            check=True,
-        ).stdout
-    except subprocess.TimeoutExpired:
-        raise TimeoutError from None
-    except (OSError, subprocess.CalledProcessError):
+    seconds = deadline - time.monotonic()
+    if (listed := run_git(folder, seconds, "ls-files", "-zco", "--exclude-standard")) is None:
         return None
     wanted: set[str] = set()
     for name in os.fsdecode(listed).split("\0")[:-1]:

@@ -1,0 +1,128 @@
+"""Making edits again on other lines, so that they keep their owner and can still be undone.
+
+That is needed when someone moves a block with edits in it, and when an agent's edit is undone
+under another agent's later edit of the same line.
+"""
+
+from collections.abc import Collection, Iterator, Sequence
+from itertools import pairwise
+
+from msgspec.structs import replace
+
+from ropewalk.history.timeline.hunk_placement import WORD, place_hunks
+from ropewalk.history.timeline.line_edits import line_edits
+from ropewalk.history.timeline.marks import find_marks
+from ropewalk.history.timeline.overlaps import obstacles
+from ropewalk.history.timeline.timeline import Timeline
+from ropewalk.history.timeline.transition import Attributes, LineEdit, Transition
+from ropewalk.history.timeline.weave import Edit
+from ropewalk_buffers import Change, Delta, Snapshot, count_lines, find_lines, split_lines
+
+# Each repeat is a version of its own, and costs a pass over the file.
+_MOST_REPEATS = 100
+
+
+def follow_moved_block(
+    timeline: Timeline, current: Snapshot, delta: Delta
+) -> tuple[list[Transition], Snapshot] | None:
+    """The transitions that move one block whole, with the agents' edits in it, and their result."""
+    hunks = [placed.rows for placed in place_hunks(delta)]
+    for a, b, c, d in hunks:
+        first, end = _without_blank_edges(split_lines(delta.old.lines(a, b)), a)
+        if c < d or first == end or not (edits := _edits_inside(timeline, first, end)):
+            continue
+        block = delta.old.lines(first, end)
+        arrivals = [h for h in hunks for _ in find_lines(delta.new.lines(*h[2:]), block, 2)]
+        if len(arrivals) == 1 and block.endswith(b"\n") and WORD.search(block):
+            row = arrivals[0].old_start
+            if row < delta.old.line_count or not delta.old.unterminated:
+                return _move(timeline, current, edits, (first, end), row)
+    return None
+
+
+def undo_beneath(
+    timeline: Timeline, current: Snapshot, undone: Collection[Edit], later: Collection[Edit]
+) -> tuple[list[Transition], Snapshot] | None:
+    """The transitions that undo edits and keep `later` ones on the same lines, and their result.
+
+    None unless agents made the later edits, so that their bytes are known, and no bytes meet.
+    """
+    order = sorted(later, key=lambda edit: edit.id)
+    if len(order) > _MOST_REPEATS or any(not e.source.is_agent for e in order):
+        return None
+    everything = {*undone, *later}
+    if any(edit.sets for edit in everything) or obstacles(timeline, later):
+        return None
+    texts = [_flipped(timeline, current, order[index:]) for index in range(len(order) + 1)]
+    results = [_flipped(timeline, current, everything)]
+    undo = Delta(Snapshot(texts[0].rope), results[0]).minimal_change()
+    for before, after in pairwise(texts):
+        change = Delta(Snapshot(before.rope), after).minimal_change()
+        if any(a <= d and c <= b for a, b, _ in undo for c, d, _ in change):
+            return None
+        results.append(results[-1].apply(change.rebase(undo)))
+        undo = undo.rebase(change)
+    flips = sorted(edit.id for edit in everything)
+    first = Transition(timeline.attributes, results[0].fingerprint, [], flips)
+    return [first, *_repeats(timeline.attributes, order, results)], results[-1]
+
+
+def _flipped(timeline: Timeline, current: Snapshot, edits: Collection[Edit]) -> Snapshot:
+    return current.apply(Change(mark.splice for mark in find_marks(timeline, set(edits))))
+
+
+def _repeats(
+    file: Attributes, edits: Sequence[Edit], texts: list[Snapshot]
+) -> Iterator[Transition]:
+    for edit, (before, after) in zip(edits, pairwise(texts), strict=True):
+        changes = [replace(each, repeats=edit.id) for each in line_edits(Delta(before, after))]
+        yield Transition(file, after.fingerprint, changes)
+
+
+def _without_blank_edges(lines: list[bytes], first: int) -> tuple[int, int]:
+    filled = [row for row, line in enumerate(lines, first) if line.strip()]
+    return (filled[0], filled[-1] + 1) if filled else (first, first)
+
+
+def _edits_inside(timeline: Timeline, first: int, end: int) -> list[Edit]:
+    """The applied edits in some rows, oldest first, if agents made some and all lie within."""
+    weave = timeline.weave
+    near = {e for run in weave.runs(first, end) for e in (run.creator, *run.killers) if e.applied}
+    inside = set()
+    for edit in near if len(near) <= _MOST_REPEATS else ():
+        low, high = weave.rows_of(edit) if not edit.sets else (-1, -1)
+        if first <= low and high <= end and low < end and first < high:
+            inside.add(edit)
+    # An edit at the block's edge whose lines were replaced shows no rows of its own.
+    inside |= {
+        e for e in near if not e.sets and e.added and all(r.killer in inside for r in e.added)
+    }
+    if not any(edit.source.is_agent for edit in inside) or obstacles(timeline, inside):
+        return []
+    return sorted(inside, key=lambda edit: edit.id)
+
+
+def _move(
+    timeline: Timeline, current: Snapshot, edits: list[Edit], rows: tuple[int, int], row: int
+) -> tuple[list[Transition], Snapshot]:
+    """Takes the edits off, moves their rows to another row, and makes the edits again there."""
+    rope, (first, end) = current.rope, rows
+    start, stop, place = (rope.line_start(each) for each in (first, end, row))
+    forms = []
+    for index in range(len(edits) + 1):
+        text = _flipped(timeline, current, edits[index:]).rope
+        forms.append(text.slice(start, stop + len(text) - len(rope)))
+    texts = [current.replace(start, stop, b"")]
+    place -= (stop - start) * (row > first)
+    for earlier, form in pairwise([b"", *forms]):
+        texts.append(texts[-1].replace(place, place + len(earlier), form))
+    count = count_lines(forms[0])
+    changes = [
+        LineEdit(first, count, [(0, len(forms[0]), b"")]),
+        LineEdit(row + (count - (end - first)) * (row > first), 0, [(0, 0, forms[0])]),
+    ]
+    changes = sorted(changes, key=lambda change: (change.row, change.count)) if count else []
+    moved = Transition(timeline.attributes, texts[1].fingerprint, changes, [e.id for e in edits])
+    if not count:  # the block is one agent's insertion, so only its repeat is left to make
+        texts[1] = texts[0]
+    return [moved, *_repeats(timeline.attributes, edits, texts[1:])], texts[-1]

@@ -1,0 +1,1 @@
+"""What awaits a person's review, and keeping, undoing and showing agents' changes."""

@@ -1,0 +1,50 @@
+"""The log of agents' changes under a folder, by operation or by run."""
+
+import os
+from typing import Any
+
+from ropewalk.history.journal import Journal, Operation
+
+_Json = dict[str, Any]
+
+
+def operations(journal: Journal, folder: str, session: str | None, limit: int) -> list[_Json]:
+    """The latest operations, newest first."""
+    ids = journal.find.under(folder, session=session, limit=limit)
+    return [_entry(each, folder) for each in journal.find.operations(ids, records=False)]
+
+
+def runs(journal: Journal, folder: str, session: str | None, limit: int) -> list[_Json]:
+    """The latest sessions that changed files, newest first, with their totals."""
+    names = "session", "agent", "start", "time", "changes", "files", "added", "removed", "undone"
+    return [dict(zip(names, row, strict=True)) for row in journal.find.runs(folder, session, limit)]
+
+
+def _entry(operation: Operation, folder: str) -> _Json:
+    steps, status = operation.steps[::-1], str(operation.state)
+    if status == "done" and any(step.undone for step in steps):
+        status = "undone" if all(step.is_undone for step in steps) else "partly undone"
+    elif status == "done" and all(len(step.kept) == len(step.parts) for step in steps):
+        status = "kept"
+    files = [
+        {
+            "path": os.path.relpath(step.path, folder),
+            "kind": step.kind,
+            "destination": step.destination and os.path.relpath(step.destination, folder),
+            "added": step.added,
+            "removed": step.removed,
+            "unsaved": step.unsaved,
+        }
+        for step in steps
+    ]
+    author = operation.author
+    return {
+        "id": operation.id,
+        "time": operation.time,
+        "agent": author.agent,
+        "session": author.session,
+        "tool": author.tool,
+        "status": status,
+        "undoes": sorted({hunk[0] for hunk in operation.reverses}),
+        "files": files,
+    }

@@ -1,0 +1,262 @@
+"""Undo and revert, through the commit path."""
+
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
+from typing import Generic, NamedTuple, TypeVar
+
+from ropewalk.edits.file_state import FileState
+from ropewalk.edits.plan import Plan
+from ropewalk.edits.refusal import Refusal
+from ropewalk.history.diff_text import diff_text
+from ropewalk.history.journal import JournalStep, Operation, TrackedFile
+from ropewalk.history.timeline.commits import Commits
+from ropewalk.review.choices import Chooser, Remark, of_operations
+from ropewalk.review.conflicts import Conflict, ConflictRefusal, authors, plain_conflict
+from ropewalk.review.reversal import FileReversal, blocked_paths, plan_of, reverse_file
+from ropewalk.workspace.access import Location
+from ropewalk.workspace.commit.pipeline import Intent, Outcome, commit
+from ropewalk.workspace.sessions import Caller
+from ropewalk.workspace.tracking.git import Repositories
+from ropewalk.workspace.tracking.renames import follow_renames
+from ropewalk.workspace.tracking.tracker import FileHistory, encoding_to_read
+from ropewalk.workspace.workspace import Workspace
+
+_Answer = TypeVar("_Answer")
+
+_MOST_SHOWN_DIFF_BYTES = 8000
+_MOST_NAMED_FILES = 10
+_REMARKS = {
+    Remark.GONE: "Already gone from {}: discarded, stashed or removed by someone else.",
+    Remark.FROM_GIT: "Already gone from {}: the text there now came from git, and was left alone.",
+    Remark.WAS_COMMITTED: "It was committed in {}, so git now shows the undo as a change.",
+    Remark.SPARED: "What was committed in {} was left alone.",
+}
+
+
+class UndoOptions(NamedTuple):
+    """With `rest`, files in conflict are left out. `check` may refuse the files as they are."""
+
+    force: bool = False
+    rest: bool = False
+    preview: bool = False
+    validate_syntax: bool = False
+    check: Callable[[Mapping[str, FileState]], None] = lambda _: None
+
+
+class UndoReport(NamedTuple):
+    """What an undo did. `notes` say what it left alone or overwrote, and why."""
+
+    outcome: Outcome
+    notes: list[str]
+    remarks: set[Remark]
+
+    @property
+    def did_something(self) -> bool:
+        """Whether any edit was taken back, even if no byte had to change."""
+        return bool(self.outcome.plan.reverses)
+
+
+class Undoer(Generic[_Answer]):
+    """One request's undos. `answer` runs while the files are still locked."""
+
+    def __init__(
+        self,
+        workspace: Workspace,
+        caller: Caller,
+        options: UndoOptions,
+        repositories: Repositories,
+        answer: Callable[[UndoReport], _Answer],
+    ) -> None:
+        self._workspace = workspace
+        self._caller = caller
+        self._options = options
+        self._repositories = repositories
+        self._answer = answer
+        self._commits: dict[int, tuple[FileHistory, Commits]] = {}
+
+    def operations(
+        self, operations: Sequence[Operation], *, spare_committed: bool = False
+    ) -> _Answer:
+        """Takes back what is in force of some operations."""
+        return self._operations(operations, spare_committed)[1]
+
+    def latest(self, ids: Iterable[int], *, spare_committed: bool = False) -> _Answer | None:
+        """Takes back the first of some operations that has anything to take back.
+
+        One that is already gone is said to be so once, and passed over from then on. None if all
+        are passed over.
+        """
+        workspace, told, spared = self._workspace, self._workspace.told_gone, None
+        for identity in ids:
+            operations = workspace.journal.find.operations([identity])
+            report, answer = self._operations(operations, spare_committed)
+            key = self._caller.session.id, identity
+            if report.did_something:
+                return answer
+            if Remark.SPARED in report.remarks:
+                spared = spared or answer
+            elif not told.get(key):
+                told.put(key, not self._options.preview)
+                return answer
+        return spared
+
+    def files(self, files: Sequence[TrackedFile], chooser: Chooser) -> _Answer:
+        """Takes back what a chooser picks in each of some files."""
+        steps = [s for file in files for s in self._workspace.journal.find.file_steps(file.id)]
+        return self._undo(files, steps, chooser, [])[1]
+
+    def _operations(
+        self, operations: Sequence[Operation], spare_committed: bool
+    ) -> tuple[UndoReport, _Answer]:
+        store = self._workspace.tracker.store
+        steps = [step for each in operations for step in each.steps if not step.is_undone]
+        found = (store.by_id(file) for file in dict.fromkeys(step.file for step in steps))
+        files = follow_renames(self._workspace.tracker, filter(None, found))
+        conflicts = [self._without_timeline(step) for step in steps if not step.file]
+        chooser = of_operations(operations, spare_committed=spare_committed)
+        return self._undo(files, steps, chooser, conflicts)
+
+    def _undo(
+        self,
+        files: Sequence[TrackedFile],
+        steps: Sequence[JournalStep],
+        chooser: Chooser,
+        known_conflicts: list[Conflict],
+    ) -> tuple[UndoReport, _Answer]:
+        options, conflicts = self._options, list(known_conflicts)
+        places, readable = self._places(files, conflicts)
+        destinations: dict[str, Location] = {}
+        for path in {p for step in steps if step.destination for p in step.record.paths} - {
+            *places
+        }:
+            with suppress(Refusal):  # then a move to that path is a conflict
+                destinations[path] = self._locate(path)
+        folders = {
+            folder for step in steps if step.kind != "rewrite" for folder in step.record.folders
+        }
+        notes: list[str] = []
+        remarks: set[Remark] = set()
+
+        def plan(states: Mapping[str, FileState]) -> Plan:
+            options.check(states)
+            notes.clear()
+            remarks.clear()
+            reversals = self._reversals(readable, states, chooser, conflicts, notes, remarks)
+            return plan_of(reversals, tuple(sorted(folders, key=len, reverse=True)))
+
+        def answer(outcome: Outcome) -> tuple[UndoReport, _Answer]:
+            report = UndoReport(outcome, notes, remarks)
+            return report, self._answer(report)
+
+        intent = Intent(
+            places | destinations,
+            plan,
+            frozenset(destinations),
+            {f.path: name for f in readable if (name := encoding_to_read(f.attributes))},
+            options.preview,
+            options.validate_syntax,
+        )
+        return commit(self._workspace, self._caller, intent, answer)
+
+    def _places(
+        self, files: Sequence[TrackedFile], conflicts: list[Conflict]
+    ) -> tuple[dict[str, Location], list[TrackedFile]]:
+        """The places of the files that can be read. With `rest`, each other one is a conflict."""
+        places, readable = {}, []
+        for file in files:
+            try:
+                place = self._locate(file.path)
+                if self._options.rest:
+                    self._workspace.tracker.read(file.path, file.attributes)
+            except Refusal as refusal:
+                if not self._options.rest:
+                    raise
+                conflicts.append(Conflict(file.path, refusal.problems[0]))
+            else:
+                places[file.path] = place
+                readable.append(file)
+        return places, readable
+
+    def _locate(self, path: str) -> Location:
+        place = self._caller.access.locate(path, writing=True)
+        if place.entry != path:
+            raise Refusal("undo_conflict", f"Cannot undo: a folder of {path} is now a symlink.")
+        return place
+
+    def _reversals(
+        self,
+        files: Sequence[TrackedFile],
+        states: Mapping[str, FileState],
+        chooser: Chooser,
+        known_conflicts: list[Conflict],
+        notes: list[str],
+        remarks: set[Remark],
+    ) -> list[FileReversal]:
+        tracker, name = self._workspace.tracker, self._caller.access.name
+        reversals, conflicts = list[FileReversal](), list(known_conflicts)
+        remarked: dict[Remark, list[str]] = {}
+        for file in files:
+            latest = tracker.store.by_id(file.id)
+            if not latest or latest.path != file.path:
+                raise Refusal("busy", f"{name(file.path)} was moved during the call. Try again.")
+            history = tracker.history(latest, states)
+            commits = self._commits_of(history)
+            choice = chooser(history, commits)
+            result = choice.flips and reverse_file(
+                history, commits, choice, states[file.path], force=self._options.force
+            )
+            if isinstance(result, Conflict):
+                conflicts.append(result)
+                continue
+            reversals += [result] if isinstance(result, FileReversal) else []
+            for remark in choice.remarks:
+                remarked.setdefault(remark, []).append(name(file.path))
+        while blocked := blocked_paths(reversals, states, name):
+            conflicts += blocked.values()
+            reversals = [each for each in reversals if each.history.file.id not in blocked]
+        if conflicts and not (self._options.rest and reversals):
+            raise ConflictRefusal(conflicts, has_rest=bool(reversals))
+        remarks.update(remarked)
+        notes += [
+            text.format(named(remarked[key])) for key, text in _REMARKS.items() if key in remarked
+        ]
+        for each in reversals:
+            if each.overwritten:
+                who = authors(edit.source for edit in each.overwritten)
+                notes.append(f"In {name(each.history.file.path)}, that overwrote changes by {who}.")
+        if conflicts:
+            left = named([name(conflict.path) for conflict in conflicts])
+            notes.append(f"Left as they are, because of conflicts: {left}.")
+        return reversals
+
+    def _commits_of(self, history: FileHistory) -> Commits:
+        """Walking back over committed operations asks about the same versions again and again."""
+        file, known = history.file, self._commits.get(history.file.id)
+        if (
+            not known
+            or known[0].timeline is not history.timeline
+            or known[0].file.number != file.number
+        ):
+            git = self._repositories.of(file.path)
+            known = history, Commits(history.timeline, history.version.snapshot, git)
+            self._commits[file.id] = known
+        return known[1]
+
+    def _without_timeline(self, step: JournalStep) -> Conflict:
+        """The conflict of a step of format 1 whose place in the file is not certain."""
+        name = self._caller.access.name
+        cause = (
+            f"has changed since change {step.operation}, and the Ropewalk that made that change "
+            "kept too little to be sure where it is now."
+        )
+        if not self._workspace.is_unreadable(step.path):
+            diff = diff_text([step.record], name)[:_MOST_SHOWN_DIFF_BYTES]
+            cause += f" It was:\n{diff.decode(errors='backslashreplace').rstrip()}"
+        return plain_conflict(step.path, name(step.path), cause)
+
+
+def named(names: Sequence[str]) -> str:
+    """Files by name, or the first few and how many more there are."""
+    names = list(dict.fromkeys(names))
+    more = len(names) - _MOST_NAMED_FILES
+    return ", ".join(names[:_MOST_NAMED_FILES]) + (f" and {more:,} more files" if more > 0 else "")

@@ -1,0 +1,63 @@
+"""The `undo` tool: an agent takes back its own last call."""
+
+import sys
+from collections.abc import Iterator, Mapping
+
+from ropewalk.edits.file_state import FileState
+from ropewalk.edits.refusal import Problem, Refusal
+from ropewalk.edits.request import Undo
+from ropewalk.edits.resolve.read_checks import check_revision
+from ropewalk.review.conflicts import ConflictRefusal
+from ropewalk.review.undo import Undoer, UndoOptions, UndoReport
+from ropewalk.tools.answer import Answer
+from ropewalk.tools.context import Context
+from ropewalk.tools.outcomes import render_outcome
+from ropewalk.tools.replies import deliver
+from ropewalk.workspace.access import Location
+from ropewalk.workspace.tracking.git import Repositories
+from ropewalk.workspace.tracking.renames import follow_renames
+
+_NEXT = "To change those lines anyway, edit them as they are now."
+
+
+def undo(context: Context, request: Undo) -> Answer:
+    """Takes back the session's last call that is in force; with a path, its last to that file."""
+    workspace, caller = context.workspace, context.caller
+    where = caller.access.locate(request.path, writing=True) if request.path else None
+    preview = context.preview or request.dry_run
+
+    def check(files: Mapping[str, FileState]) -> None:
+        if where and request.revision and where.path in files:
+            check_revision(files[where.path], request.revision)
+
+    def answer(report: UndoReport) -> Answer:
+        if not report.did_something:
+            return Answer(True, "\n".join(["Nothing was changed.", *report.notes]))
+        heading = "\n".join([*["Undone."] * (not preview), *report.notes])
+        return deliver(context, render_outcome(context, report.outcome, heading))
+
+    options = UndoOptions(preview=preview, validate_syntax=request.validate_syntax, check=check)
+    try:
+        with workspace.undoing.holding([caller.session.id]), Repositories() as repositories:
+            undoer = Undoer(workspace, caller, options, repositories, answer)
+            result = undoer.latest(_own_operations(context, where))
+    except ConflictRefusal as refusal:
+        refusal.problems.append(Problem(refusal.code, _NEXT))
+        raise
+    if result is None:
+        scope = f" to {where.name}" if where else ""
+        raise Refusal("nothing_to_undo", f"This session has no change{scope} left to undo.")
+    result.text = "\n".join([*context.take_notices(), result.text])
+    return result
+
+
+def _own_operations(context: Context, where: Location | None) -> Iterator[int]:
+    """The session's operations that were not undone, newest first."""
+    workspace, session = context.workspace, context.caller.session.id
+    store, paths = workspace.tracker.store, [where.path, where.entry] if where else []
+    if where and not store.at(where.entry):  # it may have been renamed to this path
+        follow_renames(workspace.tracker, store.awaiting(context.caller.access.roots[0], session))
+    files = [file.id for path in paths if (file := store.at(path))]
+    before: int | None = sys.maxsize
+    while before := workspace.journal.find.in_force_of_session(session, before or 0, paths, files):
+        yield before

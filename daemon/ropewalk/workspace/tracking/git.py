@@ -1,0 +1,193 @@
+"""Git's view of files, from `git` itself."""
+
+from __future__ import annotations
+
+import os
+import subprocess
+from collections.abc import Sequence
+from contextlib import ExitStack, suppress
+from functools import cached_property, lru_cache
+from typing import IO, NamedTuple, cast
+
+from ropewalk.edits.content import MOST_FILE_BYTES
+from ropewalk.history.timeline.commits import Blob
+from ropewalk.history.timeline.transition import Source
+from ropewalk.workspace.disk.repositories import Checkout, checkouts, end_git, run_git, start_git
+
+_MOST_COMMITS = 5000
+_SECONDS = 30
+# The log's words for a commit of the person's own work, unlike a merge, a pick or a rebase.
+_COMMITTED_HERE = (b"commit:", b"commit (amend):", b"commit (initial):")
+# What a commit still has in common with itself after a rebase.
+_AUTHORSHIP = "%at %ae %s"
+
+
+class _Move(NamedTuple):
+    """An entry in the log of HEAD."""
+
+    commit: str
+    time: int
+    action: bytes
+    authorship: bytes
+
+
+def reflog_position(path: str) -> int | None:
+    """How long the log of HEAD is in a file's repository. It takes one `stat`."""
+    checkout = _remembered_checkout(os.path.dirname(path))
+    return _size(checkout.reflog) if checkout else None
+
+
+class Repositories(ExitStack):
+    """The repositories that one request looks at. Leaving the block ends their processes."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self._by_folder: dict[str, Repository | None] = {}
+        self._by_top: dict[str, Repository] = {}
+
+    def of(self, path: str) -> Repository | None:
+        """The repository that a file is in."""
+        folder = os.path.dirname(path)
+        if folder not in self._by_folder:
+            checkout = next(checkouts(path), None)
+            if checkout and checkout.top not in self._by_top:
+                self._by_top[checkout.top] = Repository(checkout, self)
+            self._by_folder[folder] = self._by_top[checkout.top] if checkout else None
+        return self._by_folder[folder]
+
+
+class Repository:
+    """Implements history's `Git`. If git is missing or refuses, it has no commits."""
+
+    def __init__(self, checkout: Checkout, cleanup: ExitStack) -> None:
+        self.top = checkout.top
+        self.reflog_position = _size(checkout.reflog)
+        self._reflog = checkout.reflog
+        self._cleanup = cleanup
+        self._readers: dict[str, subprocess.Popen[bytes]] = {}
+        self._counts: dict[int | None, int | None] = {}
+        self._renames: dict[str, dict[str, str]] = {}
+
+    def has_moved_since(self, source: Source) -> bool:
+        return source.reflog is None or source.reflog != self.reflog_position
+
+    def head_when(self, source: Source) -> str | None:
+        if not self.has_moved_since(source):
+            return "HEAD"
+        count = self._moves_since(source)
+        return self._moves[count].commit if count < len(self._moves) else None
+
+    def commits_since(self, source: Source) -> Sequence[tuple[str, str]]:
+        moves = self._moves[: self._moves_since(source)] if self.has_moved_since(source) else []
+        return [
+            (move.commit, twin)
+            for move in moves
+            if move.action.startswith(_COMMITTED_HERE)
+            for twin in self._ancestors.get(move.authorship, ())
+        ]
+
+    def blob(self, commit: str | None, paths: Sequence[str]) -> Blob | None:
+        for path in paths if commit else ():
+            name = path.removeprefix(f"{self.top}/")
+            if name == path:
+                continue
+            if "\n" in name or name.endswith("\r"):  # which would end a request to `cat-file`
+                fields = self._listed(commit or "", path)[2:0:-1]
+            else:
+                fields = self._ask("--batch-check", f"{commit}:{name}")
+            if fields[1:2] == [b"blob"] and not fields[-1].endswith(b"missing"):
+                return Blob(path, fields[0].decode())
+        return None
+
+    def read(self, blob: Blob) -> bytes:
+        if int((self._ask("--batch-check", blob.id)[2:] or [b"0"])[0]) > MOST_FILE_BYTES:
+            return b""
+        fields = self._ask("--batch", blob.id)
+        if len(fields) != 3:
+            return b""
+        return cast(IO[bytes], self._readers["--batch"].stdout).read(int(fields[2]) + 1)[:-1]
+
+    def is_executable(self, commit: str, blob: Blob) -> bool:
+        return self._listed(commit, blob.path)[:1] == [b"100755"]
+
+    def renamed(self, path: str, since: Source) -> str | None:
+        """Where a file went, if the index has it under another name than HEAD had it then."""
+        if not (commit := self.head_when(since)):
+            return None
+        if commit not in self._renames:
+            options = "--cached", "-M", "--diff-filter=R", "--name-status", "-z"
+            fields = os.fsdecode(self._run("diff-index", *options, commit, "--")).split("\0")
+            self._renames[commit] = dict(zip(fields[1::3], fields[2::3], strict=True))
+        name = self._renames[commit].get(path.removeprefix(f"{self.top}/"))
+        return name and f"{self.top}/{name}"
+
+    @cached_property
+    def _moves(self) -> list[_Move]:
+        """What HEAD did, newest first. Without a log of it, each commit counts as made here."""
+        logged = self._log("-g", "--date=unix", f"--format=%H%x00%gd%x00%gs%x00{_AUTHORSHIP}")
+        rows = logged or self._log(f"--format=%H%x00%ct%x00commit:%x00{_AUTHORSHIP}")
+        return [
+            _Move(commit.decode(), int(when.strip(b"HEAD@{}")), action, authorship)
+            for commit, when, action, authorship in rows
+        ]
+
+    @cached_property
+    def _ancestors(self) -> dict[bytes, list[str]]:
+        found: dict[bytes, list[str]] = {}
+        for commit, authorship in self._log(f"--format=%H%x00{_AUTHORSHIP}"):
+            found.setdefault(authorship, []).append(commit.decode())
+        return found
+
+    def _moves_since(self, source: Source) -> int:
+        if source.reflog not in self._counts:
+            self._counts[source.reflog] = _lines_after(self._reflog, source.reflog)
+        if (count := self._counts[source.reflog]) is not None:
+            return count
+        # The log's times are in whole seconds, so they only serve where its length cannot.
+        return sum(move.time >= int(source.time) for move in self._moves)
+
+    def _log(self, *options: str) -> list[list[bytes]]:
+        output = self._run(
+            "log", "--no-show-signature", f"-{_MOST_COMMITS}", *options, "HEAD", "--"
+        )
+        return [line.split(b"\0") for line in output.split(b"\n")[:-1]]
+
+    def _listed(self, commit: str, path: str) -> list[bytes]:
+        """A file's mode, type and id in a commit."""
+        return self._run("ls-tree", "-z", commit, "--", path).partition(b"\t")[0].split()
+
+    def _ask(self, mode: str, name: str) -> list[bytes]:
+        """The header that a running `git cat-file` gives for an object."""
+        try:
+            if mode not in self._readers:
+                self._readers[mode] = start_git(self.top, "cat-file", mode)
+                self._cleanup.callback(end_git, self._readers[mode])
+            reader = self._readers[mode]
+            os.write(cast(IO[bytes], reader.stdin).fileno(), os.fsencode(name) + b"\n")
+            return cast(IO[bytes], reader.stdout).readline().split()
+        except OSError:
+            return []
+
+    def _run(self, *arguments: str) -> bytes:
+        return run_git(self.top, _SECONDS, *arguments) or b""
+
+
+@lru_cache(maxsize=4096)
+def _remembered_checkout(folder: str) -> Checkout | None:
+    return next(checkouts(os.path.join(folder, "file")), None)
+
+
+def _size(path: str) -> int | None:
+    try:
+        return os.stat(path).st_size
+    except OSError:
+        return None
+
+
+def _lines_after(path: str, position: int | None) -> int | None:
+    """How many entries a log has gained; None if `git gc` has rewritten it since, or it is gone."""
+    with suppress(OSError), open(path, "rb") as log:
+        if position:
+            log.seek(position - 1)
+            return log.read().count(b"\n") if log.read(1) == b"\n" else None
+    return None

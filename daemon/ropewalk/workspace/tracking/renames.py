@@ -1,0 +1,124 @@
+"""Following files that were renamed by something other than the daemon."""
+
+import os
+import time
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+
+from ropewalk.edits.refusal import Refusal
+from ropewalk.history.journal import TrackedFile
+from ropewalk.history.timeline.observation import LEAST_SIMILARITY
+from ropewalk.history.timeline.transition import Source
+from ropewalk.workspace.index.listing import walk_without_git
+from ropewalk.workspace.tracking.git import Repositories
+from ropewalk.workspace.tracking.tracker import Tracker, version_at
+from ropewalk_buffers import similarity
+
+_WALK_SECONDS = 10.0
+# File times come from a clock that may lag this far behind ours.
+_CLOCK_SECONDS = 0.05
+
+
+def follow_renames(tracker: Tracker, files: Iterable[TrackedFile]) -> list[TrackedFile]:
+    """The files, each at its new path if it has left its old one. The caller holds no lock."""
+    with Repositories() as repositories:
+        search = _Search(tracker, repositories)
+        return [search.follow(file) if _is_missing(file) else file for file in files]
+
+
+def follow_renames_at(tracker: Tracker, paths: Iterable[str]) -> None:
+    """Before an edit, finds out whether files with a history have left these paths or come here."""
+    suspects: list[TrackedFile] = []
+    for path in paths:
+        if tracker.is_recent(path):
+            continue
+        if (file := tracker.store.at(path)) and file.attributes.exists:
+            suspects.append(file)
+            continue
+        with suppress(OSError):
+            # A write sets both of these times, and a rename only the first.
+            if (status := os.lstat(path)).st_ctime_ns != status.st_mtime_ns:
+                suspects += tracker.store.with_inode(status.st_ino)
+    if any(map(_is_missing, suspects)):
+        follow_renames(tracker, suspects)
+
+
+def _is_missing(file: TrackedFile) -> bool:
+    return file.attributes.exists and not os.path.lexists(file.path)
+
+
+class _Search:
+    """A file is followed only on evidence of a rename, and only if its text is much the same."""
+
+    def __init__(self, tracker: Tracker, repositories: Repositories) -> None:
+        self._tracker = tracker
+        self._repositories = repositories
+        self._listings: dict[str, dict[str, os.stat_result]] = {}
+
+    def follow(self, file: TrackedFile) -> TrackedFile:
+        tracker = self._tracker
+        with suppress(Refusal, OSError):
+            with tracker.locks.holding([file.path]):
+                latest = tracker.store.by_id(file.id) or file
+                if latest.path != file.path or not _is_missing(latest):
+                    return latest
+                if tracker.read(file.path, file.attributes).unsaved:
+                    return latest  # an editor still has it under its old name
+                timeline = tracker.timeline(latest)
+                paths, text = timeline.paths, timeline.weave.text()
+            for path, exact in self._candidates(latest, paths[1:], len(text)):
+                with suppress(Refusal, OSError):
+                    if moved := self._move(latest, path, text, exact=exact):
+                        return moved
+        return file
+
+    def _candidates(
+        self, file: TrackedFile, earlier_paths: Sequence[str], size: int
+    ) -> Iterator[tuple[str, bool]]:
+        """Paths that the file may have now, and for each whether its text must be unchanged."""
+        yield from ((path, False) for path in earlier_paths if os.path.lexists(path))
+        repository = self._repositories.of(file.path)
+        since = Source("", file.time, reflog=file.reflog)
+        if repository and (renamed := repository.renamed(file.path, since)):
+            yield renamed, False
+        if not size:  # an inode's number is soon used again, and empty files are all alike
+            return
+        listing = self._listing(file.root)
+        yield from ((path, False) for path, each in listing.items() if each.st_ino == file.inode)
+        renamed_since = [
+            path
+            for path, each in listing.items()
+            if each.st_size == size
+            and each.st_ctime_ns > each.st_mtime_ns
+            and each.st_ctime > file.time - _CLOCK_SECONDS
+        ]
+        yield from ((path, True) for path in renamed_since if len(renamed_since) == 1)
+
+    def _listing(self, root: str) -> dict[str, os.stat_result]:
+        if root not in self._listings:
+            listing = self._listings[root] = {}
+            for path in walk_without_git(root, time.monotonic() + _WALK_SECONDS):
+                with suppress(OSError):
+                    listing[path] = os.lstat(path)
+        return self._listings[root]
+
+    def _move(
+        self, file: TrackedFile, path: str, text: bytes, *, exact: bool
+    ) -> TrackedFile | None:
+        tracker = self._tracker
+        with tracker.locks.holding([file.path, path]):
+            latest, occupant = tracker.store.by_id(file.id), tracker.store.at(path)
+            if not latest or latest.number != file.number or not _is_missing(latest):
+                return latest
+            if occupant and occupant.attributes.exists:
+                return None
+            state = tracker.read(path, file.attributes)
+            found = version_at(path, state)
+            now = bytes(found.snapshot.rope)
+            is_known = tracker.timeline(latest).known(found.snapshot.fingerprint) is not None
+            is_like = not exact and (is_known or similarity(text, now) >= LEAST_SIMILARITY)
+            if not found.attributes.exists or not (now == text or is_like):
+                return None
+            moved = tracker.observe(latest, found, state)
+            tracker.note_inode(moved)
+            return moved
