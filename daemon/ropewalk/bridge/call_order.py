@@ -5,7 +5,7 @@ import threading
 from typing import TypedDict
 
 
-class Sent(TypedDict):
+class SentPosition(TypedDict):
     """A call's number among its client's calls, and the earlier ones that had no answer yet."""
 
     client: str
@@ -22,15 +22,17 @@ class CallOrder:
         self._unanswered: set[int] = set()
         self._lock = threading.Lock()
 
-    def send(self) -> Sent:
+    def send(self) -> SentPosition:
         """Records that a call is being sent."""
         with self._lock:
             self._count += 1
-            sent = Sent(client=self._client, number=self._count, unanswered=[*self._unanswered])
+            sent = SentPosition(
+                client=self._client, number=self._count, unanswered=[*self._unanswered]
+            )
             self._unanswered.add(self._count)
         return sent
 
-    def answered(self, sent: Sent) -> None:
+    def answered(self, sent: SentPosition) -> None:
         """Records that the call's author has its answer, or has stopped waiting for it."""
         with self._lock:
             self._unanswered.discard(sent["number"])

@@ -9,7 +9,7 @@ from contextlib import suppress
 from typing import Any, NamedTuple
 
 from ropewalk import wire
-from ropewalk.bridge.call_order import CallOrder, Sent
+from ropewalk.bridge.call_order import CallOrder, SentPosition
 from ropewalk.bridge.connection import Connection, MalformedError, TooLargeError
 from ropewalk.bridge.daemon_stream import UnresponsiveError
 from ropewalk.bridge.launch import DaemonError
@@ -107,7 +107,7 @@ class Client:
         arguments: Mapping[str, Any] | None = None,
         *,
         preview: bool = False,
-        sent: Sent | None = None,
+        sent: SentPosition | None = None,
     ) -> PendingCall:
         """A call that is not sent until its `send` or `result` is called. This never blocks.
 
@@ -146,7 +146,7 @@ class Client:
 class PendingCall:
     """If the connection is lost, the call is sent again under its id, so it lands only once."""
 
-    def __init__(self, client: Client, params: _Json, sent: Sent | None) -> None:
+    def __init__(self, client: Client, params: _Json, sent: SentPosition | None) -> None:
         self._client = client
         self._own_place = None if sent else client.order.send()
         self._params = params | {"sent": sent or self._own_place}

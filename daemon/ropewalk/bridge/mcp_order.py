@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import msgspec
 
-from ropewalk.bridge.call_order import CallOrder, Sent
+from ropewalk.bridge.call_order import CallOrder, SentPosition
 
 _Id = int | str
 
@@ -26,7 +26,7 @@ class _Envelope(msgspec.Struct):
 
 
 class _WrittenAnswer(NamedTuple):
-    call: Sent
+    call: SentPosition
     input_arrived: int
     output_offset: int
 
@@ -36,10 +36,10 @@ class PipelineOrder:
 
     def __init__(self, order: CallOrder) -> None:
         self._order = order
-        self._open: dict[_Id, Sent] = {}
+        self._open: dict[_Id, SentPosition] = {}
         self._written: deque[_WrittenAnswer] = deque()
 
-    def of_request(self, identity: _Id | None) -> Sent | None:
+    def of_request(self, identity: _Id | None) -> SentPosition | None:
         """The place in the order of the tool call with this id."""
         return None if identity is None else self._open.get(identity)
 

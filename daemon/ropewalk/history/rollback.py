@@ -10,8 +10,8 @@ from ropewalk.history.timeline.marks import find_marks, version_without
 from ropewalk.history.timeline.observation import explain_text, observe, transition_between
 from ropewalk.history.timeline.overlaps import obstacles
 from ropewalk.history.timeline.timeline import Timeline
-from ropewalk.history.timeline.transition import Attributes, Source, Version
-from ropewalk.history.timeline.weave import Edit
+from ropewalk.history.timeline.transition import Attributes, Provenance, Version
+from ropewalk.history.timeline.weave import TrackedEdit
 from ropewalk.history.undo import steps_between
 from ropewalk_buffers import Snapshot
 
@@ -54,9 +54,9 @@ def has_landed(step: Rewrite, current: Snapshot) -> bool | None:
     return (all(edit.applied for edit in edits) and not obstacles(timeline, edits)) or None
 
 
-def _replayed(step: Rewrite, current: Snapshot) -> tuple[Timeline, list[Edit]]:
+def _replayed(step: Rewrite, current: Snapshot) -> tuple[Timeline, list[TrackedEdit]]:
     """A timeline of just the step and the text of now, with the step's edits in it."""
-    timeline, source, file = Timeline(), Source("", 0.0), Attributes("", exists=True)
+    timeline, source, file = Timeline(), Provenance("", 0.0), Attributes("", exists=True)
     before, after = Version(file, step.before.snapshot), Version(file, step.after.snapshot)
     timeline.append(1, source, transition_between(Attributes(""), before))
     timeline.append(2, source, transition_between(file, after, step.delta))

@@ -9,7 +9,7 @@ from ropewalk.edits.refusal import Refusal
 from ropewalk.history.journal import Operation
 from ropewalk.history.timeline.commits import Commits, Standing
 from ropewalk.history.timeline.transition import EditId
-from ropewalk.history.timeline.weave import Edit, Run
+from ropewalk.history.timeline.weave import Run, TrackedEdit
 from ropewalk.review.pending import FileReview, Scope, is_same_hunk, pending_edits, review_of
 from ropewalk.workspace.tracking.tracker import FileHistory
 
@@ -26,7 +26,7 @@ class Remark(Enum):
 class Choice(NamedTuple):
     """Edits to flip, and lines of theirs to leave. `redoes` are the parts of undos taken back."""
 
-    flips: set[Edit]
+    flips: set[TrackedEdit]
     spared: Collection[Run] = ()
     remarks: frozenset[Remark] = frozenset()
     redoes: Sequence[HunkId] = ()
@@ -45,7 +45,7 @@ def of_operations(operations: Sequence[Operation], *, spare_committed: bool = Fa
     undos = {operation.id for operation in operations if operation.reverses}
 
     def choose(history: FileHistory, commits: Commits) -> Choice:
-        timeline, flips, remarks = history.timeline, set[Edit](), set[Remark]()
+        timeline, flips, remarks = history.timeline, set[TrackedEdit](), set[Remark]()
         redoes: list[HunkId] = []
         for operation, parts in steps_by_file[history.file.id].items():
             if operation in undos:
@@ -83,7 +83,7 @@ def awaiting_review(
     return choose
 
 
-def edits_of_hunk(review: FileReview, listed: str) -> list[Edit]:
+def edits_of_hunk(review: FileReview, listed: str) -> list[TrackedEdit]:
     """The edits of a hunk, if it is still as it was listed."""
     for hunk in review.hunks:
         if is_same_hunk(hunk, listed):

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.lines import describe
 from ropewalk.edits.refusal import Problem, Refusal
-from ropewalk.history.timeline.transition import Source
-from ropewalk.history.timeline.weave import Edit
+from ropewalk.history.timeline.transition import Provenance
+from ropewalk.history.timeline.weave import TrackedEdit
 from ropewalk.workspace.tracking.tracker import FileHistory
 from ropewalk_buffers import LineSet
 
@@ -52,7 +52,7 @@ def overlap(
     history: FileHistory,
     file: FileState,
     name: str,
-    in_the_way: dict[Edit, set[Edit]],
+    in_the_way: dict[TrackedEdit, set[TrackedEdit]],
     *,
     can_force: bool,
 ) -> Conflict:
@@ -87,7 +87,7 @@ def overlap(
     return Conflict(history.file.path, problem, can_force, first)
 
 
-def authors(sources: Iterable[Source]) -> str:
+def authors(sources: Iterable[Provenance]) -> str:
     """Those who made some transitions, each named once, with the ids of their changes."""
     changes: dict[str, dict[int, None]] = {}
     for source in sources:
@@ -100,7 +100,7 @@ def authors(sources: Iterable[Source]) -> str:
     )
 
 
-def _earlier_text(edit: Edit) -> list[str]:
+def _earlier_text(edit: TrackedEdit) -> list[str]:
     if edit.sets:
         return []
     restored = set(edit.removed if edit.applied else edit.added)

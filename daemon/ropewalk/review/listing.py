@@ -6,7 +6,7 @@ from typing import NamedTuple
 from ropewalk.edits.refusal import Refusal
 from ropewalk.history.journal import TrackedFile
 from ropewalk.history.timeline.commits import Commits
-from ropewalk.history.timeline.weave import Edit
+from ropewalk.history.timeline.weave import TrackedEdit
 from ropewalk.review.pending import FileReview, Scope, pending_edits, review_of
 from ropewalk.workspace.access import is_within
 from ropewalk.workspace.tracking.git import Repositories
@@ -64,7 +64,7 @@ def keep(
     workspace: Workspace,
     files: Iterable[TrackedFile],
     scope: Scope,
-    choose: Callable[[FileReview], Iterable[Edit]] = lambda review: review.edits,
+    choose: Callable[[FileReview], Iterable[TrackedEdit]] = lambda review: review.edits,
 ) -> list[str]:
     """Accepts edits that await review, which only takes their marks away. Gives their files."""
     reviews = list_reviews(workspace, files, scope).reviews

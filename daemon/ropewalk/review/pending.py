@@ -8,8 +8,8 @@ from xxhash import xxh32_hexdigest
 from ropewalk.history.timeline.commits import Commits
 from ropewalk.history.timeline.marks import Mark, find_marks, version_without, with_later_changes
 from ropewalk.history.timeline.overlaps import obstacles
-from ropewalk.history.timeline.transition import EditId, Source, Version
-from ropewalk.history.timeline.weave import Edit, Run
+from ropewalk.history.timeline.transition import EditId, Provenance, Version
+from ropewalk.history.timeline.weave import Run, TrackedEdit
 from ropewalk.workspace.tracking.tracker import FileHistory
 
 
@@ -20,7 +20,7 @@ class Scope(NamedTuple):
     operation: int | None = None
     through: int | None = None
 
-    def holds(self, source: Source) -> bool:
+    def holds(self, source: Provenance) -> bool:
         """Whether an agent's edit counts."""
         return (
             self.session in (None, source.session)
@@ -36,8 +36,8 @@ class ReviewHunk(NamedTuple):
     first: int
     end: int
     before: bytes
-    edits: list[Edit]
-    changed: list[Source]
+    edits: list[TrackedEdit]
+    changed: list[Provenance]
 
 
 class FileReview(NamedTuple):
@@ -46,7 +46,7 @@ class FileReview(NamedTuple):
     current: Version
     original: Version
     hunks: list[ReviewHunk]
-    edits: list[Edit]
+    edits: list[TrackedEdit]
     spared: list[Run]
 
     @property
@@ -72,7 +72,7 @@ class FileReview(NamedTuple):
 
 def pending_edits(
     history: FileHistory, commits: Commits, kept: set[EditId], scope: Scope
-) -> set[Edit]:
+) -> set[TrackedEdit]:
     """The edits that await review, including any that cancel each other out."""
     pending = {
         edit
@@ -86,7 +86,9 @@ def pending_edits(
     return pending
 
 
-def review_of(history: FileHistory, commits: Commits, pending: set[Edit]) -> FileReview | None:
+def review_of(
+    history: FileHistory, commits: Commits, pending: set[TrackedEdit]
+) -> FileReview | None:
     """The review of pending edits; None if the file would be the same without them."""
     if not pending:
         return None
@@ -129,7 +131,10 @@ def is_same_hunk(hunk: ReviewHunk, listed: str) -> bool:
 
 
 def _hunk(
-    mark: Mark, pending: set[Edit], in_the_way: dict[Edit, set[Edit]], index: int
+    mark: Mark,
+    pending: set[TrackedEdit],
+    in_the_way: dict[TrackedEdit, set[TrackedEdit]],
+    index: int,
 ) -> ReviewHunk:
     edits = _in_order(mark.edits & pending)
     others = mark.edits.union(*(in_the_way.get(edit, ()) for edit in edits)) - pending
@@ -142,5 +147,5 @@ def _hunk(
     return ReviewHunk(identity, mark.first, mark.end, mark.splice.text, edits, changed)
 
 
-def _in_order(edits: Iterable[Edit]) -> list[Edit]:
+def _in_order(edits: Iterable[TrackedEdit]) -> list[TrackedEdit]:
     return sorted(edits, key=lambda edit: edit.origin)

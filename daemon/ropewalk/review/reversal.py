@@ -11,7 +11,7 @@ from ropewalk.history.timeline.observation import transition_between
 from ropewalk.history.timeline.overlaps import closure, obstacles
 from ropewalk.history.timeline.repeating import undo_beneath
 from ropewalk.history.timeline.transition import Transition, Version
-from ropewalk.history.timeline.weave import Edit, Run
+from ropewalk.history.timeline.weave import Run, TrackedEdit
 from ropewalk.history.undo import in_safe_order, steps_between
 from ropewalk.review.choices import Choice
 from ropewalk.review.conflicts import Conflict, overlap, plain_conflict
@@ -27,7 +27,7 @@ class FileReversal(NamedTuple):
     transitions: list[Transition]
     steps: list[Step]
     reverses: list[HunkId]
-    overwritten: Collection[Edit] = ()
+    overwritten: Collection[TrackedEdit] = ()
 
 
 def reverse_file(
@@ -88,7 +88,7 @@ def plan_of(reversals: Sequence[FileReversal], folders: tuple[str, ...]) -> Reve
     )
 
 
-def _flipping(history: FileHistory, choice: Choice, flips: set[Edit]) -> FileReversal:
+def _flipping(history: FileHistory, choice: Choice, flips: set[TrackedEdit]) -> FileReversal:
     timeline, current = history.timeline, history.version
 
     def without(spared: Collection[Run]) -> Version:
@@ -105,7 +105,7 @@ def _flipping(history: FileHistory, choice: Choice, flips: set[Edit]) -> FileRev
     )
 
 
-def _parts(choice: Choice, flips: set[Edit]) -> list[HunkId]:
+def _parts(choice: Choice, flips: set[TrackedEdit]) -> list[HunkId]:
     if choice.redoes:
         return list(choice.redoes)
     return sorted({edit.part for edit in flips if edit.source.is_agent})

@@ -5,7 +5,7 @@ from typing import Any, NamedTuple
 
 from ropewalk.edits.refusal import Refusal
 from ropewalk.history.journal import TrackedFile
-from ropewalk.history.timeline.weave import Edit
+from ropewalk.history.timeline.weave import TrackedEdit
 from ropewalk.review import listing
 from ropewalk.review.choices import awaiting_review, edits_of_hunk
 from ropewalk.review.conflicts import authors
@@ -73,7 +73,7 @@ def original_text(workspace: Workspace, path: str) -> str | None:
 def keep(workspace: Workspace, subject: Subject) -> _Json:
     """Accepts changes, which only takes their marks away."""
 
-    def choose(review: FileReview) -> list[Edit]:
+    def choose(review: FileReview) -> list[TrackedEdit]:
         return edits_of_hunk(review, subject.hunk) if subject.hunk else review.edits
 
     try:
@@ -101,6 +101,6 @@ def _files(workspace: Workspace, subject: Subject) -> list[TrackedFile]:
     return listing.files_under(workspace, subject.paths, subject.session)
 
 
-def _sessions(edits: Iterable[Edit]) -> list[_Json]:
+def _sessions(edits: Iterable[TrackedEdit]) -> list[_Json]:
     agents = {edit.source.session: edit.source.agent for edit in edits}
     return [{"id": session, "agent": agent} for session, agent in agents.items()]

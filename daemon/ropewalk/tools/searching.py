@@ -15,7 +15,7 @@ from ropewalk.tools.page import Page
 from ropewalk.tools.replies import Reply
 from ropewalk.workspace.access import Location, is_within
 from ropewalk.workspace.disk.cache import read_for_search
-from ropewalk.workspace.index.listing import Entry, list_tree
+from ropewalk.workspace.index.listing import TreeEntry, list_tree
 from ropewalk.workspace.index.patterns import MOST_COUNTED
 from ropewalk.workspace.index.search import MOST_HITS, Hit, Query
 from ropewalk.workspace.index.similar import similar_paths
@@ -127,9 +127,9 @@ class _Files:
     def _may_name(self, path: str, reason: str) -> bool:
         return reason != _PROTECTED and path not in self._access.rules.settings.deny
 
-    def _entries(self, place: Location, query: Query) -> list[Entry]:
+    def _entries(self, place: Location, query: Query) -> list[TreeEntry]:
         unwritten = [
-            Entry(buffer.path)
+            TreeEntry(buffer.path)
             for buffer in self._workspace.buffers.all()
             if is_within(buffer.path, place.path) and not os.path.lexists(buffer.path)
         ]
@@ -138,7 +138,7 @@ class _Files:
         if unwritten or os.path.lexists(place.path):
             # A file that is asked for by name is refused, not skipped, if it cannot be read.
             _ = self._workspace.opener.open(self._session, place).state.text
-            return [Entry(place.path)]
+            return [TreeEntry(place.path)]
         near = ", ".join(similar_paths(self._access, place.name))
         raise Refusal(
             "file_not_found", f"{place.name} does not exist." + (near and f" Similar: {near}.")

@@ -12,7 +12,13 @@ from msgspec import msgpack
 from ropewalk.history.journal.database import Database
 from ropewalk.history.journal.values import folder_bounds, stored_parts
 from ropewalk.history.timeline.timeline import Timeline
-from ropewalk.history.timeline.transition import Attributes, EditId, LineEdit, Source, Transition
+from ropewalk.history.timeline.transition import (
+    Attributes,
+    EditId,
+    LineEdit,
+    Provenance,
+    Transition,
+)
 
 _LEAST_COMPRESSED_BYTES = 2048
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
@@ -46,12 +52,12 @@ class Addition(NamedTuple):
 
     file: int
     number: int
-    source: Source
+    source: Provenance
     transition: Transition
     change: bytes
 
     @classmethod
-    def of(cls, file: int, number: int, source: Source, transition: Transition) -> "Addition":
+    def of(cls, file: int, number: int, source: Provenance, transition: Transition) -> "Addition":
         """The addition, with its edits encoded."""
         change = msgpack.encode((transition.edits, transition.flips))
         if len(change) >= _LEAST_COMPRESSED_BYTES:
@@ -115,7 +121,7 @@ class TimelineStore:
 
     def transitions(
         self, file: int, after: int = 0, through: int = sys.maxsize
-    ) -> Iterator[tuple[int, Source, Transition]]:
+    ) -> Iterator[tuple[int, Provenance, Transition]]:
         """A range of a file's transitions, in order, each with the number of its version."""
         rows = self._database.read(
             "SELECT number, author, t.time, o.id, position, session, reverses NOT NULL, reflog, "
@@ -127,7 +133,7 @@ class TimelineStore:
             if change.startswith(_ZSTD_MAGIC):
                 change = zstandard.decompress(change)
             transition = Transition(*_STATE.decode(state), *_CHANGE.decode(change), copy)
-            yield number, Source(*source), transition
+            yield number, Provenance(*source), transition
 
     def load(self, file: int, timeline: Timeline, through: int = sys.maxsize) -> Timeline:
         """Plays into a timeline the transitions that it does not have yet."""

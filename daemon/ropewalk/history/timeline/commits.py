@@ -14,8 +14,8 @@ from msgspec.structs import replace
 from ropewalk.edits.resolve.endings import with_crlf
 from ropewalk.history.timeline.observation import explain_text
 from ropewalk.history.timeline.timeline import Timeline
-from ropewalk.history.timeline.transition import EditId, Source, Version
-from ropewalk.history.timeline.weave import Edit, Run
+from ropewalk.history.timeline.transition import EditId, Provenance, Version
+from ropewalk.history.timeline.weave import Run, TrackedEdit
 from ropewalk_buffers import LineSet, PositionMap, Snapshot, decode, is_all_crlf
 
 
@@ -29,13 +29,13 @@ class Blob(NamedTuple):
 class Git(Protocol):
     """A repository, as far as history needs it. Commits are named as git names them."""
 
-    def head_when(self, source: Source) -> str | None:
+    def head_when(self, source: Provenance) -> str | None:
         """The commit that was checked out when a transition was made."""
 
-    def has_moved_since(self, source: Source) -> bool:
+    def has_moved_since(self, source: Provenance) -> bool:
         """Whether HEAD may have moved since a transition. It is answered without running git."""
 
-    def commits_since(self, source: Source) -> Sequence[tuple[str, str]]:
+    def commits_since(self, source: Provenance) -> Sequence[tuple[str, str]]:
         """Each commit made here since a transition that HEAD holds, as made and as rebased."""
 
     def blob(self, commit: str | None, paths: Sequence[str]) -> Blob | None:
@@ -67,14 +67,14 @@ class Commits:
         self._git = git
         self._lines: dict[Blob, dict[EditId, LineSet]] = {}
         self._blobs: dict[str | None, Blob | None] = {}
-        self._uncommitted_in: dict[str | None, set[Edit]] = {}
+        self._uncommitted_in: dict[str | None, set[TrackedEdit]] = {}
 
     @property
-    def uncommitted(self) -> set[Edit]:
+    def uncommitted(self) -> set[TrackedEdit]:
         """The applied edits of agents, and of others on their lines, that HEAD does not hold."""
         return self._uncommitted("HEAD")
 
-    def standing(self, edit: Edit) -> Standing:
+    def standing(self, edit: TrackedEdit) -> Standing:
         """What has become of an agent's edit."""
         if edit in self.uncommitted:
             return Standing.UNCOMMITTED
@@ -82,7 +82,7 @@ class Commits:
             return Standing.GONE
         return Standing.COMMITTED if self._was_committed(edit) else Standing.FROM_GIT
 
-    def came_from_git(self, edit: Edit, since: Source) -> bool:
+    def came_from_git(self, edit: TrackedEdit, since: Provenance) -> bool:
         """Whether an observed edit brought in text of HEAD that no commit made here put there."""
         shown = [run for run in edit.added if not run.hidden and bytes(run.text).strip()]
         if not self._git or edit.source.operation or not shown:
@@ -94,11 +94,11 @@ class Commits:
             for run in shown
         )
 
-    def committed_lines(self, edits: Iterable[Edit]) -> list[Run]:
+    def committed_lines(self, edits: Iterable[TrackedEdit]) -> list[Run]:
         """Of edits that are only partly committed, the lines that HEAD has added or removed."""
         return [run for edit in list(edits) for run in self._committed_lines(edit)]
 
-    def _committed_lines(self, edit: Edit) -> list[Run]:
+    def _committed_lines(self, edit: TrackedEdit) -> list[Run]:
         if not self._git or not self._is_other_file("HEAD", edit):
             return []
         then = self._git.head_when(edit.source)
@@ -109,7 +109,7 @@ class Commits:
             return []
         return [run for run in added if not run.hidden] + removed
 
-    def _was_committed(self, edit: Edit) -> bool:
+    def _was_committed(self, edit: TrackedEdit) -> bool:
         """Whether a commit made here brought the edit into HEAD."""
         return any(
             all(edit in self._uncommitted(f"{c}^") - self._uncommitted(c) for c in pair)
@@ -117,26 +117,26 @@ class Commits:
         )
 
     @cached_property
-    def _relevant(self) -> list[Edit]:
+    def _relevant(self) -> list[TrackedEdit]:
         """Agents' applied edits and all that have since removed their lines, the newest first."""
-        found: dict[Edit, None] = {}
-        due: set[Edit] = set()
+        found: dict[TrackedEdit, None] = {}
+        due: set[TrackedEdit] = set()
         for edit in self._timeline.edits.values():
             if edit.applied and (edit.source.is_agent or edit in due):
                 found[edit] = None
                 due.update(killer for run in edit.added if run.hidden and (killer := run.killer))
         return list(reversed(found))
 
-    def _uncommitted(self, commit: str | None) -> set[Edit]:
+    def _uncommitted(self, commit: str | None) -> set[TrackedEdit]:
         if commit not in self._uncommitted_in:
             self._uncommitted_in[commit] = self._judge(commit if self._git else None)
         return self._uncommitted_in[commit]
 
-    def _judge(self, commit: str | None) -> set[Edit]:
-        uncommitted: set[Edit] = set()
+    def _judge(self, commit: str | None) -> set[TrackedEdit]:
+        uncommitted: set[TrackedEdit] = set()
         # Edits whose lines, or what became of those, the commit lacks; and those that it has.
-        lacking: set[Edit] = set()
-        held: set[Edit] = set()
+        lacking: set[TrackedEdit] = set()
+        held: set[TrackedEdit] = set()
         for edit in self._relevant:
             may_be_held = not edit.source.is_agent or self._is_other_file(commit, edit)
             if may_be_held:
@@ -167,7 +167,7 @@ class Commits:
                 uncommitted.update([edit] if owners & uncommitted else [])
         return uncommitted
 
-    def _lacks_removal(self, commit: str | None, edit: Edit, may_be_held: bool) -> bool:
+    def _lacks_removal(self, commit: str | None, edit: TrackedEdit, may_be_held: bool) -> bool:
         if not edit.removed or not may_be_held:
             return bool(edit.removed)
         if any(self._holds(commit, run) for run in edit.removed):
@@ -181,7 +181,7 @@ class Commits:
             self._blob(f"{each}^") != self._blob(each) for each in made if commit != f"{each}^"
         )
 
-    def _lacks_file_edit(self, commit: str | None, edit: Edit, may_be_held: bool) -> bool:
+    def _lacks_file_edit(self, commit: str | None, edit: TrackedEdit, may_be_held: bool) -> bool:
         later = (each for each in self._timeline.file_edits if each.applied and each.id > edit.id)
         if any(each.deletes_file and not each.source.is_agent for each in later):
             return False
@@ -196,7 +196,7 @@ class Commits:
             return blob is None or blob.path == earlier[-1].attributes.path
         return (blob is None) != edit.deletes_file
 
-    def _is_other_file(self, commit: str | None, edit: Edit) -> bool:
+    def _is_other_file(self, commit: str | None, edit: TrackedEdit) -> bool:
         """Whether a commit has the file otherwise than HEAD had it at the edit."""
         git = self._git
         if not git or not commit or not git.has_moved_since(edit.source):

@@ -4,9 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from ropewalk.history.timeline.observation import explain_text, observe, transition_between
 from ropewalk.history.timeline.timeline import Timeline
-from ropewalk.history.timeline.transition import Attributes, Source, Transition
+from ropewalk.history.timeline.transition import Attributes, Provenance, Transition
 
-Numbered = tuple[int, Source, Transition]
+Numbered = tuple[int, Provenance, Transition]
 
 
 def compacted(transitions: Iterable[Numbered], cut: int) -> Iterator[Numbered]:
@@ -20,7 +20,7 @@ def compacted(transitions: Iterable[Numbered], cut: int) -> Iterator[Numbered]:
             continue
         if number == cut:
             start = Attributes(transition.attributes.path)
-            source = Source(source.agent, source.time, reflog=source.reflog)
+            source = Provenance(source.agent, source.time, reflog=source.reflog)
             transition = transition_between(start, whole.version())
         elif transition.flips and (
             remade or any(made_in <= cut for made_in, _ in transition.flips)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import Version
-from ropewalk.history.timeline.weave import Edit, Run
+from ropewalk.history.timeline.weave import Run, TrackedEdit
 from ropewalk_buffers import Change, Snapshot, Splice
 
 
@@ -15,12 +15,12 @@ class Mark(NamedTuple):
     first: int
     end: int
     splice: Splice
-    edits: set[Edit]
+    edits: set[TrackedEdit]
 
 
-def with_later_changes(edits: Iterable[Edit]) -> set[Edit]:
+def with_later_changes(edits: Iterable[TrackedEdit]) -> set[TrackedEdit]:
     """Applied edits, and all that have since changed the lines that they added."""
-    found, due = set[Edit](), list(edits)
+    found, due = set[TrackedEdit](), list(edits)
     while due:
         if (edit := due.pop()) not in found:
             found.add(edit)
@@ -29,14 +29,14 @@ def with_later_changes(edits: Iterable[Edit]) -> set[Edit]:
 
 
 def find_marks(
-    timeline: Timeline, flips: Collection[Edit], spared: Collection[Run] = ()
+    timeline: Timeline, flips: Collection[TrackedEdit], spared: Collection[Run] = ()
 ) -> list[Mark]:
     """The places that flipping edits would change. `spared` lines stay as they are."""
     weave, spared = timeline.weave, set(spared)
     shown = {run for run in weave if not run.hidden}
     marks: list[Mark] = []
     row = offset = 0
-    first, start, earlier, edits = 0, 0, list[bytes](), set[Edit]()
+    first, start, earlier, edits = 0, 0, list[bytes](), set[TrackedEdit]()
 
     def close() -> None:
         marks.append(Mark(first, row, Splice(start, offset, b"".join(earlier)), edits.copy()))
@@ -65,7 +65,7 @@ def find_marks(
 def version_without(
     timeline: Timeline,
     current: Snapshot,
-    flips: Collection[Edit],
+    flips: Collection[TrackedEdit],
     marks: Iterable[Mark],
     spared: Collection[Run] = (),
 ) -> Version:

@@ -15,7 +15,7 @@ from ropewalk.history.timeline.transition import (
     Version,
     compressed,
 )
-from ropewalk.history.timeline.weave import Edit
+from ropewalk.history.timeline.weave import TrackedEdit
 from ropewalk_buffers import Delta, Snapshot, similarity
 
 # With fewer lines in common than this share, a file that appears is not the one that went.
@@ -25,7 +25,7 @@ LEAST_SIMILARITY = 0.5
 class Explanation(NamedTuple):
     """The earlier edits whose flipping leads towards a text, and the rest of the way if any."""
 
-    flips: set[Edit]
+    flips: set[TrackedEdit]
     delta: Delta | None = None
 
 
@@ -33,7 +33,7 @@ def transition_between(
     before: Attributes,
     after: Version,
     delta: Delta | None = None,
-    flips: Collection[Edit] = (),
+    flips: Collection[TrackedEdit] = (),
     disturbance: Disturbance | None = None,
 ) -> Transition:
     """The transition that follows `flips`, which give `before`, with new edits for `delta`."""
@@ -83,7 +83,7 @@ def explain_text(
     return Explanation(flips | revival, delta)
 
 
-def _earlier_deletion(timeline: Timeline) -> set[Edit]:
+def _earlier_deletion(timeline: Timeline) -> set[TrackedEdit]:
     """The deletion of exactly this text that was taken back, as by `git stash`, if any."""
     for edit in reversed(timeline.file_edits):
         if not edit.applied and edit.deletes_file:
@@ -92,9 +92,9 @@ def _earlier_deletion(timeline: Timeline) -> set[Edit]:
     return set()
 
 
-def _attribute_flips(timeline: Timeline, wanted: Attributes) -> set[Edit]:
+def _attribute_flips(timeline: Timeline, wanted: Attributes) -> set[TrackedEdit]:
     """The flips that bring back each attribute's edits as they were when it last had its value."""
-    flips: set[Edit] = set()
+    flips: set[TrackedEdit] = set()
     now = timeline.attributes
     for name, *_ in ATTRIBUTE_GROUPS if now.exists and wanted.exists else ATTRIBUTE_GROUPS[:1]:
         if getattr(now, name) != (value := getattr(wanted, name)):

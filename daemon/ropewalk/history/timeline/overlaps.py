@@ -5,10 +5,12 @@ from itertools import dropwhile
 
 from ropewalk.history.timeline.hunk_placement import WORD
 from ropewalk.history.timeline.timeline import Timeline
-from ropewalk.history.timeline.weave import Edit, Run
+from ropewalk.history.timeline.weave import Run, TrackedEdit
 
 
-def obstacles(timeline: Timeline, flips: Iterable[Edit]) -> dict[Edit, set[Edit]]:
+def obstacles(
+    timeline: Timeline, flips: Iterable[TrackedEdit]
+) -> dict[TrackedEdit, set[TrackedEdit]]:
     """For each of the edits that cannot be flipped alone, the others that would have to be."""
     flips = list(flips)
     with timeline.weave.flipped(flips):
@@ -16,9 +18,9 @@ def obstacles(timeline: Timeline, flips: Iterable[Edit]) -> dict[Edit, set[Edit]
     return {edit: others for edit, others in found.items() if others}
 
 
-def closure(timeline: Timeline, flips: Iterable[Edit]) -> set[Edit] | None:
+def closure(timeline: Timeline, flips: Iterable[TrackedEdit]) -> set[TrackedEdit] | None:
     """The edits with all that must be flipped with them; None if they contradict each other."""
-    done: set[Edit] = set()
+    done: set[TrackedEdit] = set()
     due = set(flips)
     try:
         while due:
@@ -36,7 +38,7 @@ def closure(timeline: Timeline, flips: Iterable[Edit]) -> set[Edit] | None:
         timeline.weave.flip(done)
 
 
-def _obstacles_of(timeline: Timeline, edit: Edit) -> set[Edit]:
+def _obstacles_of(timeline: Timeline, edit: TrackedEdit) -> set[TrackedEdit]:
     """What is wrong around an edit that has just been flipped, as the edits to blame."""
     found = set(_against_redo(edit) if edit.applied else _against_undo(edit))
     found.update(_against_file_edit(timeline, edit))
@@ -46,7 +48,7 @@ def _obstacles_of(timeline: Timeline, edit: Edit) -> set[Edit]:
     return found
 
 
-def _against_undo(edit: Edit) -> Iterator[Edit]:
+def _against_undo(edit: TrackedEdit) -> Iterator[TrackedEdit]:
     for run in edit.extent():
         if run.creator is edit:
             yield from (killer for killer in run.killers if killer.applied)
@@ -55,7 +57,7 @@ def _against_undo(edit: Edit) -> Iterator[Edit]:
     yield from (follower for follower in edit.followers if follower.applied)
 
 
-def _against_redo(edit: Edit) -> Iterator[Edit]:
+def _against_redo(edit: TrackedEdit) -> Iterator[TrackedEdit]:
     for run in edit.removed:
         if not run.creator.applied:
             yield run.creator
@@ -72,7 +74,7 @@ def _against_redo(edit: Edit) -> Iterator[Edit]:
             yield killer
 
 
-def _against_file_edit(timeline: Timeline, edit: Edit) -> Iterator[Edit]:
+def _against_file_edit(timeline: Timeline, edit: TrackedEdit) -> Iterator[TrackedEdit]:
     for other in timeline.file_edits:
         rival = other.attribute == edit.attribute or (other.deletes_file and not edit.sets)
         if rival and other.applied and other.id > edit.id:
@@ -86,7 +88,7 @@ def _against_file_edit(timeline: Timeline, edit: Edit) -> Iterator[Edit]:
             yield from owners
 
 
-def _against_missing_newline(edit: Edit, first: Run, last: Run) -> Iterator[Edit]:
+def _against_missing_newline(edit: TrackedEdit, first: Run, last: Run) -> Iterator[TrackedEdit]:
     """A line without an ending must stay the last, or it would be joined to the next."""
     shown = [run for run in edit.extent() if not run.hidden]
     if not shown:

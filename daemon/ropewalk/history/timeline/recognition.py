@@ -11,7 +11,7 @@ from typing import NamedTuple
 from ropewalk.history.timeline.hunk_placement import WORD, slide_range
 from ropewalk.history.timeline.overlaps import closure
 from ropewalk.history.timeline.timeline import Timeline
-from ropewalk.history.timeline.weave import Edit, Run
+from ropewalk.history.timeline.weave import Run, TrackedEdit
 from ropewalk_buffers import Delta, LineRegion, PositionMap, Snapshot, diff_lines
 
 # Work is bounded. What is not recognised counts as a new change, which can only cause a conflict.
@@ -24,12 +24,14 @@ class _Gain(NamedTuple):
     lines: int
     first: int
     end: int
-    flips: set[Edit]
+    flips: set[TrackedEdit]
 
 
-def recognise(timeline: Timeline, current: Snapshot, target: Snapshot) -> tuple[set[Edit], Delta]:
+def recognise(
+    timeline: Timeline, current: Snapshot, target: Snapshot
+) -> tuple[set[TrackedEdit], Delta]:
     """The edits to flip, and what is then left to change."""
-    flips: set[Edit] = set()
+    flips: set[TrackedEdit] = set()
     delta = Delta(current, target)
     try:
         for _ in range(_ROUNDS):
@@ -58,12 +60,12 @@ class _Round:
             up, down = slide_range(delta, hunks[index], low, high)
             self._reaches.append(LineRegion(a - up, b + down, c - up, d + down))
 
-    def best(self) -> set[Edit]:
+    def best(self) -> set[TrackedEdit]:
         """The flips that explain most of the diff, at places that do not meet."""
         groups = (group for reach in self._reaches for group in self._candidates(reach))
         trials = islice(dict.fromkeys(groups), _MOST_TRIALS)
         gains = sorted(filter(None, map(self._try, trials)), key=lambda gain: -gain.lines)
-        chosen: set[Edit] = set()
+        chosen: set[TrackedEdit] = set()
         taken: set[int] = set()
         for _, first, end, flips in gains:
             if taken.isdisjoint(rows := range(first, end + 1)):
@@ -71,7 +73,7 @@ class _Round:
                 chosen |= flips
         return chosen
 
-    def _candidates(self, reach: LineRegion) -> Iterator[frozenset[Edit]]:
+    def _candidates(self, reach: LineRegion) -> Iterator[frozenset[TrackedEdit]]:
         runs = self._weave.runs(reach.old_start, reach.old_end)
         near = {edit for run in runs for edit in (run.creator, *run.killers) if not edit.sets}
         wanted = self._delta.new.lines(reach.new_start, reach.new_end)
@@ -88,7 +90,7 @@ class _Round:
             if edit.applied:
                 yield frozenset(other for other in alike if other.id[0] >= edit.id[0])
 
-    def _try(self, edits: frozenset[Edit]) -> _Gain | None:
+    def _try(self, edits: frozenset[TrackedEdit]) -> _Gain | None:
         weave, delta = self._weave, self._delta
         flips = closure(self._timeline, edits)
         if not flips or any(edit.sets for edit in flips):

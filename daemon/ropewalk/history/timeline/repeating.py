@@ -15,7 +15,7 @@ from ropewalk.history.timeline.marks import find_marks
 from ropewalk.history.timeline.overlaps import obstacles
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import Attributes, LineEdit, Transition
-from ropewalk.history.timeline.weave import Edit
+from ropewalk.history.timeline.weave import TrackedEdit
 from ropewalk_buffers import Change, Delta, Snapshot, count_lines, find_lines, split_lines
 
 # Each repeat is a version of its own, and costs a pass over the file.
@@ -41,7 +41,10 @@ def follow_moved_block(
 
 
 def undo_beneath(
-    timeline: Timeline, current: Snapshot, undone: Collection[Edit], later: Collection[Edit]
+    timeline: Timeline,
+    current: Snapshot,
+    undone: Collection[TrackedEdit],
+    later: Collection[TrackedEdit],
 ) -> tuple[list[Transition], Snapshot] | None:
     """The transitions that undo edits and keep `later` ones on the same lines, and their result.
 
@@ -67,12 +70,12 @@ def undo_beneath(
     return [first, *_repeats(timeline.attributes, order, results)], results[-1]
 
 
-def _flipped(timeline: Timeline, current: Snapshot, edits: Collection[Edit]) -> Snapshot:
+def _flipped(timeline: Timeline, current: Snapshot, edits: Collection[TrackedEdit]) -> Snapshot:
     return current.apply(Change(mark.splice for mark in find_marks(timeline, set(edits))))
 
 
 def _repeats(
-    file: Attributes, edits: Sequence[Edit], texts: list[Snapshot]
+    file: Attributes, edits: Sequence[TrackedEdit], texts: list[Snapshot]
 ) -> Iterator[Transition]:
     for edit, (before, after) in zip(edits, pairwise(texts), strict=True):
         changes = [replace(each, repeats=edit.id) for each in line_edits(Delta(before, after))]
@@ -84,7 +87,7 @@ def _without_blank_edges(lines: list[bytes], first: int) -> tuple[int, int]:
     return (filled[0], filled[-1] + 1) if filled else (first, first)
 
 
-def _edits_inside(timeline: Timeline, first: int, end: int) -> list[Edit]:
+def _edits_inside(timeline: Timeline, first: int, end: int) -> list[TrackedEdit]:
     """The applied edits in some rows, oldest first, if agents made some and all lie within."""
     weave = timeline.weave
     near = {e for run in weave.runs(first, end) for e in (run.creator, *run.killers) if e.applied}
@@ -103,7 +106,7 @@ def _edits_inside(timeline: Timeline, first: int, end: int) -> list[Edit]:
 
 
 def _move(
-    timeline: Timeline, current: Snapshot, edits: list[Edit], rows: tuple[int, int], row: int
+    timeline: Timeline, current: Snapshot, edits: list[TrackedEdit], rows: tuple[int, int], row: int
 ) -> tuple[list[Transition], Snapshot]:
     """Takes the edits off, moves their rows to another row, and makes the edits again there."""
     rope, (first, end) = current.rope, rows

@@ -10,11 +10,11 @@ from ropewalk.history.timeline.transition import (
     Attributes,
     EditId,
     LineEdit,
-    Source,
+    Provenance,
     Transition,
     Version,
 )
-from ropewalk.history.timeline.weave import Edit, Weave
+from ropewalk.history.timeline.weave import TrackedEdit, Weave
 from ropewalk_buffers import Snapshot
 
 # The attributes that change together, each group by an edit of its own.
@@ -24,10 +24,10 @@ ATTRIBUTE_GROUPS = (("path",), ("mode",), ("encoding", "bom"), ("link",))
 class Moment(NamedTuple):
     """A version without its text. `touched` are the edits that its transition made or flipped."""
 
-    source: Source
+    source: Provenance
     attributes: Attributes
     fingerprint: str
-    touched: list[Edit]
+    touched: list[TrackedEdit]
 
 
 class Timeline:
@@ -35,14 +35,14 @@ class Timeline:
 
     def __init__(self) -> None:
         self.weave = Weave()
-        self.edits: dict[EditId, Edit] = {}
+        self.edits: dict[EditId, TrackedEdit] = {}
         self.moments: dict[int, Moment] = {}
         self.number = 0
         # The edits that create, delete or move the file, or change how it is stored.
-        self.file_edits: list[Edit] = []
+        self.file_edits: list[TrackedEdit] = []
         self._first_path = ""
         self._by_fingerprint: dict[str, list[int]] = {}
-        self._by_operation: dict[int | None, list[Edit]] = {}
+        self._by_operation: dict[int | None, list[TrackedEdit]] = {}
 
     @property
     def attributes(self) -> Attributes:
@@ -57,7 +57,7 @@ class Timeline:
         moved_to = [str(edit.sets["path"]) for edit in self.file_edits if "path" in edit.sets]
         return list(dict.fromkeys([self.attributes.path, *moved_to[::-1], self._first_path]))
 
-    def version(self, flips: Iterable[Edit] = ()) -> Version:
+    def version(self, flips: Iterable[TrackedEdit] = ()) -> Version:
         """The file as it would be with some edits flipped."""
         with self.weave.flipped(flips):
             return Version(self.attributes, Snapshot(self.weave.text()))
@@ -67,26 +67,26 @@ class Timeline:
         numbers = reversed(self._by_fingerprint.get(fingerprint, ()))
         return next((number for number in numbers if before is None or number < before), None)
 
-    def edits_of(self, operation: int) -> list[Edit]:
+    def edits_of(self, operation: int) -> list[TrackedEdit]:
         """The applied edits that an agent's operation made."""
         return [edit for edit in self._by_operation.get(operation, ()) if edit.applied]
 
-    def flips_to(self, number: int) -> set[Edit]:
+    def flips_to(self, number: int) -> set[TrackedEdit]:
         """The edits to flip in order to return to a version."""
-        flips: set[Edit] = set()
+        flips: set[TrackedEdit] = set()
         for later in reversed(self.moments):
             if later <= number:
                 break
             flips.symmetric_difference_update(self.moments[later].touched)
         return flips
 
-    def flips_before(self, operation: int) -> set[Edit]:
+    def flips_before(self, operation: int) -> set[TrackedEdit]:
         """The edits to flip in order to take back what is left of an undo."""
         own = [n for n, moment in self.moments.items() if moment.source.operation == operation]
         touched = {edit for number in own for edit in self.moments[number].touched}
         return touched & self.flips_to(own[0] - 1) if own else set()
 
-    def append(self, number: int, source: Source, transition: Transition) -> None:
+    def append(self, number: int, source: Provenance, transition: Transition) -> None:
         """Plays the transition to the next version."""
         self._first_path = self._first_path or transition.attributes.path
         flipped = [self.edits[identity] for identity in transition.flips]
@@ -116,11 +116,11 @@ class Timeline:
     def _latest_attributes(self) -> Attributes:
         return next(reversed(self.moments.values())).attributes
 
-    def _new_edit(self, source: Source, index: int) -> Edit:
-        edit = self.edits[self.number, index] = Edit((self.number, index), source)
+    def _new_edit(self, source: Provenance, index: int) -> TrackedEdit:
+        edit = self.edits[self.number, index] = TrackedEdit((self.number, index), source)
         return edit
 
-    def _change_lines(self, source: Source, changes: list[LineEdit]) -> list[Edit]:
+    def _change_lines(self, source: Provenance, changes: list[LineEdit]) -> list[TrackedEdit]:
         made = [self._new_edit(source, index) for index in range(len(changes))]
         for edit, change in zip(made, changes, strict=True):
             if earlier := change.repeats and self.edits.get(change.repeats):
@@ -134,7 +134,7 @@ class Timeline:
             shift += self.weave.splice(edit, change.row + shift, change)
         return made
 
-    def _create_or_delete(self, source: Source, transition: Transition) -> Edit:
+    def _create_or_delete(self, source: Provenance, transition: Transition) -> TrackedEdit:
         edit, after = self._new_edit(source, 0), transition.attributes
         edit.sets = {"exists": after.exists}
         if transition.copy is not None:

@@ -81,7 +81,7 @@ class Transition(Struct, frozen=True, array_like=True, omit_defaults=True):
     copy: bytes | None = None
 
 
-class Source(Struct, frozen=True):
+class Provenance(Struct, frozen=True):
     """Who made a transition. Without an `operation`, it was only observed."""
 
     agent: str

@@ -13,7 +13,7 @@ from itertools import accumulate
 from operator import attrgetter
 
 from ropewalk.edits.plan import HunkId
-from ropewalk.history.timeline.transition import EditId, LineEdit, Source
+from ropewalk.history.timeline.transition import EditId, LineEdit, Provenance
 from ropewalk_buffers import Change, Rope, Splice, count_lines
 
 _BLOCK_RUNS = 128
@@ -22,7 +22,7 @@ _RUN_BYTES = 1 << 15
 _lines_of = attrgetter("lines")
 
 
-class Edit:
+class TrackedEdit:
     """One contiguous change of lines, or a change of the attributes in `sets`, or both."""
 
     __slots__ = (
@@ -40,7 +40,7 @@ class Edit:
         "source",
     )
 
-    def __init__(self, identity: EditId, source: Source) -> None:
+    def __init__(self, identity: EditId, source: Provenance) -> None:
         self.id = identity
         # The id by which it is kept and undone; not its own if it repeats an earlier edit.
         self.origin = identity
@@ -56,7 +56,7 @@ class Edit:
         # For an insertion, the runs that it went between.
         self.neighbours: tuple[Run, Run] | None = None
         # Later edits that filled or spanned its gap, or that leave its lines' identity in doubt.
-        self.followers: list[Edit] = []
+        self.followers: list[TrackedEdit] = []
 
     @property
     def part(self) -> HunkId:
@@ -96,14 +96,14 @@ class Run:
         "text",
     )
 
-    def __init__(self, text: bytes | Rope, creator: Edit, block: _Block) -> None:
+    def __init__(self, text: bytes | Rope, creator: TrackedEdit, block: _Block) -> None:
         # A very long line is a rope, so that its versions share their memory.
         self.text = text
         self.lines = text.line_count if isinstance(text, Rope) else count_lines(text)
         self.creator = creator
         # How many of the lines that its creator added come before it.
         self.offset = 0
-        self.killers: list[Edit] = []
+        self.killers: list[TrackedEdit] = []
         # How many reasons there are not to show it.
         self.hidden = 0
         self.block = block
@@ -111,7 +111,7 @@ class Run:
         self.next: Run | None = None
 
     @property
-    def killer(self) -> Edit | None:
+    def killer(self) -> TrackedEdit | None:
         """The applied edit that removed it, if there is one."""
         return next((edit for edit in reversed(self.killers) if edit.applied), None)
 
@@ -137,7 +137,7 @@ class Weave:
     def __init__(self) -> None:
         self.size = 0
         self._blocks = [_Block([])]
-        self._end = Run(b"", Edit((0, 0), Source("", 0.0)), self._blocks[0])
+        self._end = Run(b"", TrackedEdit((0, 0), Provenance("", 0.0)), self._blocks[0])
         self._end.hidden = 1
         self._blocks[0].runs.append(self._end)
 
@@ -167,13 +167,13 @@ class Weave:
             run = run.next
         return found
 
-    def rows_of(self, edit: Edit) -> tuple[int, int]:
+    def rows_of(self, edit: TrackedEdit) -> tuple[int, int]:
         """The visible rows in the extent of an edit that has lines."""
         assert edit.first and edit.last
         visible = 0 if edit.last.hidden else edit.last.lines
         return self._row_of(edit.first), self._row_of(edit.last) + visible
 
-    def splice(self, edit: Edit, row: int, change: LineEdit) -> int:
+    def splice(self, edit: TrackedEdit, row: int, change: LineEdit) -> int:
         """Makes a new edit at a row, and gives the number of lines that it adds less removes."""
         around = self.runs(row, row + change.count)
         removed = edit.removed = [run for run in around if not run.hidden]
@@ -200,7 +200,7 @@ class Weave:
         edit.last = edit.last or (edit.added[-1] if edit.added else None)
         return lines - change.count
 
-    def flip(self, edits: Iterable[Edit]) -> None:
+    def flip(self, edits: Iterable[TrackedEdit]) -> None:
         """Switches applied edits off, and others on."""
         for edit in edits:
             edit.applied = not edit.applied
@@ -211,7 +211,7 @@ class Weave:
                 _hide(run, step)
 
     @contextmanager
-    def flipped(self, edits: Iterable[Edit]) -> Iterator[None]:
+    def flipped(self, edits: Iterable[TrackedEdit]) -> Iterator[None]:
         """Flips edits for the length of a block."""
         edits = list(edits)
         self.flip(edits)

@@ -15,7 +15,7 @@ from ropewalk.workspace.disk.staging import PREFIX
 from ropewalk_buffers import is_utf8
 
 
-class Entry(NamedTuple):
+class TreeEntry(NamedTuple):
     """A file to search, or a file or folder that is left out for a reason such as "ignored"."""
 
     path: str
@@ -23,7 +23,7 @@ class Entry(NamedTuple):
     is_folder: bool = False
 
 
-def list_tree(top: str, deadline: float) -> Iterator[Entry]:
+def list_tree(top: str, deadline: float) -> Iterator[TreeEntry]:
     """What is under a folder, in no order. Raises TimeoutError at the monotonic `deadline`."""
     folders = [(top, _wanted_under(top, deadline))]
     while folders:
@@ -34,7 +34,7 @@ def list_tree(top: str, deadline: float) -> Iterator[Entry]:
             with os.scandir(folder) as found:
                 entries = {entry.name: entry for entry in found}
         except OSError:
-            yield Entry(folder, "unreadable", is_folder=True)
+            yield TreeEntry(folder, "unreadable", is_folder=True)
             continue
         if entries.pop(".git", None) and folder != top:  # the rules above a repository end here
             wanted = _wanted_under(folder, deadline)
@@ -43,18 +43,18 @@ def list_tree(top: str, deadline: float) -> Iterator[Entry]:
             if name.startswith(PREFIX):
                 continue
             if not name.isascii() and not is_utf8(os.fsencode(name)):
-                yield Entry(path, "unreadable", is_folder)
+                yield TreeEntry(path, "unreadable", is_folder)
             elif path in wanted or normalize("NFC", path) in wanted:  # git on macOS composes names
                 if is_folder:
                     folders.append((path, wanted))
                 elif entry.is_file(follow_symlinks=False):
-                    yield Entry(path)
+                    yield TreeEntry(path)
                 elif entry.is_symlink():
-                    yield Entry(path, "symlink", os.path.isdir(path))
+                    yield TreeEntry(path, "symlink", os.path.isdir(path))
             elif is_folder and not os.access(path, os.R_OK | os.X_OK):
-                yield Entry(path, "unreadable", is_folder)
+                yield TreeEntry(path, "unreadable", is_folder)
             elif not is_folder or any(files for _, _, files in os.walk(path)):
-                yield Entry(path, "ignored", is_folder)
+                yield TreeEntry(path, "ignored", is_folder)
 
 
 def walk_without_git(

@@ -19,7 +19,7 @@ from ropewalk.history.timeline.transition import (
     EMPTY,
     Attributes,
     LineEdit,
-    Source,
+    Provenance,
     Transition,
     Version,
 )
@@ -122,7 +122,7 @@ class _Rebuilder:
             if not (versions := self._versions(step.record, self._steps[index + 1 :])):
                 continue
             (before, after), timeline = versions, self._timeline
-            outsider = Source(OUTSIDER, step.time)
+            outsider = Provenance(OUTSIDER, step.time)
             if not self._latest:
                 yield self._add(outsider, transition_between(Attributes(step.path), before), before)
             elif self._latest.attributes != before.attributes or (
@@ -135,7 +135,7 @@ class _Rebuilder:
                 transition = transition_between(timeline.attributes, after)
                 if step.kind == "rewrite":
                     transition = replace(transition, edits=list(_line_edits(step.record)))
-            source = Source(
+            source = Provenance(
                 step.agent, step.time, step.operation, step.position, step.session, step.is_undo
             )
             yield self._add(source, transition, after)
@@ -143,7 +143,7 @@ class _Rebuilder:
     def _observed(self, latest: Version, found: Version) -> Transition:
         return observe(self._timeline, found, explain_text(self._timeline, latest.snapshot, found))
 
-    def _add(self, source: Source, transition: Transition, result: Version) -> Addition:
+    def _add(self, source: Provenance, transition: Transition, result: Version) -> Addition:
         self._timeline.append(self._timeline.number + 1, source, transition)
         self._latest = result
         return Addition.of(0, self._timeline.number, source, transition)

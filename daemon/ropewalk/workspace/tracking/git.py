@@ -11,7 +11,7 @@ from typing import IO, NamedTuple, cast
 
 from ropewalk.edits.content import MOST_FILE_BYTES
 from ropewalk.history.timeline.commits import Blob
-from ropewalk.history.timeline.transition import Source
+from ropewalk.history.timeline.transition import Provenance
 from ropewalk.workspace.disk.repositories import Checkout, checkouts, end_git, run_git, start_git
 
 _MOST_COMMITS = 5000
@@ -68,16 +68,16 @@ class Repository:
         self._counts: dict[int | None, int | None] = {}
         self._renames: dict[str, dict[str, str]] = {}
 
-    def has_moved_since(self, source: Source) -> bool:
+    def has_moved_since(self, source: Provenance) -> bool:
         return source.reflog is None or source.reflog != self.reflog_position
 
-    def head_when(self, source: Source) -> str | None:
+    def head_when(self, source: Provenance) -> str | None:
         if not self.has_moved_since(source):
             return "HEAD"
         count = self._moves_since(source)
         return self._moves[count].commit if count < len(self._moves) else None
 
-    def commits_since(self, source: Source) -> Sequence[tuple[str, str]]:
+    def commits_since(self, source: Provenance) -> Sequence[tuple[str, str]]:
         moves = self._moves[: self._moves_since(source)] if self.has_moved_since(source) else []
         return [
             (move.commit, twin)
@@ -110,7 +110,7 @@ class Repository:
     def is_executable(self, commit: str, blob: Blob) -> bool:
         return self._listed(commit, blob.path)[:1] == [b"100755"]
 
-    def renamed(self, path: str, since: Source) -> str | None:
+    def renamed(self, path: str, since: Provenance) -> str | None:
         """Where a file went, if the index has it under another name than HEAD had it then."""
         if not (commit := self.head_when(since)):
             return None
@@ -138,7 +138,7 @@ class Repository:
             found.setdefault(authorship, []).append(commit.decode())
         return found
 
-    def _moves_since(self, source: Source) -> int:
+    def _moves_since(self, source: Provenance) -> int:
         if source.reflog not in self._counts:
             self._counts[source.reflog] = _lines_after(self._reflog, source.reflog)
         if (count := self._counts[source.reflog]) is not None:

@@ -12,7 +12,7 @@ from ropewalk.edits.plan import Create, Delete, Move, Plan, Rewrite, SetMode, St
 from ropewalk.history.journal import Addition, JournalStep, TimelineStore
 from ropewalk.history.timeline.observation import transition_between
 from ropewalk.history.timeline.timeline import Timeline
-from ropewalk.history.timeline.transition import Source, Transition, Version
+from ropewalk.history.timeline.transition import Provenance, Transition, Version
 from ropewalk.workspace.sessions import Caller
 from ropewalk.workspace.tracking.git import reflog_position
 from ropewalk.workspace.tracking.tracker import Tracker, check_size, version_at
@@ -38,7 +38,7 @@ def additions_for(
     tracker: Tracker, plan: Plan, states: Mapping[str, FileState], caller: Caller
 ) -> tuple[list[Addition], list[Place]]:
     """The plan's transitions and each step's place. What others did first is recorded at once."""
-    source = Source(caller.agent, time.time())
+    source = Provenance(caller.agent, time.time())
     if isinstance(plan, Reversal):
         additions = [
             Addition.of(*place[:2], _at(source, 0, transition), transition)
@@ -94,7 +94,7 @@ def recorded_step(store: TimelineStore, step: JournalStep) -> Step | None:
     return Rewrite.of(record.path, before.content, change, result)
 
 
-def _at(source: Source, position: int, transition: Transition) -> Source:
+def _at(source: Provenance, position: int, transition: Transition) -> Provenance:
     return replace(source, position=position, reflog=reflog_position(transition.attributes.path))
 
 

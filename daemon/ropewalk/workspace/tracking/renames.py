@@ -8,7 +8,7 @@ from contextlib import suppress
 from ropewalk.edits.refusal import Refusal
 from ropewalk.history.journal import TrackedFile
 from ropewalk.history.timeline.observation import LEAST_SIMILARITY
-from ropewalk.history.timeline.transition import Source
+from ropewalk.history.timeline.transition import Provenance
 from ropewalk.workspace.index.listing import walk_without_git
 from ropewalk.workspace.tracking.git import Repositories
 from ropewalk.workspace.tracking.tracker import Tracker, version_at
@@ -78,7 +78,7 @@ class _Search:
         """Paths that the file may have now, and for each whether its text must be unchanged."""
         yield from ((path, False) for path in earlier_paths if os.path.lexists(path))
         repository = self._repositories.of(file.path)
-        since = Source("", file.time, reflog=file.reflog)
+        since = Provenance("", file.time, reflog=file.reflog)
         if repository and (renamed := repository.renamed(file.path, since)):
             yield renamed, False
         if not size:  # an inode's number is soon used again, and empty files are all alike

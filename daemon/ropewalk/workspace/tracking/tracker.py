@@ -13,7 +13,7 @@ from ropewalk.history.journal import Addition, Journal, TrackedFile, retention
 from ropewalk.history.timeline.catching_up import transitions_to
 from ropewalk.history.timeline.observation import transition_between
 from ropewalk.history.timeline.timeline import Timeline
-from ropewalk.history.timeline.transition import Attributes, Source, Version
+from ropewalk.history.timeline.transition import Attributes, Provenance, Version
 from ropewalk.workspace.access import Location
 from ropewalk.workspace.commit.locks import PathLocks
 from ropewalk.workspace.disk.cache import DiskCache
@@ -145,7 +145,7 @@ class Tracker:
         """Starts a file's timeline, from the text on disk."""
         path = found.attributes.path
         first = self._saved_version(found, state) or found
-        source = Source(OUTSIDER, time.time(), reflog=reflog_position(path))
+        source = Provenance(OUTSIDER, time.time(), reflog=reflog_position(path))
         addition = Addition.of(0, 1, source, transition_between(Attributes(path), first))
         check_size(state.name, [addition])
         inode = inode_of(path)
@@ -187,7 +187,7 @@ class Tracker:
         timeline, current = self.timeline(file), self._snapshots.get(file.path)
         if not current or current.fingerprint != file.fingerprint:
             current = timeline.version().snapshot
-        source = Source(author, time.time(), reflog=reflog_position(found.attributes.path))
+        source = Provenance(author, time.time(), reflog=reflog_position(found.attributes.path))
         additions = []
         self._timelines.discard(file.id)  # until the journal has what is appended here
         for transition in transitions_to(timeline, current, found, before):
