@@ -36,6 +36,7 @@ def root(tmp_path):
 
 def pytest_addoption(parser):
     parser.addoption("--stress", action="store_true", help="Run tests/stress at full length.")
+    parser.addoption("--seeds", metavar="FIRST:END", help="The random histories to run.")
 
 
 @pytest.fixture

@@ -88,7 +88,7 @@ class Database:
             connection.executescript("PRAGMA page_size = 2048; PRAGMA auto_vacuum = INCREMENTAL")
         connection.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA locking_mode = EXCLUSIVE; "
-            "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 8000000"
+            "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 1000000"
         )
         if version < FORMAT_VERSION:
             connection.executescript(upgrade_script(version))

@@ -114,6 +114,15 @@ class TimelineStore:
         )
         return {(number, part) for number, kept in rows for part in stored_parts(kept)}
 
+    def moved_between(self, file: int) -> list[str]:
+        """The paths that operations have moved a file from and to."""
+        rows = self._database.read(
+            f"SELECT path, destination FROM transitions t CROSS JOIN steps ON {_STEP_OF_TRANSITION} "
+            "WHERE t.file = ? AND destination NOT NULL",
+            (file,),
+        )
+        return [fsdecode(path) for row in rows for path in row]
+
     def versions_since_edit(self, file: TrackedFile) -> int:
         """How many versions were only observed since the file was last edited."""
         query = "SELECT max(number) FROM transitions WHERE file = ? AND operation NOT NULL"

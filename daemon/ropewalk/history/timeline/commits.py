@@ -157,12 +157,14 @@ class Commits:
             if edit.sets:
                 is_open = self._lacks_file_edit(commit, edit, may_be_held)
             else:
-                is_open = self._lacks_removal(commit, edit, may_be_held or edit in held)
+                # With nothing left of its lines, only the commit can tell if its place differs.
+                is_spent = edit.added and edit not in lacking and self._blob(commit)
+                is_open = self._lacks_removal(commit, edit, bool(may_be_held or is_spent))
             if is_open or edit in lacking:
                 uncommitted.add(edit)
-        # What an agent took out of its own uncommitted lines was never in git.
+        # What an agent took out of uncommitted lines was never in git.
         for edit in reversed(self._relevant):
-            if edit.source.is_agent and not edit.added:
+            if edit.source.is_agent and edit not in held:
                 owners = {run.creator for run in edit.removed if run.creator.source.is_agent}
                 uncommitted.update([edit] if owners & uncommitted else [])
         return uncommitted

@@ -109,23 +109,45 @@ def _keep_lines_under_their_headers(delta: Delta) -> list[LineRegion]:
     while index < len(hunks):
         a, b, c, d = hunk = hunks[index]
         index += 1
-        if not (taken_over := _header_change(delta, hunk, added)):
+        if not (taken_over := _takeover(delta, hunk, added)):
             result.append(hunk)
             continue
-        depth, split = taken_over
+        depth, split, header = taken_over
         ends = (row for row, own, _ in _filled_lines(delta.old, b, b + _MOST_LINES) if own <= depth)
         end = next(ends, min(delta.old.line_count, b + _MOST_LINES))
-        while index < len(hunks) and hunks[index].old_start < end:
+        while index < len(hunks) and hunks[index].old_start < end + (header is not None):
             b, d, end = hunks[index].old_end, hunks[index].new_end, max(end, hunks[index].old_end)
             index += 1
         new_end = end + d - b
-        if split is None:
-            result.append(LineRegion(a, end, c, new_end))
+        if header is None:
+            result += _diffed(delta, LineRegion(a, end, c, split))
+            result.append(LineRegion(end, end, split, new_end))
             continue
-        inside = diff_lines(delta.old.lines(a, end), delta.new.lines(c, split))
-        result += [LineRegion(a + e, a + f, c + g, c + h) for e, f, g, h in inside]
-        result.append(LineRegion(end, end, split, new_end))
+        text = delta.old.lines(header, header + 1)
+        rows = [row for row, _, line in _filled_lines(delta.new, c, new_end) if line == text]
+        if rows:
+            result += _diffed(delta, LineRegion(a, header, c, rows[0]))
+            result += _diffed(delta, LineRegion(header, end, rows[0], new_end))
+        else:
+            result.append(LineRegion(a, end, c, new_end))
     return result
+
+
+def _diffed(delta: Delta, rows: LineRegion) -> list[LineRegion]:
+    a, b, c, d = rows
+    found = diff_lines(delta.old.lines(a, b), delta.new.lines(c, d))
+    return [LineRegion(a + e, a + f, c + g, c + h) for e, f, g, h in found]
+
+
+class _Takeover(NamedTuple):
+    """Unchanged lines have come under another header, at `depth`, while their own lives on.
+
+    Either their own block now ends at the new row `split`, or the old row `header` went elsewhere.
+    """
+
+    depth: int
+    split: int = 0
+    header: int | None = None
 
 
 class _AddedLines:
@@ -142,13 +164,7 @@ class _AddedLines:
         return line in self._lines
 
 
-def _header_change(
-    delta: Delta, hunk: LineRegion, added: _AddedLines
-) -> tuple[int, int | None] | None:
-    """If a hunk gives the lines below it another header while their own lives on, its depth.
-
-    That comes with the new row at which their own block ends, if that block is inside the hunk.
-    """
+def _takeover(delta: Delta, hunk: LineRegion, added: _AddedLines) -> _Takeover | None:
     a, b, c, d = hunk
     if len(delta.hunks) == 1 and d - c < 2:
         return None
@@ -157,10 +173,11 @@ def _header_change(
         return None
     lost = [each for each in _filled_lines(delta.old, a, b) if each[1] < below[1]]
     if lost:
-        _, depth, header = lost[-1]
+        row, depth, header = lost[-1]
         elsewhere = len(delta.hunks) > 1 and header not in delta.new.lines(c, d)
         moved = elsewhere and _HEADER.match(header) and header in added
-        return (depth, None) if moved and bytes(delta.old).count(header) == 1 else None
+        is_unique = moved and bytes(delta.old).count(header) == 1
+        return _Takeover(depth, header=row) if is_unique else None
     lines = list(_filled_lines(delta.new, c, d))
     depth = min((own for _, own, line in lines if _HEADER.match(line)), default=below[1])
     if depth >= below[1] or lines[0][1] <= depth:
@@ -171,4 +188,4 @@ def _header_change(
             top = next(_filled_lines(delta.new, c + shift, d + shift), None)
             if top and top[1] <= depth:
                 return None
-    return depth, next(row for row, own, _ in lines if own <= depth)
+    return _Takeover(depth, next(row for row, own, _ in lines if own <= depth))

@@ -24,9 +24,7 @@ def line_edits(delta: Delta, disturbance: Disturbance | None = None) -> list[Lin
         old, new = delta.old.lines(a, b), delta.new.lines(c, d)
         pairs = _paired(old, new) if 1 < b - a == d - c <= _MOST_PAIRED_LINES else []
         edits += [
-            LineEdit(row, 1, list(_splices(0, *pair)))
-            for row, pair in enumerate(pairs, a)
-            if pair[0] != pair[1]
+            LineEdit(row, 1, list(_splices(0, *pair))) for row, pair in enumerate(pairs, a)
         ] or [LineEdit(a, b - a, list(_splices(0, old, new)), doubt)]
     return edits
 
@@ -38,6 +36,8 @@ def _paired(old: bytes, new: bytes) -> list[tuple[bytes, bytes]]:
         Indel.normalized_similarity(*(line[:_COMPARED_BYTES].strip() for line in pair))
         for pair in pairs
     )
+    if any(old == new for old, new in pairs):  # the diff had its reason not to match those
+        return []
     return pairs if all(each >= _LEAST_LIKENESS for each in likeness) else []
 
 

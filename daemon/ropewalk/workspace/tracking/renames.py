@@ -23,7 +23,7 @@ def follow_renames(tracker: Tracker, files: Iterable[TrackedFile]) -> list[Track
     """The files, each at its new path if it has left its old one. The caller holds no lock."""
     with Repositories() as repositories:
         search = _Search(tracker, repositories)
-        return [search.follow(file) if _is_missing(file) else file for file in files]
+        return [search.follow(file) if _may_have_moved(tracker, file) else file for file in files]
 
 
 def follow_renames_at(tracker: Tracker, paths: Iterable[str]) -> None:
@@ -44,7 +44,14 @@ def follow_renames_at(tracker: Tracker, paths: Iterable[str]) -> None:
 
 
 def _is_missing(file: TrackedFile) -> bool:
-    return file.attributes.exists and not os.path.lexists(file.path)
+    return not os.path.lexists(file.path)
+
+
+def _may_have_moved(tracker: Tracker, file: TrackedFile) -> bool:
+    if file.attributes.exists:
+        return _is_missing(file)
+    # A file that git took away may come back under another of its names.
+    return _is_missing(file) and any(map(os.path.lexists, tracker.store.moved_between(file.id)))
 
 
 class _Search:
@@ -77,6 +84,8 @@ class _Search:
     ) -> Iterator[tuple[str, bool]]:
         """Paths that the file may have now, and for each whether its text must be unchanged."""
         yield from ((path, False) for path in earlier_paths if os.path.lexists(path))
+        if not file.attributes.exists:
+            return
         repository = self._repositories.of(file.path)
         since = Provenance("", file.time, reflog=file.reflog)
         if repository and (renamed := repository.renamed(file.path, since)):
