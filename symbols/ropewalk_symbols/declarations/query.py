@@ -34,6 +34,7 @@ class DeclarationQuery:
         self._text = bytes(parsed.rope)
         self._extents = Extents(parsed.language, self._root, self._text)
         self._cursor = QueryCursor(query(parsed.language, parsed.language.queries))
+        self._keywords: dict[int, ByteRange] = {}
         self._siblings: dict[int, list[int]] = {}
 
     def everything(self) -> list[Finding]:
@@ -101,15 +102,21 @@ class DeclarationQuery:
             if comma is not None or (is_group and is_group(parent)):
                 break
             node = parent
+        if parent.id not in self._keywords:  # a group can have thousands of items
+            self._keywords[parent.id] = self._group_keywords(parent, node)
+        return node, Grouping(self._keywords[parent.id], comma)
+
+    def _group_keywords(self, parent: Node, node: Node) -> ByteRange:
+        """The text before the first item of the group that `node` is in."""
         first = next(
             child
             for index, child in enumerate(parent.children)
             if child.type in (node.type, "(") or parent.field_name_for_child(index) == "declarator"
         )
-        while (outer := parent.parent) and outer.type in wrappers:
+        while (outer := parent.parent) and outer.type in self._language.wrappers:
             parent = outer
         start = self._extents.start(parent)
-        return node, Grouping((start, max(trim_space(self._text, first.start_byte), start)), comma)
+        return start, max(trim_space(self._text, first.start_byte), start)
 
     def _index(self, node: Node) -> int:
         parent = node.parent

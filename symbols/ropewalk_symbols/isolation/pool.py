@@ -9,10 +9,17 @@ from functools import partial
 from time import monotonic, sleep
 from typing import Any
 
+import psutil
+
 from ropewalk_symbols.isolation.messages import WorkerReply
 from ropewalk_symbols.isolation.process import Question, WorkerEndedError, WorkerProcess
 from ropewalk_symbols.languages import language_of
-from ropewalk_symbols.parsing.budgets import SMALL_BYTES, WORKER_MEMORY, job_memory, job_seconds
+from ropewalk_symbols.parsing.budgets import (
+    LEAST_WORKER_MEMORY,
+    SMALL_BYTES,
+    job_seconds,
+    worker_memory,
+)
 from ropewalk_symbols.values import UnreadableError
 
 _MOST_WORKERS = 6
@@ -54,7 +61,7 @@ class WorkerPool:
         """
         worker, waited = self._acquire(question)
         spent, allowance = spent + waited, job_seconds(len(question.snapshot.rope))
-        was_crowded = worker.memory > WORKER_MEMORY // 3
+        was_crowded = worker.memory > LEAST_WORKER_MEMORY // 2
         with self._discarded_on_error(worker):
             worker.ask(question, max(allowance - spent, _LEAST_SECONDS))
         return partial(self._answer, worker, question, spent, was_crowded=was_crowded)
@@ -110,7 +117,7 @@ class WorkerPool:
                     self._changed.wait(_PATIENCE_SECONDS)
                     continue
                 elif idle:
-                    worker = min(idle, key=lambda each: each.memory > WORKER_MEMORY // 3)
+                    worker = min(idle, key=lambda each: each.memory > LEAST_WORKER_MEMORY // 2)
                 elif len(self._workers) < _MOST_WORKERS:
                     worker = self._new_worker()
                 else:
@@ -179,7 +186,8 @@ class WorkerPool:
             self._active.clear()
             for tick in range(50):
                 sleep(_TICK_SECONDS)
-                self._enforce_limits(even_if_quick=not tick)
+                with suppress(OSError, psutil.Error):  # such as no free descriptor; try next tick
+                    self._enforce_limits(even_if_quick=not tick)
             if self._busy:
                 self._active.set()
 
@@ -198,8 +206,9 @@ class WorkerPool:
                 worker.end(_TIME)
         for worker in workers:
             worker.measure_memory()
-        largest = max((len(job.question.snapshot.rope) for job in jobs.values()), default=0)
-        if sum(worker.memory for worker in workers) <= job_memory(largest):
+        largest = max((worker.largest_text for worker in workers), default=0)
+        allowed = worker_memory(psutil.Process().memory_info().rss, largest)
+        if sum(worker.memory for worker in workers) <= allowed:
             return
         with self._changed:
             # An idle worker holds only caches, so it goes before any that is at work.

@@ -50,6 +50,7 @@ class WorkerProcess:
     def __init__(self) -> None:
         self.job: RunningJob | None = None
         self.memory = 0  # as last measured
+        self.largest_text = 0  # of those that it was sent, as it may still have the tree
         self.ended_for = ""  # the limit that it passed, if that is why it ended
         self._texts: OrderedDict[str, tuple[int, int]] = OrderedDict()  # serial and size by path
         self._text_bytes = 0
@@ -150,6 +151,7 @@ class WorkerProcess:
                 oldest, (_, size) = self._texts.popitem(last=False)
                 self._text_bytes -= size
                 forget.append(oldest)
+            self.largest_text = max(self.largest_text, len(rope))
         return WorkerJob(
             path, text, forget, question.scan_only, question.method, question.arguments
         )

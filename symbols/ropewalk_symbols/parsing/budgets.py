@@ -10,7 +10,8 @@ MOST_CHECKED_BYTES = 2 << 20  # the most that a syntax check parses at once
 
 TREE_MEMORY = 280 << 20  # for all the trees of a worker
 BYTES_PER_NODE = 150
-WORKER_MEMORY = 370 << 20  # for all workers together, while they read files up to 1 MiB
+_PROCESS_MEMORY = 440 << 20  # for the pool's process and all its workers together
+LEAST_WORKER_MEMORY = 240 << 20  # for all workers, however much the pool's process has
 
 _JOB_SECONDS = 1.3
 _TOKEN = re.compile(rb"\w+|[^\w\s]")
@@ -21,9 +22,9 @@ def job_seconds(size: int) -> float:
     return _JOB_SECONDS * max(min(size, LARGEST_BYTES) / (1 << 20), 1)
 
 
-def job_memory(size: int) -> int:
-    """What all workers may hold while one reads a text of this size, of which it needs copies."""
-    return WORKER_MEMORY + 12 * min(size, LARGEST_BYTES)
+def worker_memory(own_memory: int, largest_text: int) -> int:
+    """What all workers may hold, beside a pool's process of this size. A text needs many copies."""
+    return max(_PROCESS_MEMORY - own_memory, LEAST_WORKER_MEMORY) + 20 * largest_text
 
 
 def parse_seconds(size: int) -> float:

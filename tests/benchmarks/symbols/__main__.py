@@ -34,7 +34,7 @@ _TABLES = {
         "Real declarations replaced by their next release's text",
         slips.replayed,
         [*_COMPILED, "JSON", "C"],
-        ["Replacements", "accepted", "refused as a slip"],
+        ["Replacements", "accepted", "refused, and re-indented", "refused otherwise"],
     ),
     "breakages": (
         "Seeded breakages",

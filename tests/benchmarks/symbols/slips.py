@@ -30,12 +30,13 @@ def replayed(language: str, run: Run) -> Tally:
                 at = new.name_end - new.lead - (new.kind == "key")
                 text = text[:at] + b"2" * text[at - 1 : at].isalnum() + text[at:]
             margin = new_text[new_text.rfind(b"\n", 0, new.lead) + 1 : new.lead]
+            moved = margin != old_text[old_text.rfind(b"\n", 0, old.lead) + 1 : old.lead]
             try:
                 source.replace(old, margin * (number % 2 and margin.isspace()) + text)
             except SymbolError as error:
                 if error.code == "slip":
                     tally.add(
-                        "refused as a slip",
+                        "refused, and re-indented" if moved else "refused otherwise",
                         (f"{earlier}:{old.first_line}", text[:100], str(error)[:130]),
                     )
                 continue
