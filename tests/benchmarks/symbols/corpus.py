@@ -147,7 +147,7 @@ PROJECTS = {
         ),
         Project("npm:webpack@5.99.0", "**/*.json", "npm:webpack@5.70.0"),
     ],
-    "YAML": [Project("pypi:ansible-core==2.17.0", "**/*.yml")],
+    "YAML": [Project("pypi:ansible-core==2.17.0", "**/*.yml"), Project("deb:rust-src", "**/*.yml")],
     "TOML": [Project("deb:rust-src", "**/*.toml")],
     "HTML": [
         Project("npm:reveal.js@5.1.0", "**/*.html"),

@@ -29,6 +29,9 @@ def replayed(language: str, run: Run) -> Tally:
             if number % 3 == 0:
                 at = new.name_end - new.lead - (new.kind == "key")
                 text = text[:at] + b"2" * text[at - 1 : at].isalnum() + text[at:]
+            if (keywords := new.grouping.keywords) and not old.grouping.keywords:
+                at = new.start - new.lead  # it has joined a group, which now holds its `const`
+                text = text[:at] + new_text[slice(*keywords)] + b" " + text[at:]
             margin = new_text[new_text.rfind(b"\n", 0, new.lead) + 1 : new.lead]
             moved = margin != old_text[old_text.rfind(b"\n", 0, old.lead) + 1 : old.lead]
             try:
