@@ -70,7 +70,7 @@ class Analysis:
     def find(self, selector: str, kind: str | None) -> Declaration:
         if self._embedded:
             return self._embedded.find(selector, kind)
-        wanted, parsed = Selector.parse(selector), self._tree_or_scanner()
+        wanted, parsed = Selector.parse(selector, self._language), self._tree_or_scanner()
         named = wanted.named(candidates(parsed, wanted)) if parsed else []
         try:
             return choose(wanted, kind, named or self._declarations(), self._rope)
@@ -232,7 +232,8 @@ class Analysis:
 
     @cached_property
     def _scanned(self) -> list[Declaration]:
-        return nest(Scanner(self._language, bytes(self._rope)).findings(), self._rope)
+        findings = Scanner(self._language, bytes(self._rope)).findings()
+        return nest(findings, self._rope, self._language.separator)
 
     @cached_property
     def _embedded(self) -> "Analysis | None":

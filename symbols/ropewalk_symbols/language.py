@@ -58,6 +58,7 @@ class ScannerRules:
 
     # Which bodies are searched for further declarations, besides those of types and namespaces.
     opaque_kinds: frozenset[str] = frozenset({"enum"})  # types whose bodies are not
+    container_kinds: frozenset[str] = frozenset()  # other kinds whose bodies are
     containers: str = NEVER  # the start of a nameless block of declarations
     nested_keyword: str = ""  # any brackets that hold this word
 
@@ -87,6 +88,11 @@ class Language:
     # everything but the code.
     embedded: Callable[[bytes], tuple["Language", bytes]] | None = None
 
+    # For names that are no identifiers, and may hold dots themselves.
+    separator: str = "."  # between the parts of a qualified name
+    # Whether a selector, exactly as it was written, means a qualified name.
+    selects: Callable[[str, str], bool] | None = None
+
     # What the grammar's node types mean.
     lists: frozenset[str] = frozenset()  # any of their children can be left out, and it parses
     bare: frozenset[str] = frozenset()  # other runs of items or text, which are no block
@@ -106,7 +112,9 @@ class Language:
     opens_body: str = ""  # where indentation is syntax: a line's end that needs a deeper line
     flush_item: str = NEVER  # the start of a line that needs no deeper indentation even then
     docstring: str = NEVER  # found in a declaration that has one
-    heading: str = NEVER  # the start of a declaration whose body is further declarations
+    # The start of a declaration whose body is further declarations. New text for it must begin
+    # with a declaration, and with one that starts likewise unless the name stays.
+    heading: str = NEVER
     imports: str = NEVER  # the start of a statement that can stand in for a declaration
     # Notes on a deletion. It raises SymbolError if that would change other declarations.
     check_deletion: Callable[[bytes, Declaration], list[str]] | None = None
@@ -125,6 +133,8 @@ class Language:
     # Each is a pattern, and plain text that the parser sees in place of group 1.
     rewrites_on_error: tuple[tuple[str, str], ...] = ()  # tried if the text does not parse
     rewrites: tuple[tuple[str, str], ...] = ()  # always made
+    # For a grammar with too many gaps to list: a text of the same length that it parses instead.
+    simplified: Callable[[bytes], bytes] | None = None
     # Text that only the parser sees, and the offset at which each piece is inserted.
     padding: Callable[[bytes], list[tuple[int, bytes]]] | None = None
     misparsed: str = ""  # the start of a declaration whose end it gets wrong without an error

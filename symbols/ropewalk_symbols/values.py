@@ -35,6 +35,7 @@ class Declaration(NamedTuple):
     scanned: bool = False  # found by the scanner rather than in a tree
     sure: bool = True  # if not, `end` is a guess: good for an outline, refused for an edit
     grouping: Grouping = Grouping()
+    depth: int = 0  # how many parts of `qualified_name` come before `name`
 
 
 @dataclass(frozen=True, slots=True)

@@ -185,6 +185,9 @@ end»
   local name="}"
 }»
 """,
+    "a.css": '«at-rule @import url(a;b)|@import url(a;b);»\n«rule a, .b|a,\n.b { content: "}";\n'
+    "  «variable a, .b >> --c|--c: ;» «rule a, .b >> .d &|.d & { top: 0 }»\n}»\n"
+    "«at-rule @keyframes k|@keyframes k { «rule @keyframes k >> 1.5%|1.5% { top: 0 }» }»\n",
 }
 GRAMMAR_ONLY = {
     "b.h": "«class Box|class APP_API Box {\n  «field Box.size|int size;»\n};»\n",

@@ -22,6 +22,8 @@ _KINDS = {kind.name.lower(): kind for kind in SymbolKind} | {
     "impl": SymbolKind.Object,
     "macro": SymbolKind.Function,
     "section": SymbolKind.String,
+    "rule": SymbolKind.Class,
+    "at-rule": SymbolKind.Module,
 }
 # A client that lists no kinds knows only those up to Array. These stand in for the later ones.
 _OLDER_KINDS = {SymbolKind.Struct: SymbolKind.Class, SymbolKind.Object: SymbolKind.Class}
@@ -67,7 +69,7 @@ def _outermost(outline: list[Declaration], count: int) -> list[Declaration]:
     levels: list[int] = []
     ends: list[int] = []
     for found in outline:
-        while ends and (ends[-1] < found.end or found.qualified_name == found.name):
+        while ends and (ends[-1] < found.end or not found.depth):
             ends.pop()
         levels.append(len(ends))
         ends.append(found.end)
@@ -94,7 +96,7 @@ def _symbols(
     for found in declarations:
         while parents and parents[-1][0] < found.end:
             parents.pop()
-        if found.qualified_name == found.name:
+        if not found.depth:
             parents.clear()  # names that share one statement are siblings
         kind = _KINDS.get(found.kind, SymbolKind.Variable)
         children: list[types.DocumentSymbol] = []

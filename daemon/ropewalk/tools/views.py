@@ -83,7 +83,7 @@ def _entry(found: Declaration) -> str:
 
 def _shallow_enough(context: Context, declarations: list[Declaration]) -> list[Declaration]:
     """The declarations down to the depth at which those of the whole file fit in one answer."""
-    depths = [each.qualified_name.removesuffix(each.name).count(".") for each in declarations]
+    depths = [each.depth for each in declarations]
     # Any depth beyond that of the shallowest `MOST_LINES` would give too many.
     for depth in sorted(set(sorted(depths)[:MOST_LINES]), reverse=True)[-_MOST_DEPTHS:] or [0]:
         kept = [each for each, own in zip(declarations, depths, strict=True) if own <= depth]

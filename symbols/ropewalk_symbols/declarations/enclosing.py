@@ -41,7 +41,7 @@ def name_around(language: Language, rope: Rope, offset: int, deadline: float) ->
         if finding := _declared(language, header, member=member, outermost=not findings):
             finding.start, finding.end = len(findings), 2 * len(headers) - len(findings)
             findings.append(finding)
-    declarations = nest(findings, rope)
+    declarations = nest(findings, rope, language.separator)
     return declarations[-1].qualified_name if declarations else None
 
 

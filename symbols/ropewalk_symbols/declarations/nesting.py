@@ -11,7 +11,7 @@ _DATA = {"variable", "constant"}
 _AS_MEMBER = {"function": "method", "variable": "field"}
 
 
-def nest(findings: list[Finding], rope: Rope) -> list[Declaration]:
+def nest(findings: list[Finding], rope: Rope, separator: str) -> list[Declaration]:
     """Declarations in document order, without local variables."""
     findings.sort(key=lambda each: (each.start, -each.end, each.kind == LOCAL, each.name_span))
     names: defaultdict[ByteRange, list[str]] = defaultdict(list)
@@ -35,8 +35,8 @@ def nest(findings: list[Finding], rope: Rope) -> list[Declaration]:
         if parent and parent.kind in _CODE and kind in (*_DATA, "prototype"):
             continue
         if finding.owner:
-            prefix += finding.owner + "."
-        around.append((finding, f"{prefix}{finding.scope or name}."))
+            prefix += finding.owner + separator
+        around.append((finding, f"{prefix}{finding.scope or name}{separator}"))
         if kind == ELEMENT:
             continue
         if finding.owner or (parent and parent.kind in TYPES):
@@ -62,6 +62,7 @@ def nest(findings: list[Finding], rope: Rope) -> list[Declaration]:
                 finding.scanned,
                 finding.sure,
                 grouping,
+                prefix.count(separator),
             )
         )
     return declarations

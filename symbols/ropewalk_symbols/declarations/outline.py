@@ -22,7 +22,7 @@ def outline(parsed: ParsedText) -> list[Declaration]:
         findings = DeclarationQuery(parsed).everything()
         if parsed.tree.root_node.has_error:
             findings = reconciled(parsed, findings)
-        parsed.outline = nest(findings, parsed.rope)
+        parsed.outline = nest(findings, parsed.rope, parsed.language.separator)
     return parsed.outline
 
 
@@ -54,7 +54,7 @@ def candidates(parsed: ParsedText, selector: Selector) -> list[Declaration]:
 
 def around(parsed: ParsedText, spans: list[ByteRange]) -> list[Declaration]:
     """The declarations that reach into any of some spans."""
-    return nest(DeclarationQuery(parsed).around(spans), parsed.rope)
+    return nest(DeclarationQuery(parsed).around(spans), parsed.rope, parsed.language.separator)
 
 
 def _far_from_errors(parsed: ParsedText, selector: Selector, word: bytes) -> list[Declaration]:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from rapidfuzz import fuzz, process
 
 from ropewalk_buffers import Rope
+from ropewalk_symbols.language import Language
 from ropewalk_symbols.values import Declaration, SymbolError
 
 _MOST_LISTED = 30
@@ -39,20 +40,25 @@ class Selector:
     plain: str
     line: int | None
     column: int | None
+    language: Language
 
     @classmethod
-    def parse(cls, text: str) -> "Selector":
+    def parse(cls, text: str, language: Language) -> "Selector":
         """Reads a selector. No text is invalid, though it may match nothing."""
         name, line, column = text.strip(), None, None
         if place := _PLACE.fullmatch(name):
             name, line, column = place[1], int(place[2]), int(place[3]) if place[3] else None
+        if language.selects:
+            return cls(name, name, line, column, language)
         plain = name
         for pattern, spelling in _SPELLINGS:
             plain = pattern.sub(spelling, plain)
-        return cls(name, plain.lstrip("."), line, column)
+        return cls(name, plain.lstrip("."), line, column, language)
 
     def named(self, declarations: list[Declaration]) -> list[Declaration]:
         """Those that have the name, wherever they are and of whatever kind."""
+        if selects := self.language.selects:
+            return [each for each in declarations if selects(self.written, each.qualified_name)]
         return [
             each
             for each in declarations
@@ -84,14 +90,14 @@ def choose(
         raise SymbolError(
             "ambiguous_symbol",
             f"`{selector.written}` is declared {len(meant)} times. Pass one of these selectors:\n"
-            + _listing(meant, named, rope),
+            + _listing(meant, named, rope, selector.language),
         )
     if not meant and named:
         wanted = f" of kind {kind}" * bool(kind) + f" at line {selector.line}" * bool(selector.line)
         raise SymbolError(
             "symbol_not_found",
             f"There is no `{selector.written}`{wanted}. With that name there is:\n"
-            + _listing(named, named, rope),
+            + _listing(named, named, rope, selector.language),
         )
     if not meant:
         raise SymbolError("symbol_not_found", _unknown(selector, declarations))
@@ -115,12 +121,14 @@ def _column(declaration: Declaration, rope: Rope) -> int:
     return declaration.name_start - rope.line_start(declaration.first_line - 1) + 1
 
 
-def _listing(listed: list[Declaration], named: list[Declaration], rope: Rope) -> str:
+def _listing(
+    listed: list[Declaration], named: list[Declaration], rope: Rope, language: Language
+) -> str:
     rows = []
     lines = Counter(each.first_line for each in named)
     for each in listed[:_MOST_LISTED]:
         name = each.qualified_name
-        alone = Selector.parse(name)
+        alone = Selector.parse(name, language)
         if alone.narrowed(alone.named(named), None, rope) != [each]:
             name += f"@{each.first_line}"
             name += f":{_column(each, rope)}" if lines[each.first_line] > 1 else ""
@@ -134,9 +142,12 @@ def _unknown(selector: Selector, declarations: list[Declaration]) -> str:
     message = f"No declaration of `{selector.written}` is in this file."
     if not declarations:
         return f"{message} None at all was found in it, so edit it by text or by line numbers."
-    last = selector.plain.rpartition(".")[2].lower()
+    last = selector.plain.rpartition(selector.language.separator)[2].lower()
     names = [each.name.lower() for each in declarations]
     near = process.extract(last, names, scorer=fuzz.ratio, limit=5, score_cutoff=55)
-    shown = [declarations[index] for _, _, index in near] or declarations[:10]
+    # A name can be a list, such as `h1, h2`, which is far from each of its items by spelling.
+    lists = [i for i, name in enumerate(names) if last in map(str.strip, name.split(","))]
+    indexes = list(dict.fromkeys([*lists, *(index for _, _, index in near)]))[:5]
+    shown = [declarations[index] for index in indexes] or declarations[:10]
     listing = ", ".join(f"{d.qualified_name} ({d.kind}, line {d.first_line})" for d in shown)
-    return f"{message} {'Nearest names' if near else 'Its declarations begin with'}: {listing}."
+    return f"{message} {'Nearest names' if indexes else 'Its declarations begin with'}: {listing}."

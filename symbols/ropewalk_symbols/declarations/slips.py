@@ -71,9 +71,9 @@ def _declares(
     made: list[Declaration],
 ) -> bool:
     """Whether `new`, whose code begins at `start`, declares something that can succeed `old`."""
-    if old.kind in ("key", "section"):
+    heading = compiled(language.heading)
+    if old.kind in ("key", "section") or heading.match(text, old.start):
         first = next((each for each in made if each.start == start), None)
-        heading = compiled(language.heading)
         lost_heading = heading.match(text, old.start) and not heading.match(new, start)
         return first is not None and (not lost_heading or first.name == old.name)
     code = bytearray(without_comments(mask(new, language.lexicon)))

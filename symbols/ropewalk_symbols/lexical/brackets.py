@@ -3,6 +3,8 @@
 import re
 from typing import NamedTuple
 
+from ropewalk_symbols.values import Fault
+
 OPENERS = b"([{"
 _BRACKET = re.compile(rb"[(){}\[\]]")
 _OPENER_OF = dict(zip(b")]}", OPENERS, strict=True))
@@ -14,9 +16,21 @@ class Brackets(NamedTuple):
     closers: dict[int, int]
     strays: list[int]
 
+    def faults(self, code: bytes) -> list[Fault]:
+        """A syntax error for each bracket of `code` that has no partner."""
+        return [
+            Fault(
+                offset,
+                offset + 1,
+                f"`{chr(code[offset])}` "
+                + ("is never closed" if code[offset] in OPENERS else "closes nothing"),
+            )
+            for offset in self.strays
+        ]
+
 
 def pair(code: bytes) -> Brackets:
-    """Braces outrank the other brackets, so a half-typed call does not spoil its block."""
+    """Pairs brackets. Braces outrank the others, so a half-typed call does not spoil its block."""
     closers: dict[int, int] = {}
     strays: list[int] = []
     stack: list[int] = []

@@ -76,6 +76,8 @@ def parse(
     deadline = thread_time() + min(parse_seconds(len(text)), most_seconds)
     if language.padding and (padding := language.padding(text)):
         return _parse_padded(language, text, padding, deadline)
+    if language.simplified:
+        return _parse(language, language.simplified(text), deadline, None)
     rewritable = len(text) <= _MOST_REWRITTEN_BYTES
     if language.rewrites and rewritable:
         plain = _rewritten(language, text, language.rewrites)

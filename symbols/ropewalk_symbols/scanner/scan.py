@@ -17,6 +17,7 @@ _MACRO_NAME = re.compile(rb"[ \t]*(\w+)")
 _NAME = re.compile(rb"[\w\x80-\xff]+")
 _ALSO_ASSIGNED = re.compile(rb"=\s*(\w+)(?=\s*=(?!=))")
 _OLD_PARAMETERS = re.compile(rb"\)\s*[a-z_A-Z]\w*[\s*]+[\w(]")
+_CONTAINER_KINDS = {*TYPES, "namespace", "module"}
 _DEEPEST = 40
 
 
@@ -27,6 +28,7 @@ class Scanner:
         self._language = language
         self._text = text
         self._patterns = compiled_rules(language)
+        self._container_kinds = {*_CONTAINER_KINDS, *self._patterns.rules.container_kinds}
         self._statements = Statements(language, text)
         self._code = self._statements.code
         self._found: list[Finding] = []
@@ -85,15 +87,13 @@ class Scanner:
             if not rules.braces:
                 if statement.second_line and kind not in ("variable", "constant"):
                     self._scan(statement.second_line, statement.end, kind, depth + 1)
-            elif not rules.terminated or kind in (*TYPES, "namespace", "module", ""):
+            elif not rules.terminated or not kind or kind in self._container_kinds:
                 self._scan_bodies(statement, kind, flat, depth)
 
     def _scan_bodies(self, statement: Statement, kind: str, flat: bytes, depth: int) -> None:
         bodies = [group for group in statement.groups if self._code[group[0]] == ord("{")]
         rules = self._patterns.rules
-        if kind in (*TYPES, "namespace", "module") or (
-            not kind and self._patterns.containers.match(flat)
-        ):
+        if kind in self._container_kinds or (not kind and self._patterns.containers.match(flat)):
             if bodies and kind not in rules.opaque_kinds:
                 self._scan(bodies[-1][0] + 1, bodies[-1][1], kind, depth + 1)
         elif rules.nested_keyword:

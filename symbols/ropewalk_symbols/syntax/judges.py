@@ -5,7 +5,7 @@ import re
 from tree_sitter import Node
 
 from ropewalk_symbols.language import Language
-from ropewalk_symbols.lexical.brackets import OPENERS, pair
+from ropewalk_symbols.lexical.brackets import pair
 from ropewalk_symbols.lexical.lines import line_end, line_start, shown, trim_space
 from ropewalk_symbols.lexical.masking import mask, without_comments, without_directives
 from ropewalk_symbols.parsing.grammars import errors, parse, why_no_tree
@@ -27,15 +27,7 @@ def bracket_faults(language: Language, text: bytes) -> list[Fault]:
     code = without_comments(mask(text, language.lexicon))
     if language.lexicon.directives:
         code = without_directives(code)
-    return [
-        Fault(
-            offset,
-            offset + 1,
-            f"`{chr(code[offset])}` "
-            + ("is never closed" if code[offset] in OPENERS else "closes nothing"),
-        )
-        for offset in pair(code).strays
-    ]
+    return pair(code).faults(code)
 
 
 def _tree_faults(language: Language, text: bytes, gaps: str) -> list[Fault] | None:

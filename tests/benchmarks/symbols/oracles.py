@@ -69,7 +69,7 @@ def _from_grammar(path: Path, text: bytes) -> list[Expected]:
     snapshot = Snapshot(text)
     parsed = TREES.exact(str(path), language_of(str(path)), snapshot)
     damage, reach, found = ErrorRanges(parsed), 0, []
-    for each in nest(DeclarationQuery(parsed).everything(), snapshot.rope):
+    for each in nest(DeclarationQuery(parsed).everything(), snapshot.rope, "."):
         top, reach = each.start >= reach, max(reach, each.end)
         indented = text[text.rfind(b"\n", 0, each.start) + 1] in b" \t"
         if not damage.touches(each.lead, each.end):
