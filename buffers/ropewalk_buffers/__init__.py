@@ -14,7 +14,6 @@ from ropewalk_buffers.line_diff import count_lines, diff_lines, similarity, spli
 from ropewalk_buffers.line_set import BEYOND, LineSet
 from ropewalk_buffers.occurrences import find_lines, occurrences
 from ropewalk_buffers.position_map import ByteRegion, LineRegion, PositionMap, compose
-from ropewalk_buffers.position_map import ByteRegion as Region
 from ropewalk_buffers.positions import Positions, Unit
 from ropewalk_buffers.rope import Rope
 from ropewalk_buffers.snapshot import Snapshot
@@ -31,7 +30,6 @@ __all__ = [
     "OverlapError",
     "PositionMap",
     "Positions",
-    "Region",
     "Rope",
     "Snapshot",
     "Splice",

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Tree
 
-from ropewalk_buffers import Region, Rope, Snapshot, compose, narrowed
+from ropewalk_buffers import ByteRegion, Rope, Snapshot, compose, narrowed
 from ropewalk_symbols.language import Language
 from ropewalk_symbols.values import Declaration
 
@@ -32,7 +32,7 @@ class StaleTree(NamedTuple):
 
     parsed: ParsedText
     snapshot: Snapshot
-    drift: list[Region]
+    drift: list[ByteRegion]
     reshaped: bool = False  # an edit may have changed the nesting of text that it did not touch
 
     def advanced(self, snapshot: Snapshot) -> "StaleTree":
@@ -43,7 +43,7 @@ class StaleTree(NamedTuple):
         step = snapshot.regions_since(self.snapshot)
         if step is None:
             start, end, text = narrowed(0, bytes(old), bytes(new))
-            step = [Region(start, end, start, start + len(text))] if text or end > start else []
+            step = [ByteRegion(start, end, start, start + len(text))] if text or end > start else []
         reshaped = self.reshaped or len(step) > 64
         for a, b, c, d in step:
             reshaped = reshaped or max(b - a, d - c) > _LARGEST_REGION

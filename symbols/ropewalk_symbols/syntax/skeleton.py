@@ -8,7 +8,7 @@ from bisect import bisect_left, bisect_right
 
 from tree_sitter import Node
 
-from ropewalk_buffers import Region
+from ropewalk_buffers import PositionMap
 from ropewalk_symbols.parsing.drift import StaleTree
 from ropewalk_symbols.values import ByteRange
 
@@ -18,30 +18,21 @@ _NOT_WORTH_CUTTING = 160
 
 def cuts(state: StaleTree, focus: list[ByteRange]) -> list[ByteRange]:
     """Sorted spans of the state's snapshot that have no bearing on the spans in `focus`."""
-    drift = state.drift
-    focus = [(_in_tree(drift, start, 0), _in_tree(drift, end, 1)) for start, end in focus]
+    drift = PositionMap(state.drift)  # from the tree's text to the snapshot
+    to_tree = drift.inverted()
+    focus = [to_tree.cover(*span) for span in focus]
     while True:
         found = _cuts(state.parsed.tree.root_node, _merged(focus), state.parsed.language.lists)
-        moved, doubtful = [], []
-        for offset in (offset for span in found for offset in span):
-            index = bisect_right(drift, (offset, 1 << 62)) - 1
-            if index >= 0 and offset <= drift[index].old_end:
-                # An earlier edit touched this boundary, so the tree may be wrong about it.
-                doubtful.append((drift[index].old_start - 1, drift[index].old_end + 1))
-            moved.append(
-                offset + (drift[index].new_end - drift[index].old_end if index >= 0 else 0)
-            )
+        # Where an earlier edit touched the edge of a cut, the tree may be wrong about that edge.
+        doubtful = [
+            (region.old_start - 1, region.old_end + 1)
+            for span in found
+            for edge in span
+            for region in drift.within(edge - 1, edge + 1)
+        ]
         if not doubtful:
-            return list(zip(moved[::2], moved[1::2], strict=True))
+            return [(drift.map(start), drift.map(end)) for start, end in found]
         focus += doubtful
-
-
-def _in_tree(drift: list[Region], offset: int, side: int) -> int:
-    index = bisect_right(drift, offset, key=lambda region: region.new_start) - 1
-    if index < 0:
-        return offset
-    region = drift[index]
-    return region[side] if offset <= region.new_end else offset - region.new_end + region.old_end
 
 
 def _merged(spans: list[ByteRange]) -> list[ByteRange]:
