@@ -28,9 +28,15 @@ SECRETS = dict.fromkeys(SECRET_NAMES.split(), TEXT) | {
 ORDINARY_NAMES = """credentials.py src/credentials.ts credentials/index.js secrets.py .env.example
     .env.local.sample example.env env.py .env/lib/site.py id_rsa.pub .ssh/config en.key CLAUDE.md
     .claude/CLAUDE.md .claude/worktrees/w/src/a.py .cursor/rules/a.mdc .vscode/launch.json
-    .github/workflows/ci.yml settings.json src/hooks/a.ts"""
+    .github/workflows/ci.yml settings.json src/hooks/a.ts .env.dist .env.example-prod .env_sample
+    .env.defaults defaults.env app-example.env client_secret_schema.json .env.d.ts
+    locales/en/credentials.json src/i18n/secrets.json .claude/agent-memory/tester/MEMORY.md"""
 ORDINARY = dict.fromkeys(ORDINARY_NAMES.split(), "key\n") | {
     "ca.pem": CERTIFICATE,
+    "server.key.example": f"{KEY}key\n",
+    "server.sample.pem": f"{KEY}key\n",
+    "keys.md": f"# A key looks like this\n```\n{KEY}```\n",
+    ".yarnrc.yml": 'key: 1\nnpmAuthToken: "${NPM_TOKEN}"\n',
     "test_keys.py": f'key = """\n{KEY}"""\n',
     ".npmrc": "key=1\n//example.com/:_authToken=${NPM_TOKEN}\n",
 }
@@ -78,6 +84,34 @@ def test_a_secret_file_is_not_made(home, root, dialect):
     refused(agent.write(".env", TEXT), "protected_path")
     refused(agent.write("new.pem", KEY), "protected_path")
     assert tree(root) == {}
+
+
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        *[(name, KEY) for name in ("ios_dist.pem", "example.com.key", "sample-app.key")],
+        *[(name, TEXT) for name in ("schema-registry.env", "template-api.jks", "dist.p12")],
+        *[(name, TEXT) for name in ("#.env#", "..env.swp", ".env.swp", "credentials copy.json")],
+        *[(name, TEXT) for name in ("terraform.tfstate.1700000000.backup", ".dev.vars.staging")],
+        *[(name, TEXT) for name in ("config/credentials/production.key", "prod.kubeconfig")],
+        *[(name, TEXT) for name in (".s3cfg", ".dockercfg", ".authinfo", ".vault_pass")],
+        ("wide.pem", KEY.encode("utf-16")),
+        ("account.json", SECRETS["account.json"].encode("utf-16")),
+        (".npmrc", SECRETS[".npmrc"].encode("utf-16")),
+        (".npmrc.bak", SECRETS[".npmrc"]),
+        (".yarnrc.yml", f"npmAuthToken: {TOKEN}\n"),
+        ("both.pem.old", CERTIFICATE * 20 + KEY),
+        ("deploy", f"# for staging\n{KEY}"),
+        ("exported", f"Bag Attributes\n    localKeyID: 01\nKey Attributes: <No Attributes>\n{KEY}"),
+        ("ssh2", f"---- BEGIN SSH2 ENCRYPTED PRIVATE KEY ----\n{TOKEN}\n"),
+        ("putty", f"PuTTY-User-Key-File-3: ssh-rsa\n{TOKEN}\n"),
+        ("keys.txt", f"# public key: age1abc\nAGE-SECRET-KEY-1{TOKEN}\n"),
+    ],
+    ids=lambda value: value if isinstance(value, str) and "\n" not in value else "",
+)
+def test_secrets_as_people_name_and_save_them(home, root, name, text):
+    write_tree(root, {name: text})
+    assert_closed(Agent(home, root, "apply_patch"), name)
 
 
 def test_ordinary_files_are_open(home, root):
