@@ -144,6 +144,16 @@ def test_slips_in_symbols_inserts_appends_and_new_files(home, root, dialect, too
         "[... rest of the document ...]",
         "... rest of file unchanged ...",
         "pass  # ... same as before",
+        "e(); // rest unchanged",
+        "// ... a(), b() and c() unchanged ...",
+        "// a() and b() remain the same",
+        "// ... `a` and `b` unchanged ...",
+        "// ... (keep a() and b() as they are)",
+        "// (no changes to the rest of the file)",
+        "// Everything below is unchanged",
+        "// code continues as before",
+        "REM ... existing code ...",
+        "' ... existing code ...",
     ],
 )
 def test_forms_of_elision(home, root, line, ending):
@@ -159,6 +169,10 @@ def test_forms_of_elision(home, root, line, ending):
         ("a.js", TEXT, TEXT.replace("a();", "const { x,\n...rest\n} = y;")),
         ("a.js", TEXT, TEXT.replace("a();", "// Wait for the rest of the data...\n\tw();")),
         ("a.js", TEXT, TEXT.replace("a();", "// The value remains unchanged.\n\tw();")),
+        ("a.js", TEXT, TEXT.replace("a();", "tail = s.slice(1); // rest of the line")),
+        ("a.js", TEXT, TEXT.replace("a();", "return false; // unchanged")),
+        ("a.js", TEXT, TEXT.replace("a();", "old = read(); /* previous content */")),
+        ("a.md", "n | name\n", "n | name\n1 | one\n2 | two\n"),
         ("a.js", TEXT, TEXT.replace("a();", "/^Item$/.test(x);")),
         ("a.js", "// ... existing code ...\na();\n", "// ... existing code ...\nb();\n"),
         ("a.py", "def f():\n    a()\n    b()\n    c()\n", "def f():\n    ...\n"),
@@ -180,6 +194,19 @@ def test_text_that_only_looks_like_a_slip_lands(home, root, name, before, after)
         done(agent.call("read_file", name))
     done(agent.write(name, after))
     assert (root / name).read_text() == after
+
+
+@pytest.mark.parametrize("form", ["{} | {}", "{:05}| {}", "L{}: {}"])
+def test_the_numbers_of_hosts_own_views_are_slips_too(home, root, form):
+    write_tree(root, {"a.js": TEXT})
+    new = rows("", [form.format(*each) for each in enumerate(CODE, 1)])
+    assert "line numbers" in refused(viewer(home, root / "a.js").write("a.js", new), "slip")
+
+
+@pytest.mark.parametrize("new", ["function g() { /* unchanged */ }", "g = [ // existing code"])
+def test_a_remark_in_place_of_one_line_s_body_is_a_slip(home, root, new):
+    write_tree(root, {"a.js": "function g() { a(); }\n"})
+    refused(viewer(home, root / "a.js").write("a.js", f"{new}\n"), "slip")
 
 
 def test_one_marked_line_is_a_slip_only_after_a_view_with_marks(home, root):

@@ -20,7 +20,7 @@ _HINTS = (
     *(b"omitted", b"same", b"previous", b"original", b"other", b"no change", b"brevity", b"as is"),
     b"as before",
 )
-_OPENER = r"//+|#+|\{?/\*+|<!--|--+|;+|%+|\{#|\(\*"
+_OPENER = r"""//+|#+|\{?/\*+|<!--|--+|;+|%+|\{#|\(\*|^(?:rem|['"]) (?=\.{3} \w[^'"]*$)"""
 _CLOSER = r"\*+/\}?|-->|#\}|\*\)"
 _COMMENT = re.compile(rf"(?:^|(?<=[\s{{(\[;,]))(?:{_OPENER})\s*(.*?)\s*(?:(?:{_CLOSER}).*)?$")
 _BRACKETED = re.compile(r"""(?:\[|\(|<|\"\"\")\s*(.*?)\s*(?:\]|\)|>|\"\"\")""")
@@ -33,7 +33,7 @@ _CODE = (
     r"classes|properties|entries|dependencies)"
 )
 _AS_IT_WAS = (
-    r"(?:(?:is |are |remains? |stays? |kept |left )?(?:exactly )?"
+    r"(?:(?:is |are |remains? |stays? |continues? |kept |left )?(?:exactly )?"
     r"(?:unchanged|unmodified|the same|same|as before|as is|omitted)"
     r"(?: as before| as above| for brevity| here| below| above)?)"
 )
@@ -42,18 +42,25 @@ _LEAD = r"(?:(?:keep|all|the|your) ){0,3}"
 # Without dots, only a comment that says nothing else is taken for an elision.
 _SAYS_ONLY_ELIDED = re.compile(
     rf"{_LEAD}(?:rest|remainder) of (?:\w+ ){{0,3}}{_CODE}(?: {_AS_IT_WAS}|(?: go| goes)? here)?"
-    rf"|{_LEAD}(?:rest|remainder|everything else)(?: of(?: \w+){{1,4}})? {_AS_IT_WAS}"
+    rf"|{_LEAD}(?:rest|remainder|everything (?:else|below|above))"
+    rf"(?: of(?: \w+){{1,4}})? {_AS_IT_WAS}"
     rf"|{_LEAD}{_EARLIER} (?:\w+ ){{0,3}}{_CODE}(?: {_AS_IT_WAS}|(?: go| goes)? here| remains?)"
     rf"|{_LEAD}(?:existing|unchanged|previous|remaining) (?:code|implementation|content|logic)"
     rf"|keep (?:the |all )?existing (?:\w+ ){{0,2}}{_CODE}"
     rf"|(?:\w+ ){{0,3}}{_CODE} {_AS_IT_WAS}"
     r"|(?:\w+ ){0,4}(?:omitted|truncated|removed) for brevity"
-    r"|unchanged|same as before|no changes? (?:here|below|above)"
+    r"|unchanged|same as before|no changes? (?:here|below|above|to the rest(?: of the \w+)?)"
 )
 _SAYS_ELIDED = re.compile(
-    rf"\b(?:{_EARLIER}|rest|remainder|unmodified|omitted|same|brevity|as before|no changes?)\b"
+    rf"\b(?:{_EARLIER}|rest|remainder|unmodified|omitted|same|brevity|no changes?"
+    r"|as (?:before|they are))\b"
 )
 _NAMES_CODE = re.compile(rf"(?:\w+ ){{0,2}}{_CODE}(?: here)?")
+# Code that a remark names, as in `f() and g() unchanged`.
+_FUNCTION_NAME = re.compile(r"(?<![\w.])\w+\(\)(?=[, ]|$)")
+_QUOTED_NAME = re.compile(r"`(\w+)`")
+# A whole statement, then a comment.
+_REMARK_ON_CODE = re.compile(rb"(?!\s*pass\b)[^#{]*?\w[^#{]*?[\w;)\]\"']\s+(?:#|//|/\*|--)")
 _WORD_BYTE = re.compile(rb"\w")
 
 
@@ -70,9 +77,11 @@ def find_elisions(
         removed = delta.old.lines(a, b)
         new_lines = split_without_endings(added)
         old, new = (set(map(bytes.strip, x)) for x in (split_without_endings(removed), new_lines))
-        lost = sum(map(_is_code, old - new))
+        lost, gained = sum(map(_is_code, old - new)), sum(map(_is_code, new - old))
         for row, line in enumerate(new_lines if lost else (), c):
             if line.strip() in old or (words := _elision_words(line)) is None:
+                continue
+            if lost <= gained and _is_remark_on_code(line):
                 continue
             if not words and (
                 lost < _FEWEST_LOST_TO_DOTS or (not is_overwrite and _is_stub(delta.new, row))
@@ -119,7 +128,8 @@ def _elision_words(line: bytes) -> list[str] | None:
     text = line.decode(errors="replace").strip().lower()
     marked = _COMMENT.search(text) or _BRACKETED.fullmatch(text)
     remark = marked[1] if marked else text
-    bare = _DOTS.sub(" ", remark).strip(" ()[]<>")
+    named = _FUNCTION_NAME.sub("function", _QUOTED_NAME.sub(r"\1", remark)) if marked else remark
+    bare = _DOTS.sub(" ", named).strip(" ()[]<>")
     if re.search(r"""[=;{}"`]|\w\(""", bare):  # code that was commented out, or a spread
         return None
     words = re.findall(r"\w+", bare)
@@ -140,6 +150,12 @@ def _elision_words(line: bytes) -> list[str] | None:
             or (closes and re.match(rf"{_LEAD}(?:{_EARLIER}|rest of)\b", phrase))
         )
     return words if is_elision and len(words) <= _MOST_WORDS else None
+
+
+def _is_remark_on_code(line: bytes) -> bool:
+    """Whether a comment describes the statement before it: `tail = s[1:]  # rest of the line`."""
+    is_code = _is_code(line.strip()) and _REMARK_ON_CODE.match(line)
+    return bool(is_code) and not _DOTS.search(line.decode(errors="replace"))
 
 
 def _is_stub(rope: Rope, row: int) -> bool:

@@ -17,6 +17,8 @@ _MOST_SLIPS = 20
 _TABLE_SUFFIXES = (".tsv", ".tab", ".csv", ".dat", ".data", ".txt", ".log", ".out")
 
 _NUMBERED = re.compile(r" *(\d{1,9})(?:\t|→)|(\d{1,9}):".encode())
+# Hosts' own reading tools have more forms. Tables do too, so these count only before a copied line.
+_NUMBERED_BY_HOST = re.compile(rb" *(\d{1,9}) ?\||L(\d{1,9}):")
 _FRAME = re.compile(
     rb"^\[(?P<path>[^\[\]\n]{1,4096})#[0-9A-F]{4}\](?=\r?$)(?P<rows>\r?\n\d+:)?"
     rb"|^\[revision sha256:[0-9a-f]{12}\](?=\r?$)"
@@ -80,6 +82,9 @@ class _MarkCheck:
         numbered = [found for line in self._filled if (found := _NUMBERED.match(line))]
         if numbered and (self._repeats_own_lines(numbered) or self._is_all_numbered(numbered)):
             return f"line numbers, as in {quote(numbered[0].string)}"
+        by_host = [found for line in self._filled if (found := _NUMBERED_BY_HOST.match(line))]
+        if by_host and len(by_host) == len(self._filled) and self._repeats_own_lines(by_host):
+            return f"line numbers, as in {quote(by_host[0].string)}"
         return None
 
     def whitespace_marks(self) -> str | None:
