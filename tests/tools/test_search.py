@@ -154,6 +154,35 @@ def test_a_costly_pattern_is_refused_within_bounds(home, root, arguments):
     assert files_found(search(home, root, "ne+dle", regex=True)) == {"other"}
 
 
+def test_a_file_that_is_too_slow_for_the_regex_is_named_and_hides_no_other(home, root):
+    write_tree(root, {"a": "aa\n", "slow": "a" * 60 + "!b\n", "z": "aa\n"})
+    result = search(home, root, "(a|aa)+$", regex=True)
+    assert files_found(result) == {"a", "z"}
+    assert "Not searched: 1 too slow for this regex (slow)" in result.text
+    assert "(slow)" in refused(search(home, root, "(a|aa)+$", regex=True, glob="s*"), "timeout")
+
+
+def test_an_ignored_folder_of_any_depth_is_passed_over(home, root):
+    write_tree(root, {".gitignore": "x\n", "a": "needle\n"})
+    commit_all(root)
+    folders = [root / ("x/" * depth) for depth in range(1, 1200)]
+    for folder in folders:
+        folder.mkdir()
+    result = search(home, root)
+    for folder in reversed(folders):  # pytest's own clean-up would recurse too deeply
+        folder.rmdir()
+    assert files_found(result) == {"a"}
+
+
+@pytest.mark.parametrize("in_repository", [True, False])
+def test_only_our_own_temporary_files_are_passed_over_in_silence(home, root, in_repository):
+    names = [".ropewalk-notes", ".ropewalk-0123456789abcdef-0.new"]
+    write_tree(root, dict.fromkeys(names, "needle\n"))
+    if in_repository:
+        commit_all(root)
+    assert files_found(search(home, root)) == {".ropewalk-notes"}
+
+
 def test_workers_end_with_the_daemon(own_home, root):
     done(search(own_home, root, "a+", regex=True))
     children = psutil.Process(own_home.status()["pid"]).children()

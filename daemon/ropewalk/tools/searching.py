@@ -28,6 +28,8 @@ _BATCH_BYTES = 1 << 20
 _REGEX_SYNTAX = re.compile(r"[|^$*+?\[\\]|\{[0-9]")
 _HINT_SECONDS = 1.0
 _PROTECTED = "secret or denied"
+_TIMED_OUT = "The search timed out."
+_TOO_SLOW = "too slow for this regex"
 _REASON_BY_CODE = {"binary_file": "binary", "too_large": "too large", "protected_path": _PROTECTED}
 
 
@@ -51,10 +53,10 @@ def search(context: Context, request: Search) -> Reply:
             page.events.append(file.event(NumbersShown(file.snapshot, [(hit.row, hit.row + 1)])))
             previous = file
     except TimeoutError:
-        stop = "The search timed out."
-        if not lines:
-            advice = "Simplify the regex, or narrow `path` or `glob`."
-            raise Refusal("timeout", f"{stop} {advice}") from None
+        stop = _TIMED_OUT
+    if not lines and (stop == _TIMED_OUT or files.has_slow_ones):
+        advice = "Simplify the regex, or narrow `path` or `glob`."
+        raise Refusal("timeout", " ".join([_TIMED_OUT, *files.notes(), advice]))
     notes = [*context.take_notices(), *files.notes()]
     if stop:
         notes.append(f"{stop} Narrow `query`, `path` or `glob` to see the rest.")
@@ -107,7 +109,14 @@ class _Files:
                 if hits and (file := self._open(path)):
                     if (current := bytes(file.snapshot.rope)) != text:
                         (hits,) = query.hits([current])
-                    yield from ((file, hit) for hit in hits)
+                    yield from ((file, hit) for hit in hits or ())
+                if hits is None:
+                    self._skipped[_TOO_SLOW].add(path)
+
+    @property
+    def has_slow_ones(self) -> bool:
+        """Whether a file was skipped because the regex took too long on it."""
+        return _TOO_SLOW in self._skipped
 
     def notes(self) -> list[str]:
         """What was not searched, in few words."""

@@ -10,6 +10,8 @@ from ropewalk.workspace.disk.repositories import checkouts
 from ropewalk.workspace.settings import SettingsFile
 
 PREFIX = ".ropewalk-"
+# A glob for our temporary files, which a project's own `.ropewalk-notes` does not match.
+TEMPORARY_NAMES = f"{PREFIX}{'[0-9a-f]' * 16}-*"
 
 
 class StagingArea:

@@ -3,6 +3,8 @@
 import os
 import time
 from collections.abc import Callable, Iterator
+from contextlib import suppress
+from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import NamedTuple
 from unicodedata import normalize
@@ -11,7 +13,7 @@ import rignore
 
 from ropewalk.workspace.disk.paths import ancestors, is_within
 from ropewalk.workspace.disk.repositories import repository_of, run_git
-from ropewalk.workspace.disk.staging import PREFIX
+from ropewalk.workspace.disk.staging import PREFIX, TEMPORARY_NAMES
 from ropewalk_buffers import is_utf8
 
 
@@ -40,7 +42,7 @@ def list_tree(top: str, deadline: float) -> Iterator[TreeEntry]:
             wanted = _wanted_under(folder, deadline)
         for name, entry in entries.items():
             path, is_folder = entry.path, entry.is_dir(follow_symlinks=False)
-            if name.startswith(PREFIX):
+            if name.startswith(PREFIX) and fnmatchcase(name, TEMPORARY_NAMES):
                 continue
             if not name.isascii() and not is_utf8(os.fsencode(name)):
                 yield TreeEntry(path, "unreadable", is_folder)
@@ -53,7 +55,7 @@ def list_tree(top: str, deadline: float) -> Iterator[TreeEntry]:
                     yield TreeEntry(path, "symlink", os.path.isdir(path))
             elif is_folder and not os.access(path, os.R_OK | os.X_OK):
                 yield TreeEntry(path, "unreadable", is_folder)
-            elif not is_folder or any(files for _, _, files in os.walk(path)):
+            elif not is_folder or _holds_files(path):
                 yield TreeEntry(path, "ignored", is_folder)
 
 
@@ -73,7 +75,7 @@ def walk_without_git(
         Path(top),
         ignore_hidden=False,
         require_git=False,
-        overrides=["!.git", f"!{PREFIX}*"],
+        overrides=["!.git", f"!{TEMPORARY_NAMES}"],
         read_parents_ignores=parents,
         read_git_ignore=git_rules,
         read_git_exclude=git_rules,
@@ -87,6 +89,18 @@ def walk_without_git(
         except (OSError, ValueError):  # gone, unreadable, or named in bytes that are not UTF-8
             continue
         yield str(found)
+
+
+def _holds_files(top: str) -> bool:
+    """Whether there is more than folders under a folder. `os.walk` would recurse, and overflow."""
+    folders = [top]
+    while folders:
+        with suppress(OSError), os.scandir(folders.pop()) as entries:
+            for entry in entries:
+                if not entry.is_dir(follow_symlinks=False):
+                    return True
+                folders.append(entry.path)
+    return False
 
 
 def _wanted_under(folder: str, deadline: float) -> set[str]:

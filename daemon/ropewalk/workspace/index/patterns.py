@@ -11,8 +11,7 @@ from multiprocessing.connection import Connection
 import regex
 
 MOST_COUNTED = 100
-# The processor time that a regex gets for one file, and for each byte of it.
-_FILE_SECONDS = 1.0
+# The processor time that a regex gets for each byte, on top of its time for the file.
 _BYTE_SECONDS = 0.3 / (1 << 20)
 
 
@@ -34,15 +33,17 @@ def check_regex(pattern: str) -> None:
     _compiled(pattern)
 
 
-def match_regex(pattern: str, texts: Sequence[bytes], most: int) -> list[list[tuple[int, int]]]:
+def match_regex(
+    pattern: str, texts: Sequence[bytes], most: int, seconds: float
+) -> list[list[tuple[int, int]]]:
     """For each text, up to `most` matching lines, as the first match's offset and the match count.
 
-    The list stops short at a text on which the regex takes too long.
+    The list stops short at a text on which the regex takes over `seconds` of processor time.
     """
     results = []
     for text in texts:
         try:
-            results.append(_matching_lines(_compiled(pattern), text, most))
+            results.append(_matching_lines(_compiled(pattern), text, most, seconds))
         except TimeoutError:
             break
     return results
@@ -73,9 +74,11 @@ def _compiled(pattern: str) -> "regex.Pattern[str]":
         raise ValueError(str(error)) from None
 
 
-def _matching_lines(pattern: "regex.Pattern[str]", data: bytes, most: int) -> list[tuple[int, int]]:
+def _matching_lines(
+    pattern: "regex.Pattern[str]", data: bytes, most: int, seconds: float
+) -> list[tuple[int, int]]:
     text = data.decode(errors="surrogateescape")
-    deadline = time.process_time() + _FILE_SECONDS + len(data) * _BYTE_SECONDS
+    deadline = time.process_time() + seconds + len(data) * _BYTE_SECONDS
     lines: list[tuple[int, int]] = []
     start, line_end, characters, offset = 0, -1, 0, 0
     while start < len(text):

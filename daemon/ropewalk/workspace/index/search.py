@@ -17,6 +17,8 @@ SECONDS = 5.0
 MOST_HITS = 200
 _COMPILE_SECONDS = 1.0
 _GLOB_SECONDS_PER_FILE = 50e-6
+# A regex's processor time for one file, by how many files it has already been too slow on.
+_FILE_SECONDS = (1.0, 0.1, 0.1, 0.1, 0.1)
 
 
 class Hit(NamedTuple):
@@ -38,6 +40,7 @@ class Query:
         self._workers = workers
         self._needle = text.encode()
         self._regex = text if is_regex else None
+        self._slow_files = 0
         if is_regex:
             try:
                 workers.run(Budget(self.deadline, _COMPILE_SECONDS), patterns.check_regex, text)
@@ -68,22 +71,32 @@ class Query:
         except ValueError as error:
             raise Refusal("bad_arguments", f"`glob` is not valid: {error}.") from None
 
-    def hits(self, texts: Sequence[bytes]) -> Iterator[list[Hit]]:
-        """The matching lines of each text: at most one more than a search shows."""
+    def hits(self, texts: Sequence[bytes]) -> Iterator[list[Hit] | None]:
+        """The matching lines of each text: at most one more than a search shows.
+
+        None stands for a text on which the regex is too slow.
+        """
         texts = [self._as_viewed(text) for text in texts]
         if self._regex is None:
             yield from (_hits(text, self._literal_matches(text)) for text in texts)
             return
+        while texts:
+            found = self._regex_matches(texts)
+            yield from map(_hits, texts, found)
+            if len(found) < len(texts):
+                self._slow_files += 1
+                yield None
+            texts = texts[len(found) + 1 :]
+
+    def _regex_matches(self, texts: Sequence[bytes]) -> list[list[tuple[int, int]]]:
+        if self._slow_files == len(_FILE_SECONDS):
+            raise TimeoutError
         budget = Budget(self.deadline, SECONDS, sum(map(len, texts)))
+        limits = MOST_HITS + 1, _FILE_SECONDS[self._slow_files]
         try:
-            found = self._workers.run(
-                budget, patterns.match_regex, self._regex, texts, MOST_HITS + 1
-            )
+            return self._workers.run(budget, patterns.match_regex, self._regex, texts, *limits)
         except OverBudgetError:
             raise Refusal("too_large", "The regex takes too much memory. Simplify it.") from None
-        yield from map(_hits, texts, found)
-        if len(found) < len(texts):
-            raise TimeoutError
 
     def _as_viewed(self, text: bytes) -> bytes:
         """Views hide the CRs of a file whose line endings are all CRLF, so queries have none."""
