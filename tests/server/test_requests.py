@@ -33,6 +33,7 @@ def call(root, tool, **arguments):
         ("ropewalk/log", {"folder": "/", "limit": 10**30}, "limit"),
         ("initialize", {"capabilities": 3}, "capabilities"),
         ("initialize", {"initializationOptions": {"ropewalk": {"protocol": 99}}}, "protocol 99"),
+        ("initialize", {"processId": "one"}, r"\$\.processId"),
         ("no/such/method", {}, "Not Found"),
     ],
 )

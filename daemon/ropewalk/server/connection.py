@@ -95,7 +95,10 @@ class ClientConnection:
         return types.InitializeResult(capabilities, _ABOUT)
 
     def _serve_tools(self, *, in_threads: bool) -> None:
-        """An editor's calls run `in_threads`, as they may wait for a reply from that editor."""
+        """Registers the requests for tools and history.
+
+        An editor's requests run `in_threads`, as they may wait for a reply from that editor.
+        """
         server, workspace = self._server, self._workspace
 
         def raise_if_cancelled() -> None:

@@ -16,7 +16,7 @@ _SURROGATE = re.compile("[\ud800-\udfff]")
 
 
 def serve_documents(server: Server, editor: RemoteEditor, buffers: OpenBuffers) -> None:
-    """Registers the handlers. None may run in a thread, as each builds on the one before."""
+    """Registers the handlers for open, change, save and close. They must run in order."""
 
     def open_buffer(uri: str, version: int, text: str) -> None:
         close_buffer(uri)

@@ -34,7 +34,7 @@ class _SocketReader(io.RawIOBase):
 
 
 class Inbox:
-    """For the connection's own thread. pygls's reader has no size limit, so we use this one."""
+    """Reads messages up to a size limit, which pygls's reader lacks. One thread may use it."""
 
     def __init__(self, connection: socket.socket) -> None:
         self.most_bytes = wire.MOST_CALL_BYTES

@@ -118,7 +118,7 @@ class Server(LanguageServer):
         self.protocol.set_writer(self._outbox)
 
     def feature(self, feature_name: str, options: Any = None) -> Callable[[_Handler], _Handler]:
-        """Registers a handler. pygls would inspect each one, which doubles the time to connect."""
+        """Registers a handler, skipping pygls's inspection, which doubles the time to connect."""
 
         def register(handler: _Handler) -> _Handler:
             self.protocol.fm.features[feature_name] = handler

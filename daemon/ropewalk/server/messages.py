@@ -4,6 +4,7 @@ Standard messages have lsprotocol's types, which cattrs converts. Ours are msgsp
 """
 
 import os
+import re
 from pathlib import Path
 from typing import Any, TypeVar
 from urllib.parse import unquote_to_bytes, urlsplit
@@ -109,7 +110,10 @@ def from_json(data: object, kind: type[_Value]) -> _Value:
     except msgspec.ValidationError as error:
         raise JsonRpcInvalidParams(str(error)) from None
     except (cattrs.BaseValidationError, TypeError, ValueError) as error:
-        raise JsonRpcInvalidParams("; ".join(cattrs.transform_error(error))) from None
+        # cattrs names lsprotocol's attributes, such as `text_document`, not the client's fields.
+        causes = "; ".join(cattrs.transform_error(error))
+        camel_case = re.sub(r"(?<=[a-z])_([a-z])", lambda found: found[1].upper(), causes)
+        raise JsonRpcInvalidParams(camel_case) from None
 
 
 def to_json(value: object) -> Any:

@@ -82,7 +82,7 @@ class RemoteEditor:
             method = "ropewalk/sync"
         elif self._unanswered.get(buffer.uri) is buffer.mirror:
             # Without a plugin an edit never expires, so the last one may still be in the editor's
-            # queue. LSP has a client answer an unknown `$/` request, which shows that it is not.
+            # queue. LSP makes a client answer any `$/` request, and a reply shows that it is gone.
             method = "$/ropewalk/ping"
         else:
             return None
@@ -146,7 +146,7 @@ class RemoteEditor:
             edits = [types.AnnotatedTextEdit("ropewalk", *part) for part in parts]
         else:
             annotations, edits = None, [types.TextEdit(*part) for part in parts]
-        # Neovim checks no edit for version 0. It skips version 1, so that one serves in its place.
+        # Neovim applies an edit for version 0 unchecked. No buffer has version 1, so we send that.
         version = max(base.version, 1) if self._is_stock_neovim else base.version
         document = types.OptionalVersionedTextDocumentIdentifier(uri=uri, version=version)
         edit = types.WorkspaceEdit(

@@ -14,7 +14,7 @@ from ropewalk.workspace.workspace import Workspace
 
 
 def serve_review(server: Server, editor: RemoteEditor, workspace: Workspace) -> None:
-    """These run in threads, as a revert waits for the very editor that asked for it."""
+    """Registers the handlers. They run in threads, as a revert waits for the editor that asked."""
     # By path, the last operation that this editor was shown there.
     listed: dict[str, int] = {}
 

@@ -6,9 +6,9 @@ This only explains. Nothing found here is ever edited: the caller must quote it 
 from rapidfuzz.distance import Prefix
 
 from ropewalk.edits.diagnosis.differences import differences
-from ropewalk.edits.diagnosis.folding import as_text, skeleton
-from ropewalk.edits.diagnosis.history import former_place, new_text
+from ropewalk.edits.diagnosis.folding import as_text, fold
 from ropewalk.edits.diagnosis.nearest import Near, nearest
+from ropewalk.edits.diagnosis.outdated import former_place, new_text
 from ropewalk.edits.diagnosis.readings import Reading, readings
 from ropewalk.edits.diagnosis.scanning import Span, matches, on_characters
 from ropewalk.edits.diagnosis.showing import (
@@ -72,7 +72,7 @@ def explain_miss(
     if place and not is_within_long_line(rope, place):
         return Miss("\n".join([*notes, "That place now reads:"]), rows_of(rope, *place))
     notes.append("Nothing in the file is near it. Check the path, or search for a word of it.")
-    if not skeleton(reading.text):
+    if not fold(reading.text):
         notes[-1] = "It is only whitespace. Quote it together with the text beside it."
     return Miss("\n".join(notes))
 

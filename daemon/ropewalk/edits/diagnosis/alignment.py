@@ -1,6 +1,6 @@
 """Aligns a few quoted lines with the most similar run of a file's lines, by edit distance.
 
-All lines here are skeletons (see `folding`).
+All lines here are folded (see `folding`).
 """
 
 from collections.abc import Sequence

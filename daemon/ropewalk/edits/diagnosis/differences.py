@@ -6,7 +6,7 @@ from itertools import groupby, islice, zip_longest
 
 from rapidfuzz.distance import Indel, Levenshtein, Postfix, Prefix
 
-from ropewalk.edits.diagnosis.folding import as_bytes, as_text, is_stray_byte, reach, skeleton
+from ropewalk.edits.diagnosis.folding import as_bytes, as_text, fold, is_stray_byte, reach
 from ropewalk.edits.lines import describe
 from ropewalk_buffers import LineSet, split_lines
 
@@ -20,7 +20,7 @@ _Difference = tuple[str, str]
 def differences(quoted: str, found: str, first_row: int, *, whole_lines: bool) -> list[str]:
     """One sentence for each kind of difference, with its lines and an example."""
     yours, theirs = _split(quoted), _split(found)
-    keys = [skeleton(line) for line in yours], [skeleton(line) for line in theirs]
+    keys = [fold(line) for line in yours], [fold(line) for line in theirs]
     if "".join(keys[0]) == "".join(keys[1]) and [*filter(None, keys[0])] != [
         *filter(None, keys[1])
     ]:
@@ -53,7 +53,10 @@ def _split(text: str) -> list[str]:
 
 
 def _of_line(yours: str, theirs: str, *, same: bool, opens: bool) -> Iterator[_Difference]:
-    """One line's differences. `same`: equal skeletons. `opens`: yours may start mid-line."""
+    """The differences between a quoted line and the file's.
+
+    They are the `same` if equal once folded. A line that `opens` the quote may start mid-line.
+    """
     if yours == theirs:
         return
     (lead, body, trail, ending), (indent, text, spaces, end) = _parts(yours), _parts(theirs)
@@ -76,7 +79,7 @@ def _of_line(yours: str, theirs: str, *, same: bool, opens: bool) -> Iterator[_D
     elif not same and not (body + text).isascii():
         for _, mine, real in _compared(body[:500], text[:500]):
             one, other = body[mine], text[real]
-            if skeleton(one) == skeleton(other) and not (one + other).isascii():
+            if fold(one) == fold(other) and not (one + other).isascii():
                 yield from _within_line(one, other)
 
 
@@ -109,13 +112,13 @@ def _within_line(yours: str, theirs: str) -> Iterator[_Difference]:
 
 
 def _mismatches(yours: str, theirs: str) -> Iterator[tuple[str, str, str]]:
-    """For two texts with equal skeletons, each pair of differing parts and the text after."""
+    """For two texts that fold alike, each pair of differing parts and the text after."""
     while yours != theirs:
         shared = Prefix.similarity(yours, theirs)
         yours, theirs = yours[shared:], theirs[shared:]
-        i, j = _unseen(yours), _unseen(theirs)
+        i, j = _dropped_by_folding(yours), _dropped_by_folding(theirs)
         if not i and not j:
-            size = max(len(skeleton(yours[:1])), len(skeleton(theirs[:1])))
+            size = max(len(fold(yours[:1])), len(fold(theirs[:1])))
             i, j = reach(yours, size), reach(theirs, size)
             while i < len(yours) and unicodedata.combining(yours[i]):
                 i += 1
@@ -125,7 +128,7 @@ def _mismatches(yours: str, theirs: str) -> Iterator[tuple[str, str, str]]:
         yours, theirs = yours[i:], theirs[j:]
 
 
-def _unseen(text: str) -> int:
+def _dropped_by_folding(text: str) -> int:
     """The number of leading characters that folding drops, such as spaces."""
     return reach(text + ".", 1) - 1
 

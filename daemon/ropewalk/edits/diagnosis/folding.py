@@ -1,4 +1,4 @@
-"""Folds a text to its skeleton: no whitespace, and each look-alike character in plain form."""
+"""Folds a text for comparison: no whitespace, and each look-alike character in plain form."""
 
 import unicodedata
 from bisect import bisect_left
@@ -24,27 +24,27 @@ class _Folds(dict[int, str | None]):
     def __missing__(self, code: int) -> str | None:
         parts = _PLAIN.get(chr(code)) or unicodedata.normalize("NFKD", chr(code))
         kept = (c for c in parts if not c.isspace() and unicodedata.category(c) not in _UNSEEN)
-        fold = "".join(kept) or None
+        folded = "".join(kept) or None
         if len(self) < _MOST_REMEMBERED:
-            self[code] = fold
-        return fold
+            self[code] = folded
+        return folded
 
 
 _FOLDS = _Folds()
 
 
-def skeleton(text: str) -> str:
+def fold(text: str) -> str:
     """The folded text, which is equal for texts that differ only in spacing or look-alikes."""
     return text.translate(_FOLDS)
 
 
 def reach(text: str, length: int) -> int:
-    """How many characters of a text make the first `length` of its skeleton."""
+    """How many characters of a text make the first `length` of its folded form."""
     index = 0
-    while (step := len(skeleton(text[index : index + 256]))) < length and index < len(text):
+    while (step := len(fold(text[index : index + 256]))) < length and index < len(text):
         index, length = index + 256, length - step
     rest = text[index : index + 256]
-    return index + bisect_left(range(len(rest)), length, key=lambda n: len(skeleton(rest[:n])))
+    return index + bisect_left(range(len(rest)), length, key=lambda n: len(fold(rest[:n])))
 
 
 def as_text(data: bytes) -> str:

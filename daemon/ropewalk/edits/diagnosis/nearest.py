@@ -6,7 +6,7 @@ from typing import NamedTuple
 from rapidfuzz.distance import Indel
 
 from ropewalk.edits.diagnosis.alignment import align
-from ropewalk.edits.diagnosis.folding import as_bytes, as_text, reach, skeleton
+from ropewalk.edits.diagnosis.folding import as_bytes, as_text, fold, reach
 from ropewalk.edits.diagnosis.probing import likely_starts
 from ropewalk.edits.diagnosis.scanning import Span, on_characters
 from ropewalk_buffers import Rope
@@ -15,7 +15,7 @@ _LEAST_LIKENESS = 0.62
 # A longer text is placed by its two ends.
 _ALIGNED_LINES = 14
 _ALIGNED_CHARACTERS = 1500
-# Budgets: bytes folded in looking for an equal skeleton, and pairs of lines compared after that.
+# Budgets: bytes folded in looking for an equal text, and pairs of lines compared after that.
 _FOLDED = 200_000
 _COMPARED = 3500
 _MOST_EQUAL = 60
@@ -23,7 +23,7 @@ _SLACK = 300
 
 
 class Near(NamedTuple):
-    """The place most like a quote. `likeness` is 1 if their skeletons are equal.
+    """The place most like a quote. `likeness` is 1 if they are equal once folded.
 
     `rivals` are the offsets of other places that are just as near.
     """
@@ -43,7 +43,7 @@ def nearest(
     rope: Rope, text: str, *, within: Span | None = None, row: int | None = None
 ) -> Near | None:
     """The place most like `text`, if any is. Among equals, the one closest to `row` wins."""
-    folded_text, size = skeleton(text), len(as_bytes(text))
+    folded_text, size = fold(text), len(as_bytes(text))
     if not folded_text:
         return None
     within = within or Span(0, len(rope))
@@ -55,7 +55,7 @@ def nearest(
         on_characters(rope, max(at - slack, within.start), min(at + size + slack, within.end))
         for at in starts[: _FOLDED // (size + 2 * slack) + 1]
     ]
-    found = _equal_skeletons(rope, text, folded_text, windows)
+    found = _equal_once_folded(rope, text, folded_text, windows)
     if not found:
         is_short = len(_lines(text)) <= _ALIGNED_LINES and len(text) <= _ALIGNED_CHARACTERS
         found = list((_aligned if is_short else _by_ends)(rope, text, windows))
@@ -90,14 +90,14 @@ def _raggedness(rope: Rope, span: Span) -> int:
     return bool(before.strip()) + bool(after.strip())
 
 
-def _equal_skeletons(
+def _equal_once_folded(
     rope: Rope, text: str, folded_text: str, windows: list[Span]
 ) -> list[_Candidate]:
-    """The places whose skeleton equals the quote's."""
+    """The places that equal the quote once both are folded."""
     found: dict[Span, _Candidate] = {}
     for window in windows:
         there = as_text(rope.slice(*window))
-        folded, index = skeleton(there), -1
+        folded, index = fold(there), -1
         while len(found) < _MOST_EQUAL and (index := folded.find(folded_text, index + 1)) >= 0:
             span = _span(text, window, there, index, index + len(folded_text))
             found[span] = _Candidate(0, 1, span)
@@ -145,13 +145,13 @@ def _by_ends(rope: Rope, text: str, windows: list[Span]) -> Iterator[_Candidate]
 
 
 def _lines(text: str) -> list[str]:
-    return [folded_text for line in text.split("\n") if (folded_text := skeleton(line))]
+    return [folded_text for line in text.split("\n") if (folded_text := fold(line))]
 
 
 def _span(text: str, window: Span, there: str, first: int, last: int) -> Span:
-    """The bytes for a range of the window's skeleton, with whitespace where the quote has some."""
+    """The bytes for a range of the folded window, with whitespace where the quote has some."""
     start, end = reach(there, first + 1) - 1, reach(there, last)
-    while there[end : end + 1].strip() and not skeleton(there[end]):  # an accent, or a joiner
+    while there[end : end + 1].strip() and not fold(there[end]):  # an accent, or a joiner
         end += 1
     start -= _margin(text[::-1], there[:start][::-1])
     end += _margin(text, there[end:], ends=True)

@@ -24,7 +24,7 @@ from ropewalk.edits.slips.stale_writes import find_stale_write
 from ropewalk.edits.slips.view_marks import find_view_marks
 from ropewalk_buffers import FileFormat, LineSet, Snapshot
 
-# Each miss is diagnosed, which takes time, so a hopeless batch is not gone through to its end.
+# Each miss is diagnosed, which takes time, so a batch is given up after this many.
 _MOST_PROBLEMS = 50
 
 

@@ -50,7 +50,7 @@ class Knowledge(Struct, frozen=True):
     since_whole_read: SinceWholeRead = SinceWholeRead()
     # Shared by every version of this value, as a tag always names the same text.
     tags: Tags = field(default_factory=Tags)
-    # Reads take no lock, so these two put a read and an edit that raced back in order.
+    # Reads take no lock, so one can finish after a later edit. These two tell which came first.
     before_last_view: LastSeen | None = None
     edited_at: float = 0.0
 

@@ -19,14 +19,14 @@ _TABLE_SUFFIXES = (".tsv", ".tab", ".csv", ".dat", ".data", ".txt", ".log", ".ou
 _NUMBERED = re.compile(r" *(\d{1,9})(?:\t|→)|(\d{1,9}):".encode())
 # Hosts' own reading tools have more forms. Tables do too, so these count only before a copied line.
 _NUMBERED_BY_HOST = re.compile(rb" *(\d{1,9}) ?\||L(\d{1,9}):")
-_FRAME = re.compile(
+_HEADER_OR_NOTE = re.compile(
     rb"^\[(?P<path>[^\[\]\n]{1,4096})#[0-9A-F]{4}\](?=\r?$)(?P<rows>\r?\n\d+:)?"
     rb"|^\[revision sha256:[0-9a-f]{12}\](?=\r?$)"
     rb"|^\(Stopped after line \d+ of \d+\. Go on with"
     rb"|\.\.\. \[cut: the line has [\d,]+ bytes\](?=\r?$)",
     re.MULTILINE,
 )
-_FRAME_HINTS = (b"]\n", b"]\r", b"(Stopped after")
+_HEADER_OR_NOTE_HINTS = (b"]\n", b"]\r", b"(Stopped after")
 # `^I` after one of these opens a regular expression, or is being talked about.
 _TAB_MARK = re.compile(rb"""(?<![\\"'`/(\[|])\^I""")
 
@@ -38,7 +38,7 @@ def find_view_marks(file: FileState, new_texts: Sequence[NewText]) -> list[Slip]
         if not new.text or len(slips) == _MOST_SLIPS:
             continue
         check = _MarkCheck(file, new)
-        causes = [check.frame(), check.line_numbers(), check.whitespace_marks()]
+        causes = [check.header_or_note(), check.line_numbers(), check.whitespace_marks()]
         if found := "; ".join(cause for cause in causes if cause):
             message = (
                 f"{new.label and new.label + ': '}The new text for {file.name} holds {found}. "
@@ -60,11 +60,11 @@ class _MarkCheck:
             self._lines.pop()
         self._filled = [line for line in self._lines if line.strip()]
 
-    def frame(self) -> str | None:
+    def header_or_note(self) -> str | None:
         text = self._new.text
-        if not text.endswith(b"]") and not any(hint in text for hint in _FRAME_HINTS):
+        if not text.endswith(b"]") and not any(hint in text for hint in _HEADER_OR_NOTE_HINTS):
             return None
-        for found in islice(_FRAME.finditer(text), _MOST_SLIPS):
+        for found in islice(_HEADER_OR_NOTE.finditer(text), _MOST_SLIPS):
             if path := found["path"]:
                 name = PurePosixPath(path.decode(errors="replace")).name
                 opens_view = found["rows"] and not found.start()

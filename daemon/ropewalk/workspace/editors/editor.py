@@ -74,12 +74,13 @@ class Editor(Protocol):
     pid: int | None
     # Whether it runs our plugin, and so reports state, guards edits, saves and reloads.
     has_plugin: bool
-    # Whether it applies versioned edits, and whether it has asked for them in so many words.
+    # Whether it applies versioned edits.
     takes_edits: bool
+    # Whether its capabilities say so too. Only then do its saved buffers get edits.
     advertises_edits: bool
 
     def sync(self, buffer: Buffer) -> str | None:
-        """Brings the mirror up to date. If that fails, says why, to follow the editor's name."""
+        """Brings the mirror up to date. On failure, returns why, such as "is not answering"."""
 
     def apply(self, buffer: Buffer, base: Mirror, change: Change, label: str) -> EditReply:
         """Asks for a change to one version of a buffer."""

@@ -19,7 +19,7 @@ from ropewalk_buffers import UTF8, Rope, Snapshot
 
 
 class Unsettled(NamedTuple):
-    """A file's unsaved text was `dropped`, or else has appeared with a new buffer."""
+    """A note for history: a file's unsaved text was `dropped`, or else came with a new buffer."""
 
     dropped: bool
 

@@ -100,7 +100,7 @@ class HunkPlacer:
                     [self._file.around(anchor, anchor + 20)],
                 )
             found = [offset for offset in found if offset >= self._anchor]
-        # Its leading context may lie in the hunk before, but not its changes.
+        # A hunk's leading context may overlap the previous hunk, but its changes may not.
         context = sum(len(line) for _, line in takewhile(lambda row: row[0] == " ", rows))
         start, changed_to = self._previous
         return [at for at in found if at >= start and at + context >= changed_to] or found

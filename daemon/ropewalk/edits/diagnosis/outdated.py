@@ -2,15 +2,15 @@
 
 from itertools import islice
 
-from ropewalk.edits.diagnosis.folding import as_text, skeleton
+from ropewalk.edits.diagnosis.folding import as_text, fold
 from ropewalk.edits.diagnosis.nearest import Near, nearest
 from ropewalk.edits.diagnosis.scanning import Span, matches, on_characters
 from ropewalk_buffers import Rope
 
 _CONTEXT_LINES = 4
 _CONTEXT_BYTES = 600
-# New text with a shorter skeleton may well be in the file by chance.
-_TELLING = 20
+# New text that is shorter than this, once folded, may well be in the file by chance.
+_DISTINCTIVE_LENGTH = 20
 
 
 def former_place(rope: Rope, earlier: Rope, start: int, needle: bytes) -> Span | None:
@@ -19,7 +19,7 @@ def former_place(rope: Rope, earlier: Rope, start: int, needle: bytes) -> Span |
     first = max(earlier.line_of(start) - _CONTEXT_LINES, 0)
     low = max(earlier.line_start(first), start - _CONTEXT_BYTES)
     high = min(earlier.line_start(earlier.line_of(end) + _CONTEXT_LINES), end + _CONTEXT_BYTES)
-    # If the text itself is gone, what stood around it has closed up.
+    # If the text itself is gone, the lines above and below it are now adjacent.
     low, high = on_characters(earlier, low, high)
     for text in (earlier.slice(low, high), earlier.slice(low, start) + earlier.slice(end, high)):
         if near := nearest(rope, as_text(text), row=first):
@@ -32,10 +32,10 @@ def new_text(rope: Rope, new: bytes, near: Near | None) -> tuple[Span, bool] | N
 
     It may also be there by chance, or because it is a part of the old text.
     """
-    size = len(skeleton(as_text(new[:1000])))
+    size = len(fold(as_text(new[:1000])))
     if not size:
         return None
-    is_sure = near is None or (near.likeness < 1 and size >= _TELLING)
+    is_sure = near is None or (near.likeness < 1 and size >= _DISTINCTIVE_LENGTH)
     if near:
         start, end = near.span
         text = rope.slice(start, end)
@@ -49,7 +49,11 @@ def new_text(rope: Rope, new: bytes, near: Near | None) -> tuple[Span, bool] | N
             if span.start < high and low < span.end:
                 return span, is_sure
     found = _copies(rope, new, None)
-    return (found[0], is_sure) if len(found) == 1 and (is_sure or size >= _TELLING) else None
+    return (
+        (found[0], is_sure)
+        if len(found) == 1 and (is_sure or size >= _DISTINCTIVE_LENGTH)
+        else None
+    )
 
 
 def _copies(rope: Rope, text: bytes, within: Span | None) -> list[Span]:
