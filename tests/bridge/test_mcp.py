@@ -114,3 +114,15 @@ def test_the_bridge_exits_if_the_host_goes_without_reading(home, root):
         host.process.stdin.close()
         host.process.stdout.close()
         assert host.process.wait(20) is not None
+
+
+def test_a_host_that_has_stopped_reading_gets_no_traceback(home, root, capfd):
+    with bridge(home, root, "exact") as host:
+        host.process.stdout.close()
+        params = {"name": "write", "arguments": {"path": "a", "content": "b"}}
+        host.send({"jsonrpc": "2.0", "id": 1, "method": "tools/list"})
+        host.send({"jsonrpc": "2.0", "id": 2, "method": "tools/call", "params": params})
+        host.process.stdin.close()
+        assert host.process.wait(20) == 0
+    assert "Traceback" not in capfd.readouterr().err
+    assert (root / "a").read_text() == "b"

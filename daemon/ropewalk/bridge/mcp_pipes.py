@@ -12,7 +12,7 @@ import stat
 import sys
 import termios
 from collections.abc import AsyncIterable, AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from typing import Any, cast
 
 import anyio
@@ -84,7 +84,8 @@ class _Output:
 
     async def flush(self) -> None:
         if self._pipe:
-            await self._pipe.drain()
+            with suppress(ConnectionError):  # the host has stopped reading; its calls still run
+                await self._pipe.drain()
 
 
 @asynccontextmanager
