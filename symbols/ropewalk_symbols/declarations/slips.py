@@ -50,6 +50,8 @@ def refuse_bare_text(
         return
     if old.kind == "key":
         part, needs = "a bare value", "the key too"
+        if extra := new[line_start(new, start) + indent_at(text, old.start) : start]:
+            needs += f", with {_amount(extra, 'fewer ')} before it"
     elif old.kind == "section":
         part, needs = "a bare body", "the heading too"
     else:
@@ -58,7 +60,7 @@ def refuse_bare_text(
     first_line = shown(text[old.start : min(old.end, old.start + 80)].splitlines()[0])
     raise _slip(
         f"The new text for `{old.qualified_name}` is {part}, so the {old.kind} itself would be "
-        f"lost. It must hold {needs}, which now begins `{first_line}`."
+        f"lost. It must hold {needs}. The {old.kind} now begins `{first_line}`."
     )
 
 
@@ -75,7 +77,9 @@ def _declares(
     if old.kind in ("key", "section") or heading.match(text, old.start):
         first = next((each for each in made if each.start == start), None)
         lost_heading = heading.match(text, old.start) and not heading.match(new, start)
-        return first is not None and (not lost_heading or first.name == old.name)
+        if first is None or first.name == old.name:
+            return first is not None
+        return not lost_heading and not (old.kind == "key" and _is_inner_key(text, old, new, first))
     code = bytearray(without_comments(mask(new, language.lexicon)))
     if _STATEMENT.match(code, start) and not any(
         each.start == start and code[each.end - 1] == ord("}") for each in made
@@ -97,6 +101,13 @@ def _declares(
     # Variables among other statements are what a function's body looks like.
     only_variables = all(each.kind in _VALUES for each in outermost)
     return not (only_variables and old.kind not in _VALUES and code.strip(b" \t\r\n;,()"))
+
+
+def _is_inner_key(text: bytes, old: Declaration, new: bytes, first: Declaration) -> bool:
+    """Whether `new` opens with a key from inside `old`, rather than with a new name for `old`."""
+    key = re.compile(rb"""[\s{,"']%b["']?[ \t]*[:=]""" % re.escape(first.name.encode()))
+    shift = new.find(first.name.encode()) + 1
+    return bool(key.search(text, old.name_end, old.end)) and not key.search(new, shift)
 
 
 def refuse_wrong_indentation(text: bytes, language: Language, old: Declaration, new: bytes) -> None:
