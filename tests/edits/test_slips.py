@@ -299,3 +299,26 @@ def test_a_revision_vouches_for_its_own_edit_but_not_for_an_earlier_one(home, ro
     refusal = agent.write("f", rows("", LINES), revision=revision)
     assert "1\ttheirs" in refused(refusal, "slip")
     done(agent.write("f", rows("", LINES), revision=refusal.revision))
+
+
+COMPOSED, DECOMPOSED = "caf\u00e9", "cafe\u0301"
+
+
+@pytest.mark.parametrize("form", ["{}.md", "docs/{}/a.md"])
+@pytest.mark.parametrize(("has", "given"), [(COMPOSED, DECOMPOSED), (DECOMPOSED, COMPOSED)])
+def test_no_twin_is_made_of_a_name_in_another_unicode_form(home, root, form, has, given):
+    files = {form.format(has): b"a\n", "other": b"x\n"}
+    write_tree(root, files)
+    agent = Agent(home, root, "apply_patch")
+    moved = agent.apply(f"*** Update File: other\n*** Move to: {form.format(given)}\n")
+    refused(moved, "slip")
+    text = refused(agent.write(form.format(given), "b\n"), "slip")
+    assert tree(root) == files
+    assert json.loads(re.search(r'"[^"]+"', text)[0]) == form.format(has)
+
+
+def test_a_file_may_be_moved_to_the_other_form_of_its_name(home, root):
+    write_tree(root, {DECOMPOSED: "a\n"})
+    agent = Agent(home, root, "apply_patch")
+    done(agent.apply(f"*** Update File: {DECOMPOSED}\n*** Move to: {COMPOSED}\n"))
+    assert tree(root) == {COMPOSED: b"a\n"}

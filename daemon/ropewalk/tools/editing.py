@@ -1,5 +1,6 @@
 """Runs an edit request: finds its files, plans it as its author saw them, and commits it."""
 
+import json
 import os
 from collections.abc import Mapping
 
@@ -16,6 +17,7 @@ from ropewalk.tools.context import Context
 from ropewalk.tools.outcomes import render_outcome
 from ropewalk.tools.replies import deliver
 from ropewalk.workspace.commit.pipeline import Intent, commit
+from ropewalk.workspace.disk.paths import look_alike
 
 _WORKTREE_FOLDERS = ("worktrees", ".worktrees")
 
@@ -32,6 +34,7 @@ def edit(context: Context, request: Request) -> Answer:
         for section in request.sections:
             _check_diff_header(context, section, files[section.path])
             _check_worktree(context, section, files[section.path])
+        _check_look_alikes(context, files)
         return resolve(
             request, files, caller.session.registers, literal_endings=context.literal_endings
         )
@@ -80,6 +83,19 @@ def _existing_file(context: Context, spelled: str) -> str | None:
     except Refusal:
         return None
     return path if os.path.isfile(path) else None
+
+
+def _check_look_alikes(context: Context, files: Mapping[str, FileState]) -> None:
+    """Refuses to make a twin of a name: `é` is one code point or two, and both look the same."""
+    for file in files.values():
+        twin = None if file.exists else look_alike(file.entry)
+        if twin and all(twin != each.entry for each in files.values()):
+            raise Refusal(
+                "slip",
+                f"{file.name} is spelled in another Unicode form on the disk, so this would make a "
+                "second name that looks the same. Retry with this path, as JSON: "
+                f"{json.dumps(context.caller.access.name(twin))}.",
+            )
 
 
 def _check_worktree(context: Context, section: Section, file: FileState) -> None:

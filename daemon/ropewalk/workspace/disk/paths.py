@@ -5,6 +5,8 @@ import os
 import stat
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import takewhile
+from unicodedata import normalize
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -16,6 +18,19 @@ def ancestors(path: str) -> Iterator[str]:
     """The folders that hold a path, from the innermost to the top of the file system."""
     while (folder := os.path.dirname(path)) != path:
         yield (path := folder)
+
+
+def look_alike(path: str) -> str | None:
+    """For a path that does not exist, the same one through a name in another Unicode form."""
+    if path.isascii():
+        return None
+    missing = list(takewhile(lambda each: not os.path.lexists(each), (path, *ancestors(path))))
+    folder, name = os.path.split(missing[-1]) if missing else ("", "")
+    with suppress(OSError):
+        for entry in os.listdir(folder):
+            if normalize("NFC", entry) == normalize("NFC", name):
+                return os.path.join(folder, entry) + path[len(missing[-1]) :]
+    return None
 
 
 def is_real(path: str) -> bool:
