@@ -12,3 +12,5 @@ DIALECT_NAMES = (
     "apply_patch",
 )
 DEFAULT_DIALECT = "edit_file"
+# Words the refusals that a person reads, so it must be one that asks for no revision or tag.
+PERSON_DIALECT = "exact"

@@ -4,6 +4,7 @@ import os
 from collections.abc import Callable
 from typing import Any
 
+from ropewalk.dialects import PERSON_DIALECT
 from ropewalk.dialects.registry import DIALECTS
 from ropewalk.edits.refusal import Refusal
 from ropewalk.review.choices import Remark
@@ -42,7 +43,7 @@ def take_back(
             undoer = Undoer(workspace, caller, options, repositories, lambda r: _answer(access, r))
             return run(undoer) or _refusal("nothing_to_undo", _NOTHING_LEFT)
     except Refusal as refusal:
-        context = Context(workspace, caller, DIALECTS["exact"])
+        context = Context(workspace, caller, DIALECTS[PERSON_DIALECT])
         answer = _refusal(refusal.code, answer_refusal(context, refusal, mutation=True).text)
         if isinstance(refusal, ConflictRefusal):
             first = {operation for each in refusal.conflicts for operation in each.first}
