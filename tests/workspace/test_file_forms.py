@@ -1,7 +1,9 @@
 """Files as people really save them: in every dialect, only the intended bytes change."""
 
 import os
+import random
 
+import psutil
 import pytest
 
 from tests.harness.agents import DIALECTS, Agent, done, refused
@@ -119,3 +121,16 @@ def test_a_shown_escape_is_not_written_back_as_text(home, root):
     done(agent.read("a", encoding="latin-1"))
     done(agent.replace_lines("a", 1, 1, "café!"))
     assert (root / "a").read_bytes() == b"caf\xe9!\n"
+
+
+def test_a_write_that_changes_very_many_lines_takes_little_memory(own_home, root):
+    draw = random.Random(1)
+    old, new = ("".join(draw.choices(["a\n", "b\n"], k=300_000)) for _ in range(2))
+    (root / "f").write_text(old)
+    agent = Agent(own_home, root, "exact")
+    revision = done(agent.read("f")).revision
+    daemon = psutil.Process(own_home.status()["pid"])
+    before = daemon.memory_info().rss
+    done(agent.write("f", new, revision=revision))
+    assert (root / "f").read_text() == new
+    assert daemon.memory_info().rss - before < 100 << 20

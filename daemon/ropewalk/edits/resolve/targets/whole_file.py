@@ -7,7 +7,10 @@ from ropewalk.edits.lines import describe
 from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.resolve.endings import Endings
 from ropewalk.edits.resolve.numbering import Numbering, SeenNumbering
-from ropewalk_buffers import Delta, LineSet, Snapshot, Splice
+from ropewalk_buffers import Delta, LineSet, Snapshot, Splice, narrowed
+
+# Each splice costs time and memory in every later step: a megabyte of short lines would take 30 s.
+_MOST_SPLICES = 10_000
 
 
 def append(file: FileState, endings: Endings, content: bytes) -> tuple[list[Splice], list[str]]:
@@ -24,7 +27,7 @@ def append(file: FileState, endings: Endings, content: bytes) -> tuple[list[Spli
 def overwrite(
     numbering: Numbering, endings: Endings, content: bytes, *, even_unseen: bool
 ) -> list[Splice]:
-    """The fewest splices that make the file hold `content`."""
+    """The smallest splices that make the file hold `content`; one, if those would be too many."""
     file = numbering.file
     if not even_unseen:
         _check_all_seen(numbering)
@@ -33,7 +36,10 @@ def overwrite(
         text = text.removeprefix(codecs.BOM_UTF8)
     if not len(file.snapshot.rope):
         return [Splice(0, 0, text)]
-    return list(Delta(file.snapshot, Snapshot(text)).minimal_change())
+    delta = Delta(file.snapshot, Snapshot(text))
+    if sum(b - a if b - a == d - c else 1 for a, b, c, d in delta.hunks) > _MOST_SPLICES:
+        return [narrowed(0, bytes(file.snapshot.rope), text)]
+    return list(delta.minimal_change())
 
 
 def _check_all_seen(numbering: Numbering) -> None:
