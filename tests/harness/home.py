@@ -42,7 +42,8 @@ def write_tree(root, files):
 class Home:
     """The daemon starts on demand, and is stopped when the block ends."""
 
-    def __init__(self, path=None):
+    def __init__(self, path=None, program=ROPEWALK):
+        self.program = program
         self.path = Path(path or tempfile.mkdtemp(prefix="ropewalk-"))
         self.env = {**os.environ, "ROPEWALK_HOME": str(self.path)}
         self.env.pop("ROPEWALK_SESSION", None)
@@ -66,7 +67,7 @@ class Home:
         """Runs the `ropewalk` command, with its output as text."""
         options = {"text": True, "env": self.env} | options
         return subprocess.run(
-            [ROPEWALK, *map(str, arguments)], cwd=cwd, capture_output=True, **options
+            [self.program, *map(str, arguments)], cwd=cwd, capture_output=True, **options
         )
 
     def json(self, *arguments, cwd=None):

@@ -4,8 +4,6 @@ import json
 import subprocess
 from itertools import count
 
-from tests.harness.home import ROPEWALK
-
 
 class JsonLines:
     """A child process that exchanges one JSON message a line."""
@@ -69,4 +67,4 @@ class Mcp(JsonLines):
 
 def bridge(home, root, dialect="edit_file", *options, name="test agent"):
     """`ropewalk mcp`, started in `root`."""
-    return Mcp([ROPEWALK, "mcp", "--dialect", dialect, *options], root, home.env, name)
+    return Mcp([home.program, "mcp", "--dialect", dialect, *options], root, home.env, name)

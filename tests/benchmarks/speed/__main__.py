@@ -1,11 +1,13 @@
 """Prints the tables of docs/measurements.md. Times are milliseconds: median (95th percentile)."""
 
 import argparse
+import os
 import tempfile
 from contextlib import ExitStack, contextmanager
 from functools import cache
 from pathlib import Path
 
+from tests.benchmarks.speed import against_checkout
 from tests.benchmarks.speed.against_peers import aft, first_touch, floor, replace
 from tests.benchmarks.speed.every_tool import every_tool
 from tests.benchmarks.speed.samples import SAMPLES, Sample
@@ -17,8 +19,8 @@ _sample = cache(Sample)
 
 
 class Run:
-    def __init__(self, sizes, share):
-        self._sizes, self._share = sizes, share
+    def __init__(self, sizes, share, other_checkout):
+        self._sizes, self._share, self.other_checkout = sizes, share, other_checkout
 
     def samples(self, each=None):
         return [(size, _sample(*source)) for size in self._sizes for source in SAMPLES[size][:each]]
@@ -37,12 +39,21 @@ class Run:
 
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=list(PARTS))
+    parser.add_argument("--parts", nargs="+", choices=PARTS | against_checkout.PARTS)
+    parser.add_argument(
+        "--against", type=Path, help="another checkout, with its .venv, in the place of the peers"
+    )
     parser.add_argument("--sizes", nargs="+", type=int, choices=SAMPLES, default=list(SAMPLES))
     parser.add_argument("--share", type=float, default=1.0, help="of the usual number of rounds")
     options = parser.parse_args()
-    for name in options.parts:
-        PARTS[name](Run(options.sizes, options.share))
+    parts = against_checkout.PARTS if options.against else PARTS
+    if unknown := set(options.parts or ()) - set(parts):
+        parser.error(f"there is no part {min(unknown)} here; choose from {', '.join(parts)}")
+    # Installed programs keep their bytecode. Without it, each command would compile its source.
+    os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
+    os.environ["PYTHONPYCACHEPREFIX"] = str(HOME.parent / "bytecode")
+    for name in options.parts or parts:
+        parts[name](Run(options.sizes, options.share, options.against))
 
 
 main()

@@ -9,7 +9,9 @@ from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from pathlib import Path
+from unittest import mock
 
+import psutil
 from lsprotocol import types
 from pygls.workspace import TextDocument
 
@@ -40,15 +42,20 @@ def _times(slower, faster):
     return f"{figure(slower.median / faster.median)}x"
 
 
-def _keystroke(home, root, stack):
-    text = _sample(200_000).text
-    text, file = (text + text)[:10_000_000], root / "big.js"
-    file.write_text(text)
-    editor, stock = stack.enter_context(PluginEditor(home)), TextDocument(file.as_uri(), text)
+def _ten_megabytes():
+    return (_sample(200_000).text * 2)[:10_000_000]
+
+
+def fifty_keystrokes(home, root, stack):
+    file = root / "big.js"
+    file.write_text(_ten_megabytes())
+    # The editor starts its relay with `sys.executable`, and the home may be another checkout's.
+    with mock.patch.object(sys, "executable", str(Path(home.program).with_name("python"))):
+        editor = stack.enter_context(PluginEditor(home))
     editor.load(file)
     lines = iter(range(7, 200_000, 997))
 
-    def ours():
+    def prepare():
         at = {"line": next(lines), "character": 0}
         changes = [{"range": {"start": at, "end": at}, "text": "x"}]
         params = {
@@ -61,13 +68,19 @@ def _keystroke(home, root, stack):
             and editor.request("ropewalk/status")
         )
 
+    return prepare
+
+
+def _keystroke(home, root, stack):
+    stock, lines = TextDocument("file:///big.js", _ten_megabytes()), iter(range(7, 200_000, 997))
+
     def theirs():
         at = types.Position(next(lines), 0)
         return lambda: (
             not stock.apply_change(types.TextDocumentContentChangePartial(types.Range(at, at), "x"))
         )
 
-    fifty, other = interleaved([ours, theirs], 40)
+    fifty, other = interleaved([fifty_keystrokes(home, root, stack), theirs], 40)
     mine = Timing(fifty.median / 50, fifty.p95 / 50)
     return [
         "`didChange` of one key in 10 MB, through the relay",
@@ -78,7 +91,8 @@ def _keystroke(home, root, stack):
     ]
 
 
-def _batch(home, root, stack):
+def batches(home, root, stack):
+    """A function that prepares a call of up to 1,000 replacements."""
     call, sample = stack.enter_context(through_mcp(home, root, "exact")), _sample(40_000)
     copy = Copy(sample, root)
     counts = Counter(copy.lines)
@@ -91,7 +105,8 @@ def _batch(home, root, stack):
     unique = unique[:1000]
     assert len(unique) == 1000
 
-    def batch(size):
+    def batch(size=1000):
+        assert copy.path.read_text() == copy.text
         edits = []
         for row in unique[:size]:
             old = copy.lines[row - 1]
@@ -99,8 +114,12 @@ def _batch(home, root, stack):
             edits.append({"oldText": f"\n{old}", "newText": f"\n{copy.lines[row - 1]}"})
         return partial(call, "Edit", {"path": str(copy.path), "edits": edits})
 
-    thousand, hundred = interleaved([partial(batch, 1000), partial(batch, 100)], 10)
-    assert copy.path.read_text() == copy.text
+    return batch
+
+
+def _batch(home, root, stack):
+    batch, sample = batches(home, root, stack), _sample(40_000)
+    thousand, hundred = interleaved([batch, partial(batch, 100)], 10)
     return [
         f"1,000 replacements in one call, {sample.label}",
         thousand,
@@ -125,7 +144,8 @@ def _command_line(home, root, stack):
     ]
 
 
-def _beside_large_work(home, root, stack):
+def beside_large_work(home, root, stack):
+    """The timing of a small edit beside another client's large work, and alone."""
     small, large = (stack.enter_context(through_mcp(home, root, "edit_file")) for _ in range(2))
     copy, sample, times = Copy(_sample(300), root), _sample(200_000), []
     look(small, "edit_file", copy)
@@ -153,9 +173,14 @@ def _beside_large_work(home, root, stack):
             times.append(timed(prepare()))
             time.sleep(0.01)
         working.result()
+    return Timing.of(times), alone
+
+
+def _beside_large_work(home, root, stack):
+    beside, alone = beside_large_work(home, root, stack)
     return [
         "A small edit while another client views, edits and outlines 9 MB",
-        Timing.of(times),
+        beside,
         "the same, alone",
         alone,
         "",
@@ -191,25 +216,32 @@ def _log(home, root, stack):
     ]
 
 
+def _peak_megabytes(pid):
+    """The sum of the peaks of a process and of its workers."""
+    family = [pid, *(child.pid for child in psutil.Process(pid).children(recursive=True))]
+    statuses = (Path(f"/proc/{each}/status").read_text() for each in family)
+    return sum(int(peak) for text in statuses for peak in re.findall(r"VmHWM:\s*(\d+)", text)) >> 10
+
+
+def memory_of_edits(home, root, stack):
+    call = stack.enter_context(through_mcp(home, root, "edit_file"))
+    copy = Copy(_sample(200_000), root / "ours")
+    for turn in range(20):
+        timed(OPERATIONS["str_replace"].prepare(call, copy))
+        if not turn % 4:
+            timed(OPERATIONS["replace_symbol"].prepare(call, copy))
+    return _peak_megabytes(home.status()["pid"])
+
+
 def _memory(home, root, stack):
     sample, aft = _sample(200_000), stack.enter_context(Aft(root))
-    call, ours, theirs = (
-        stack.enter_context(through_mcp(home, root, "edit_file")),
-        Copy(sample, root / "a"),
-        Copy(sample, root / "b"),
-    )
+    copy = Copy(sample, root / "theirs")
     for turn in range(20):
-        timed(OPERATIONS["str_replace"].prepare(call, ours))
-        assert aft.replace(theirs.path, theirs.next_site())
-        if turn % 4:
-            continue
-        timed(OPERATIONS["replace_symbol"].prepare(call, ours))
-        name, text = theirs.symbol_at(theirs.next_site(in_symbol=True))
-        assert aft.edit(filePath=str(theirs.path), symbol=name, content=text.lstrip())
-    mine, other = (
-        int(re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())[1]) >> 10
-        for pid in (home.status()["pid"], aft.process.pid)
-    )
+        assert aft.replace(copy.path, copy.next_site())
+        if not turn % 4:
+            name, text = copy.symbol_at(copy.next_site(in_symbol=True))
+            assert aft.edit(filePath=str(copy.path), symbol=name, content=text.lstrip())
+    mine, other = memory_of_edits(home, root, stack), _peak_megabytes(aft.process.pid)
     return [
         f"Peak memory, 20 replaces and 5 of symbols in {sample.label}",
         f"{mine} MB",
