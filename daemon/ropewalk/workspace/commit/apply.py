@@ -66,18 +66,20 @@ class Applier:
         self.mirrors: dict[int, Mirror] = {}
 
     def stage(self, umask: int) -> None:
-        """Writes the temporary files. They reach the disk while the caller does other work."""
+        """Writes the temporary files, and waits until they are on the disk."""
         for position, step in enumerate(self._steps):
             if not self._routes[position]:
                 folders.make_folders(self.records[position].folders, umask)
                 self._stage(step, self._writes[position], umask)
+                if position + 1 < len(self._steps):  # the last one needs no thread
+                    self._writes[position].start_flush()
+        for write in reversed(self._writes):
+            write.wait()
 
     def take_steps(self, label: str) -> None:
         """Takes every step. If it raises, `taken` has those that need to be taken back."""
         steps = list(enumerate(self._steps))
         on_disk = [(position, step) for position, step in steps if not self._routes[position]]
-        for write in self._writes:
-            write.wait()
         for position, step in steps:
             if isinstance(step, Rewrite):
                 self._send(position, step, label)

@@ -4,6 +4,7 @@ import sqlite3
 import time
 from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import wait
+from contextlib import ExitStack
 from functools import partial
 from typing import NamedTuple, TypeVar
 
@@ -12,7 +13,7 @@ from msgspec import Struct
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.plan import Create, Move, Plan, Rewrite, Step
 from ropewalk.edits.refusal import Refusal
-from ropewalk.history.journal import Author, Entry
+from ropewalk.history.journal import Addition, Author, Entry
 from ropewalk.history.record import StepRecord, record
 from ropewalk.workspace.access import Access, Location
 from ropewalk.workspace.background import beside
@@ -99,7 +100,7 @@ def _attempt(workspace: Workspace, caller: Caller, intent: Intent, disk_only: se
     outcome = _prepare(workspace, caller, intent, disk_only)
     lands = bool(outcome.plan.steps or outcome.plan.reverses) and not intent.preview
     if checked := intent.validate_syntax or not lands:
-        _check_syntax(outcome)
+        _check_syntax(outcome, outcome.plan.steps)
     if intent.validate_syntax:
         _refuse_syntax_errors(outcome)
     if lands:
@@ -146,10 +147,14 @@ def _check_access(access: Access, plan: Plan) -> None:
             access.rules.check_text(step.path, access.name(step.path), step.after.snapshot.rope)
 
 
-def _check_syntax(outcome: Outcome) -> None:
-    for step in outcome.plan.steps:
-        if (report := _syntax_report(step)) and (report.problems or report.skipped):
-            outcome.syntax[step.path] = report
+def _check_syntax(outcome: Outcome, steps: Sequence[Step]) -> None:
+    for step in steps:
+        _keep_report(outcome, step, _begin_check(step))
+
+
+def _keep_report(outcome: Outcome, step: Step, pending: Callable[[], SyntaxReport]) -> None:
+    if (report := pending()).problems or report.skipped:
+        outcome.syntax[step.path] = report
 
 
 def _refuse_syntax_errors(outcome: Outcome) -> None:
@@ -162,14 +167,14 @@ def _refuse_syntax_errors(outcome: Outcome) -> None:
         raise Refusal("syntax_error", "\n".join(["The edit would add syntax errors:", *lines[:20]]))
 
 
-def _syntax_report(step: Step) -> SyntaxReport | None:
+def _begin_check(step: Step) -> Callable[[], SyntaxReport]:
     if isinstance(step, Rewrite):
         before, change = step.before.snapshot, step.change
     elif isinstance(step, Create) and not step.link:
         before, change = Snapshot(b""), Change([Splice(0, 0, bytes(step.after.snapshot.rope))])
     else:
-        return None
-    return Source(step.path, before).check(step.after.snapshot, change)
+        return partial(SyntaxReport, [])
+    return Source(step.path, before).begin_check(step.after.snapshot, change)
 
 
 def _land(workspace: Workspace, caller: Caller, outcome: Outcome, *, checked: bool) -> None:
@@ -189,21 +194,18 @@ def _land(workspace: Workspace, caller: Caller, outcome: Outcome, *, checked: bo
         for result in results
         if len(result.rope) > _HASH_BESIDE_BYTES and caller.shows_revisions
     ]
-    author = Author(caller.call, caller.session.id, caller.agent, caller.tool)
-    states = {path: file.state for path, file in outcome.files.items()}
+    # A check that cannot refuse the edit runs in its worker while the journal and the disk are
+    # busy. Only one is begun, as a call that held several workers could wait for itself.
+    unchecked = [] if checked else plan.steps
+    with ExitStack() as checking:
+        for step in unchecked[:1]:
+            checking.callback(_keep_report, outcome, step, _begin_check(step))
+        operation, additions = _journal_as_pending(workspace, caller, outcome, applier.records)
+        first_check = checking.pop_all()
     try:
-        additions, places = additions_for(workspace.tracker, plan, states, caller)
-        entries = [
-            Entry(each, bool(routes), *place)
-            for each, routes, place in zip(applier.records, outcome.routes, places, strict=True)
-        ]
-        operation = journal.write.begin(author, entries, additions, plan.reverses)
-    except sqlite3.Error as error:
-        raise explained(error) from None
-    try:
-        applier.stage(caller.umask)
-        if not checked:  # it cannot refuse the edit, so it runs while the disk is busy
-            _check_syntax(outcome)
+        with first_check:
+            applier.stage(caller.umask)
+        _check_syntax(outcome, unchecked[1:])
         applier.take_steps(f"Ropewalk: {caller.agent}")
         inodes = [(each.file, inode_of(each.transition.attributes.path)) for each in additions]
         journal.write.finish(operation, "done", plan.reverses, inodes, durable=len(plan.steps) > 1)
@@ -222,3 +224,20 @@ def _land(workspace: Workspace, caller: Caller, outcome: Outcome, *, checked: bo
         workspace.buffers.announce(list(dict.fromkeys([*(s.path for s in plan.steps), *paths])))
     if hashing:
         wait(hashing)
+
+
+def _journal_as_pending(
+    workspace: Workspace, caller: Caller, outcome: Outcome, records: Sequence[StepRecord]
+) -> tuple[int, list[Addition]]:
+    """Records the operation before any file changes. Gives its id and its transitions."""
+    author = Author(caller.call, caller.session.id, caller.agent, caller.tool)
+    plan, states = outcome.plan, {path: file.state for path, file in outcome.files.items()}
+    try:
+        additions, places = additions_for(workspace.tracker, plan, states, caller)
+        entries = [
+            Entry(each, bool(routes), *place)
+            for each, routes, place in zip(records, outcome.routes, places, strict=True)
+        ]
+        return workspace.journal.write.begin(author, entries, additions, plan.reverses), additions
+    except sqlite3.Error as error:
+        raise explained(error) from None

@@ -6,6 +6,7 @@ import stat
 import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, wait
+from contextlib import suppress
 from functools import partial
 
 from rapidfuzz.distance import Prefix
@@ -57,6 +58,8 @@ class AtomicWrite:
         # Whether the file is known to hold nothing of ours. After a crash that is never known.
         self._untouched = False
         self._markers: list[str] = []
+        # The descriptors of temporary files that await their fsync, and the fsyncs under way.
+        self._unflushed: list[int] = []
         self._flushes: list[Future[object]] = []
 
     @property
@@ -84,13 +87,23 @@ class AtomicWrite:
         folder = None if keeps_inode else self._area.folder_for(self._path)
         self._stage(folder, blocks, partial(copy_metadata, self._path, status))
 
+    def start_flush(self) -> None:
+        """Has a thread bring what was staged to the disk, so that several files flush at once."""
+        while self._unflushed:
+            self._flushes.append(beside(partial(_sync_and_close, self._unflushed.pop())))
+
     def wait(self) -> None:
         """Returns once what was staged is safely on the disk."""
+        while self._unflushed:
+            _sync_and_close(self._unflushed.pop())
         while self._flushes:
             self._flushes.pop().result()
 
     def drain(self) -> None:
-        """Like `wait`, but ignores errors. No work of a failed call may outlive the call."""
+        """Gives up on what was staged. No work of a failed call may outlive the call."""
+        while self._unflushed:
+            with suppress(OSError):
+                os.close(self._unflushed.pop())
         wait(self._flushes)
 
     def commit(self, verify: Callable[[], None]) -> None:
@@ -237,7 +250,7 @@ class AtomicWrite:
         finish: Callable[[int], bool] = lambda _: True,
         mode: int = 0o600,
     ) -> bool:
-        """Writes a temporary file, starts its fsync, and returns what `finish` said of it."""
+        """Writes a temporary file, for `wait` to flush, and returns what `finish` said of it."""
         descriptor = os.open(path, _NEW_FILE, mode)
         try:
             _write_all(descriptor, blocks)
@@ -245,7 +258,7 @@ class AtomicWrite:
         except BaseException:
             os.close(descriptor)
             raise
-        self._flushes.append(beside(partial(_sync_and_close, descriptor)))
+        self._unflushed.append(descriptor)
         return finished
 
 
