@@ -12,15 +12,15 @@ import msgspec
 
 from ropewalk.bridge.call_order import CallOrder, SentPosition
 
-_Id = int | str
+RequestId = int | str
 
 
 class _CancelParams(msgspec.Struct, rename="camel"):
-    request_id: _Id | None = None
+    request_id: RequestId | None = None
 
 
 class _Envelope(msgspec.Struct):
-    id: _Id | None = None
+    id: RequestId | None = None
     method: str | None = None
     params: _CancelParams | None = None
 
@@ -36,15 +36,18 @@ class PipelineOrder:
 
     def __init__(self, order: CallOrder) -> None:
         self._order = order
-        self._open: dict[_Id, SentPosition] = {}
+        self._open: dict[RequestId, SentPosition] = {}
         self._written: deque[_WrittenAnswer] = deque()
 
-    def of_request(self, identity: _Id | None) -> SentPosition | None:
+    def of_request(self, identity: RequestId | None) -> SentPosition | None:
         """The place in the order of the tool call with this id."""
         return None if identity is None else self._open.get(identity)
 
-    def note_input(self, line: bytes, offset: int, output_taken: int) -> None:
-        """Notes a message at `offset` of the input, once the host has taken so much output."""
+    def note_input(self, line: bytes, offset: int, output_taken: int) -> RequestId | None:
+        """Notes a message at `offset` of the input, once the host has taken so much output.
+
+        Returns the id of the request that it cancels, if any.
+        """
         written = self._written
         while (
             written
@@ -58,6 +61,8 @@ class PipelineOrder:
             self._open[message.id] = self._order.send()
         elif message.method == "notifications/cancelled" and message.params:
             self._forget(message.params.request_id)
+            return message.params.request_id
+        return None
 
     def note_output(self, line: bytes, offset: int, input_arrived: int) -> None:
         """Notes a message at `offset` of the output, once the host has written so much input."""
@@ -65,7 +70,7 @@ class PipelineOrder:
         if not message.method and message.id in self._open:
             self._written.append(_WrittenAnswer(self._open.pop(message.id), input_arrived, offset))
 
-    def _forget(self, identity: _Id | None) -> None:
+    def _forget(self, identity: RequestId | None) -> None:
         if identity in self._open:
             self._order.answered(self._open.pop(identity))
 

@@ -21,6 +21,7 @@ from mcp.server.stdio import stdio_server
 
 from ropewalk import wire
 from ropewalk.bridge.mcp_order import PipelineOrder
+from ropewalk.bridge.mcp_shortcut import Shortcut
 
 # Room for the envelope, so that a call just past the limit gets a refusal like any other.
 _MOST_LINE_BYTES = wire.MOST_CALL_BYTES + (1 << 20)
@@ -73,7 +74,9 @@ class _Output:
         return bool(self._pipe and self._pipe.transport.get_write_buffer_size())
 
     async def write(self, text: str) -> None:
-        data = text.encode()
+        self.write_bytes(text.encode())
+
+    def write_bytes(self, data: bytes) -> None:
         self._order.note_output(data, self._written, self._reader.arrived)
         self._written += len(data)
         if self._pipe:
@@ -90,7 +93,7 @@ class _Output:
 
 @asynccontextmanager
 async def stdio_streams(
-    is_busy: Callable[[], bool], order: PipelineOrder
+    is_busy: Callable[[], bool], order: PipelineOrder, shortcut: Shortcut
 ) -> AsyncIterator[tuple[Any, Any]]:
     """The SDK's message streams. Input stays open while `is_busy` or an answer is unwritten."""
     loop, reader, pipe = asyncio.get_running_loop(), _Input(), None
@@ -101,7 +104,9 @@ async def stdio_streams(
         transport.set_write_buffer_limits(0)
         pipe = asyncio.StreamWriter(transport, protocol, None, loop)
     output = _Output(pipe, reader, order)
-    lines = _until_answered(_lines(reader, output, order), lambda: is_busy() or output.has_backlog)
+    lines = _until_answered(
+        _lines(reader, output, order, shortcut), lambda: is_busy() or output.has_backlog
+    )
     async with anyio.create_task_group() as tasks:
         if _is_pipe(0):
             await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), sys.stdin)
@@ -132,9 +137,9 @@ async def _read_in_thread(reader: asyncio.StreamReader) -> None:
 
 
 async def _lines(
-    reader: asyncio.StreamReader, output: _Output, order: PipelineOrder
+    reader: asyncio.StreamReader, output: _Output, order: PipelineOrder, shortcut: Shortcut
 ) -> AsyncIterator[bytes]:
-    """The host's messages. Those that are too long or not UTF-8 are refused here."""
+    """The host's messages for the SDK. Those that are too long or not UTF-8 are refused here."""
     edges = b""  # the start and the end of a line that is too long
     consumed = 0
     while True:
@@ -154,8 +159,11 @@ async def _lines(
             await _refuse(edges + line[-_EDGE_BYTES:], wire.TOO_LARGE, output)
             edges = b""
         elif line.isascii() or line.decode(errors="ignore").encode() == line:
-            order.note_input(line, consumed - len(line), output.taken)
-            yield line
+            cancelled = order.note_input(line, consumed - len(line), output.taken)
+            if cancelled is not None:
+                shortcut.cancel(cancelled)
+            if not shortcut.take(line, output.write_bytes):
+                yield line
         else:
             ends = line[:_EDGE_BYTES] + line[-_EDGE_BYTES:]
             await _refuse(ends, "The message is not UTF-8.", output)

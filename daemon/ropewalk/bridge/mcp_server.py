@@ -6,12 +6,14 @@ from typing import Any
 import anyio
 from mcp import types
 from mcp.server import Server, ServerRequestContext
+from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 
 from ropewalk import wire
 from ropewalk.bridge.client import Client, PendingCall, Result
 from ropewalk.bridge.launch import DaemonError
-from ropewalk.bridge.mcp_order import PipelineOrder
+from ropewalk.bridge.mcp_order import PipelineOrder, RequestId
 from ropewalk.bridge.mcp_pipes import stdio_streams
+from ropewalk.bridge.mcp_shortcut import PREVIEW_KEY, Shortcut
 from ropewalk.dialects.registry import DIALECTS, instructions
 
 # A call that takes longer than this is left to a thread, which also notices a suspended daemon.
@@ -28,15 +30,11 @@ def serve_mcp(client: Client) -> None:
     async def list_tools(_: ServerRequestContext[Any], __: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=tools)
 
-    async def call_tool(
-        context: ServerRequestContext[Any], params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
-        hello = context.session.client_params
-        client.settings["agent"] = hello.client_info.name if hello else "agent"
-        preview = bool((params.meta or {}).get("ropewalk/preview"))
-        sent = order.of_request(context.request_id)
-        pending = client.prepare(params.name, params.arguments, preview=preview, sent=sent)
-        under_way.append(params)
+    async def run_tool(
+        identity: RequestId | None, name: str, arguments: dict[str, Any] | None, preview: bool
+    ) -> dict[str, Any]:
+        pending = client.prepare(name, arguments, preview=preview, sent=order.of_request(identity))
+        under_way.append(pending)
         try:
             result = await _result_of(pending)
         finally:
@@ -46,9 +44,20 @@ def serve_mcp(client: Client) -> None:
             if result.text.isascii()
             else result.text.encode(errors="backslashreplace").decode()
         )
-        return types.CallToolResult(
-            content=[types.TextContent(type="text", text=text)], is_error=not result.ok
-        )
+        return {"content": [{"type": "text", "text": text}], "isError": not result.ok}
+
+    shortcut = Shortcut(run_tool)
+
+    async def call_tool(
+        context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult:
+        hello, meta = context.session.client_params, params.meta or {}
+        client.settings["agent"] = hello.client_info.name if hello else "agent"
+        # Later versions of MCP have no handshake, and another form of call and result.
+        shortcut.is_open = context.protocol_version in HANDSHAKE_PROTOCOL_VERSIONS
+        preview = bool(meta.get(PREVIEW_KEY))
+        result = await run_tool(context.request_id, params.name, params.arguments, preview)
+        return types.CallToolResult.model_validate(result)
 
     server = Server(
         "ropewalk",
@@ -58,8 +67,11 @@ def serve_mcp(client: Client) -> None:
         on_call_tool=call_tool,
     )
 
+    # The SDK's tracing, to which nothing in this process listens, adds a tenth to a read.
+    server.middleware.clear()
+
     async def run() -> None:
-        async with stdio_streams(lambda: bool(under_way), order) as (reader, writer):
+        async with stdio_streams(lambda: bool(under_way), order, shortcut) as (reader, writer):
             await server.run(reader, writer, server.create_initialization_options())
 
     asyncio.run(run())
