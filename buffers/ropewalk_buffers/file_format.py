@@ -44,13 +44,16 @@ class FileFormat:
         yield from rope.blocks()
 
 
+_PLAIN = FileFormat()
+
+
 def decode(
     data: bytes, encoding: str = UTF8, errors: str = "surrogateescape"
 ) -> tuple[bytes, FileFormat]:
     """A file's text and format. A BOM decides, else `encoding`; undecodable bytes are kept."""
+    if encoding == UTF8 and not data.startswith(_BOMS):
+        return data, _PLAIN
     bom = next((mark for mark in _BOMS if data.startswith(mark)), b"")
-    if encoding == UTF8 and not bom:
-        return data, FileFormat()
     fallback = webencodings.Encoding(encoding, codecs.lookup(encoding))
     text, used = webencodings.decode(data, fallback, errors)
     return text.encode(errors="surrogateescape"), FileFormat(used.codec_info.name, bom)

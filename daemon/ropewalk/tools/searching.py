@@ -14,7 +14,6 @@ from ropewalk.tools.context import Context
 from ropewalk.tools.page import Page
 from ropewalk.tools.replies import Reply
 from ropewalk.workspace.access import Location, is_within
-from ropewalk.workspace.disk.cache import read_for_search
 from ropewalk.workspace.index.listing import TreeEntry, list_tree
 from ropewalk.workspace.index.patterns import MOST_COUNTED
 from ropewalk.workspace.index.search import MOST_HITS, Hit, Query
@@ -23,7 +22,7 @@ from ropewalk.workspace.index.similar import similar_paths
 _SHOWN_BYTES = 240
 _MOST_NAMED = 3
 # Files go to the regex worker in batches, as each round trip costs more than a small file.
-_BATCH_FILES = 64
+_BATCH_FILES = 256
 _BATCH_BYTES = 1 << 20
 _REGEX_SYNTAX = re.compile(r"[|^$*+?\[\\]|\{[0-9]")
 _HINT_SECONDS = 1.0
@@ -166,12 +165,12 @@ class _Files:
         query.check_time()
 
     def _text(self, path: str) -> bytes | None:
-        buffers = self._workspace.buffers
+        buffers, rules = self._workspace.buffers, self._access.rules
         try:
-            # This comes first: whether a secret file has a hit must not show in the answer.
-            self._access.rules.check(path)
+            # The rules come first: whether a secret file has a hit must not show in the answer.
             if not any(buffers.holders(path)) and path not in self._session.encodings:
-                return read_for_search(path)
+                return rules.read_from_disk(path)
+            rules.check(path)
         except (Refusal, OSError, UnicodeError) as error:
             self._skip(path, error)
             return None

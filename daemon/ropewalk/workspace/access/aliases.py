@@ -46,6 +46,7 @@ class AliasCache:
     def __init__(self) -> None:
         self.listings: Lru[str, _Listing] = Lru(entries=4096)
         self.indexes: Lru[str, _InodeIndex] = Lru(entries=4)
+        self.user_home = os.path.expanduser("~")
 
 
 class Aliases:
@@ -55,13 +56,12 @@ class Aliases:
         self._cache = cache
         self._roots = [root for root in roots if root != "/"]
         self._started = time.time_ns()
-        self._user_home = os.path.expanduser("~")
         self._nearby: dict[str, tuple[list[tuple[str, str]], list[str]]] = {}
         self._listings: dict[str, list[_Listing]] = {}
 
     def of(self, path: str, status: os.stat_result | None) -> set[str]:
         """Other names of the file at a real path."""
-        folder = os.path.dirname(path)
+        folder = path.rpartition("/")[0]
         if folder not in self._nearby:
             self._nearby[folder] = self._look_around(path)
         symlinks, files = self._nearby[folder]
@@ -76,7 +76,7 @@ class Aliases:
         """Sensitive symlinks, with their targets, and files: above a path, and in ~."""
         above = takewhile(lambda f: any(is_within(f, r) for r in self._roots), ancestors(path))
         listings = []
-        for folder in {*above, *self._roots, self._user_home}:
+        for folder in {*above, *self._roots, self._cache.user_home}:
             if folder not in self._listings:
                 self._listings[folder] = list(self._listings_under(folder))
             listings += self._listings[folder]

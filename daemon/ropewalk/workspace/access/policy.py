@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterable, Sequence
 from ropewalk.edits.refusal import Refusal
 from ropewalk.workspace.access import sensitive
 from ropewalk.workspace.access.aliases import AliasCache, Aliases
+from ropewalk.workspace.disk.cache import read_for_search
 from ropewalk.workspace.disk.paths import is_within
 from ropewalk.workspace.disk.repositories import repository_of
 from ropewalk.workspace.settings import Settings, SettingsFile
@@ -56,8 +57,28 @@ class Rules:
         self, path: str, shown: str = "", *, spellings: Iterable[str] = (), writing: bool = False
     ) -> None:
         """Refuses a real path if it is protected under any of its names, such as `spellings`."""
-        shown, settings, status = shown or path, self.settings, _status(path)
-        is_folder = status is not None and stat.S_ISDIR(status.st_mode)
+        shown, status = shown or path, _status(path)
+        self._check_names(path, shown, status, spellings, writing=writing)
+        if status and stat.S_ISREG(status.st_mode):
+            self._check_start(path, shown, lambda size: _start_of(path, size))
+        for text in self._policy.buffer_texts(path):
+            self.check_text(path, shown, text)
+
+    def read_from_disk(self, path: str) -> bytes:
+        """Checks and reads a file that no editor has. A search thus opens each file only once."""
+        self._check_names(path, path, _status(path))
+        return read_for_search(path, lambda data: self._check_start(path, path, lambda n: data[:n]))
+
+    def _check_names(
+        self,
+        path: str,
+        shown: str,
+        status: os.stat_result | None,
+        spellings: Iterable[str] = (),
+        *,
+        writing: bool = False,
+    ) -> None:
+        settings, is_folder = self.settings, status is not None and stat.S_ISDIR(status.st_mode)
         others = {*spellings, *(() if is_folder else self._aliases.of(path, status))} - {path}
         # `.env` is often a link to `.env.example`, which that makes no secret.
         may_be_secret = not is_folder and not (
@@ -79,10 +100,6 @@ class Rules:
                 self._refuse_unless_allowed(name, f"{subject} sets what agents may do", "change")
         if status and self._settings_status and os.path.samestat(status, self._settings_status):
             raise Refusal("protected_path", f"{shown} is Ropewalk's own settings file.")
-        if status and stat.S_ISREG(status.st_mode):
-            self._check_start(path, shown, lambda size: _start_of(path, size))
-        for text in self._policy.buffer_texts(path):
-            self.check_text(path, shown, text)
 
     def check_text(self, path: str, shown: str, text: Rope) -> None:
         """Refuses a text that makes the file at a path a secret one."""

@@ -77,6 +77,9 @@ _HOLDS_SENSITIVE_FILES = re.compile(
 )
 _GIT_FOLDER = re.compile(r"/(\.git|git~1)(/|$)")
 
+# For verdicts on a path alone, which each search of a tree asks again for every file.
+_remembered = lru_cache(maxsize=16_384)
+
 
 def fold(path: str) -> str:
     """The path without the differences that some file system ignores."""
@@ -90,6 +93,7 @@ def is_example(path: str) -> bool:
     return bool(_EXAMPLE.search(_original_name(path)))
 
 
+@_remembered
 def has_secret_name(path: str) -> bool:
     """Whether files at this path usually hold secrets."""
     if any(map(_SECRET_NAME.fullmatch, {path.rpartition("/")[2], _original_name(path)})):
@@ -109,6 +113,7 @@ def has_secret_text(path: str, start: bytes) -> bool:
     return bool(found) and not is_example(path)
 
 
+@_remembered
 def is_host_setting(path: str) -> bool:
     """Whether changing the file could give an agent more rights in its host."""
     return bool(_HOST_SETTINGS.search(path))
@@ -119,6 +124,7 @@ def is_in_git_folder(path: str) -> bool:
     return bool(_GIT_FOLDER.search(path))
 
 
+@_remembered
 def holds_sensitive_files(folder: str) -> bool:
     """Whether this is one of the folders in which tools keep settings or credentials."""
     return bool(_HOLDS_SENSITIVE_FILES.search(folder))
@@ -130,7 +136,7 @@ def _original_name(path: str) -> str:
     return _COPY_MARK.sub("", path.rpartition("/")[2])
 
 
-@lru_cache(maxsize=16)
+@_remembered
 def _secret_text_pattern(path: str) -> re.Pattern[bytes] | None:
     name = _original_name(path)
     return next((each for end, each in _SECRET_TEXT_BY_ENDING.items() if name.endswith(end)), None)

@@ -1,11 +1,12 @@
 """Files as they are on disk, read once and checked on every use."""
 
 import codecs
+import io
 import os
 import stat
 import threading
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import partial
 from typing import NamedTuple
 
@@ -63,15 +64,25 @@ def is_unchanged(path: str, known: DiskFile) -> bool:
     return known.settled or _has_content(path, known.content.blocks())
 
 
-def read_for_search(path: str) -> bytes:
-    """A file's text, which is not cached. A binary file is refused before much of it is read."""
-    with open(os.open(path, _READ_FLAGS), "rb", buffering=0) as file:
-        status = os.fstat(file.fileno())
+def read_for_search(path: str, check_start: Callable[[bytes], None]) -> bytes:
+    """A file's text, which is not cached. A binary file is refused before much of it is read.
+
+    `check_start` is given the file's first bytes, and may refuse it too.
+    """
+    descriptor = os.open(path, _READ_FLAGS)
+    try:
+        status = os.fstat(descriptor)
+        size = min(status.st_size or _PIECE, _PIECE)
+        data = os.read(descriptor, size) if stat.S_ISREG(status.st_mode) else b""
+        check_start(data)
         _check_kind(path, status)
-        data = file.read(_PIECE)
         if _looks_binary(decode(data[:_BINARY_PROBE], errors="ignore")[0]):
             raise Refusal("binary_file", f"{path} is binary.")
-        return decode(data + file.readall() if status.st_size > len(data) else data)[0]
+        if status.st_size > len(data):
+            data += io.FileIO(descriptor, closefd=False).readall()
+        return decode(data)[0]
+    finally:
+        os.close(descriptor)
 
 
 class DiskCache:
