@@ -2,7 +2,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 READY := .venv/.ready
 
-.PHONY: demo test test-install test-editors stress bench lint accuracy odd-inputs
+.PHONY: demo test test-install test-editors stress bench bench-history lint accuracy odd-inputs
 
 demo: $(READY)
 	$(BIN)/ropewalk demo
@@ -20,6 +20,9 @@ stress: $(READY)
 
 bench: $(READY) .tools/nvim/bin/nvim
 	$(BIN)/python -m tests.benchmarks.speed $(ARGS)
+
+bench-history: $(READY)
+	$(BIN)/python -m tests.benchmarks.history
 
 lint: $(READY)
 	$(BIN)/ruff check .

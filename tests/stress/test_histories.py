@@ -88,9 +88,16 @@ class History:
     def run(self, steps):
         for name in self.draw.choices(list(STEPS), list(STEPS.values()), k=steps):
             self.trace.append(name)
+            # Two changes to one place with no look between them cannot be told from one.
+            takes_text = name in ("discard", "stash", "switch_branch", "rebase")
+            if takes_text:
+                self.check_listing()
             self.tally["steps", name] += getattr(self, name)() is not False
             self.check_bytes()
-            self.check_listing()
+            if (
+                takes_text or name == "person_edits" or self.draw.random() < 0.6
+            ):  # otherwise the daemon meets several steps as one
+                self.check_listing()
 
     # The checks
 
@@ -104,6 +111,7 @@ class History:
             head = self.heads[self.branch][change.file]
             mine = model.successors(change, self.files[change.file])
             committed = set(model.successors(change, head))
+            mine = [x for x in mine if not any(x in each.ancestors for each in committed)]
             lines = [x for x in mine if x not in committed and committed.isdisjoint(x.ancestors)]
             if lines and not change.kept:
                 yield change, lines
@@ -338,6 +346,7 @@ class History:
 
     def some_target(self):
         """Something that review lists, as a request's params and as the changes that it means."""
+        self.check_listing()  # an editor acts on what it has listed
         pending = [change for change, _ in self.pending()]
         if not pending:
             return None, []

@@ -108,8 +108,7 @@ def _selected(subject: str | None) -> _Json:
     if subject.isascii() and subject.isdigit():
         return {"id": click.IntRange(1, 2**62)(subject)}
     folder, name = os.path.split(os.path.abspath(subject))
-    entry = os.path.join(os.path.realpath(folder), name)
-    return {"path": os.path.realpath(entry) if os.path.exists(entry) else entry}
+    return {"path": os.path.join(os.path.realpath(folder), name)}
 
 
 def _next_steps(reply: _Json) -> list[str]:

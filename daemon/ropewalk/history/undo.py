@@ -17,14 +17,17 @@ def steps_between(before: Version, after: Version) -> list[Step]:
     made = [Create(new.path, after.content, new.mode, link=after.link)] if new.exists else []
     if not (old.exists and new.exists) or old.link != new.link:
         return [*gone, *made]
-    steps: list[Step] = []
-    change = Delta(before.snapshot, after.snapshot).minimal_change()
-    if change or before.content.format != after.content.format:
-        result = before.content.changed(change, after.content.format)
-        steps.append(Rewrite.of(old.path, before.content, change, result))
+    rewrite = rewrite_between(old.path, before, after)
+    steps: list[Step] = [] if rewrite.is_idle else [rewrite]
     if old.mode != new.mode:
         steps.append(SetMode(old.path, old.mode, new.mode))
     return [*steps, Move(old.path, new.path)] if old.path != new.path else steps
+
+
+def rewrite_between(path: str, before: Version, after: Version) -> Rewrite:
+    """The step that changes one version's text into another's."""
+    delta = Delta(before.snapshot, after.snapshot)
+    return Rewrite(path, before.content, delta.minimal_change(), after.content, delta)
 
 
 def in_safe_order(steps: Sequence[Step], folders: tuple[str, ...]) -> list[Step]:

@@ -1,6 +1,6 @@
 """Which edits of one file an undo or a revert takes back."""
 
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Sequence
 from enum import Enum, auto
 from typing import NamedTuple
 
@@ -8,8 +8,9 @@ from ropewalk.edits.plan import HunkId
 from ropewalk.edits.refusal import Refusal
 from ropewalk.history.journal import Operation
 from ropewalk.history.timeline.commits import Commits, Standing
+from ropewalk.history.timeline.marks import NONE_SPARED, Spared
 from ropewalk.history.timeline.transition import EditId
-from ropewalk.history.timeline.weave import Run, TrackedEdit
+from ropewalk.history.timeline.weave import TrackedEdit
 from ropewalk.review.pending import FileReview, Scope, is_same_hunk, pending_edits, review_of
 from ropewalk.workspace.tracking.tracker import FileHistory
 
@@ -27,9 +28,11 @@ class Choice(NamedTuple):
     """Edits to flip, and lines of theirs to leave. `redoes` are the parts of undos taken back."""
 
     flips: set[TrackedEdit]
-    spared: Collection[Run] = ()
+    spared: Spared = NONE_SPARED
     remarks: frozenset[Remark] = frozenset()
     redoes: Sequence[HunkId] = ()
+    # The last operation that the person was shown, after which none is overwritten by force.
+    through: int | None = None
 
 
 Chooser = Callable[[FileHistory, Commits], Choice]
@@ -64,7 +67,7 @@ def of_operations(operations: Sequence[Operation], *, spare_committed: bool = Fa
                 remarks |= {remark} if remark else set()
         spared = commits.committed_lines(e for e in flips if e.applied and e in commits.uncommitted)
         remarks |= {Remark.SPARED if spare_committed else Remark.WAS_COMMITTED} if spared else set()
-        return Choice(flips, spared if spare_committed else (), frozenset(remarks), redoes)
+        return Choice(flips, spared if spare_committed else NONE_SPARED, frozenset(remarks), redoes)
 
     return choose
 
@@ -78,7 +81,8 @@ def awaiting_review(
         pending = pending_edits(history, commits, kept(history.file.id), scope)
         if not (review := review_of(history, commits, pending)):
             return Choice(set())
-        return Choice(set(edits_of_hunk(review, hunk) if hunk else review.edits), review.spared)
+        edits = review.edits if hunk is None else edits_of_hunk(review, hunk)
+        return Choice(set(edits), review.spared, through=scope.through)
 
     return choose
 

@@ -51,7 +51,6 @@ def plain_conflict(path: str, name: str, cause: str) -> Conflict:
 def overlap(
     history: FileHistory,
     file: FileState,
-    name: str,
     in_the_way: dict[TrackedEdit, set[TrackedEdit]],
     *,
     can_force: bool,
@@ -64,15 +63,17 @@ def overlap(
     rows = LineSet().plus(
         (low, max(high, low + 1)) for low, high in (weave.rows_of(e) for e in others if e.first)
     )
+    ids = sorted({str(edit.source.operation) for edit in blocked if edit.source.is_agent})
+    name, undo = file.name, f"Cannot undo change {ids[0]}" if len(ids) == 1 else "Cannot undo"
     whole_file = next((edit for edit in reversed(others) if edit.sets), None)
     if whole_file and not history.version.attributes.exists:
-        lines = [f"Cannot undo: {name} was deleted since by {who}."]
+        lines = [f"{undo}: {name} was deleted since by {who}."]
     elif whole_file and not whole_file.first:
         what = _FILE_CHANGES.get(whole_file.attribute or "", "replaced")
-        lines = [f"Cannot undo: {name} was {what} since by {who}."]
+        lines = [f"{undo}: {name} was {what} since by {who}."]
     else:
         place = describe(rows) if rows else "its text"
-        lines = [f"Cannot undo: in {name}, {place} changed since, by {who}."]
+        lines = [f"{undo}: in {name}, {place} changed since, by {who}."]
         if any(other in edit.followers and edit.added for edit in blocked for other in others):
             lines.append("There is a copy of those lines now, and either could be the original.")
     if not can_force:

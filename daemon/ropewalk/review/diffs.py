@@ -35,7 +35,7 @@ def hunk_headings(review: FileReview, step: StepRecord) -> StepRecord:
         while mark and mark.end < hunk.row:
             mark = next(marks, None)
         if mark and mark.first <= hunk.row + count_lines(hunk.new):
-            heading = " and ".join(dict.fromkeys(edit.source.agent for edit in mark.edits))
+            heading = mark.agents
             heading += f", changed since by {authors(mark.changed)}" if mark.changed else ""
             headings[hunk.row] = heading
     return replace(step, headings=headings)

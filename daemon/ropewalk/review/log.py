@@ -3,7 +3,8 @@
 import os
 from typing import Any
 
-from ropewalk.history.journal import Journal, Operation
+from ropewalk.history.journal import Journal, JournalStep, Operation
+from ropewalk.history.record import StepRecord
 
 _Json = dict[str, Any]
 
@@ -20,6 +21,17 @@ def runs(journal: Journal, folder: str, session: str | None, limit: int) -> list
     return [dict(zip(names, row, strict=True)) for row in journal.find.runs(folder, session, limit)]
 
 
+def file_entry(step: JournalStep | StepRecord, folder: str, added: int, removed: int) -> _Json:
+    """What a step did to a file, with its paths from a folder."""
+    return {
+        "path": os.path.relpath(step.path, folder),
+        "kind": step.kind,
+        "destination": step.destination and os.path.relpath(step.destination, folder),
+        "added": added,
+        "removed": removed,
+    }
+
+
 def _entry(operation: Operation, folder: str) -> _Json:
     steps, status = operation.steps[::-1], str(operation.state)
     if status == "done" and any(step.undone for step in steps):
@@ -27,14 +39,7 @@ def _entry(operation: Operation, folder: str) -> _Json:
     elif status == "done" and all(len(step.kept) == len(step.parts) for step in steps):
         status = "kept"
     files = [
-        {
-            "path": os.path.relpath(step.path, folder),
-            "kind": step.kind,
-            "destination": step.destination and os.path.relpath(step.destination, folder),
-            "added": step.added,
-            "removed": step.removed,
-            "unsaved": step.unsaved,
-        }
+        file_entry(step, folder, step.added, step.removed) | {"unsaved": step.unsaved}
         for step in steps
     ]
     author = operation.author

@@ -6,10 +6,16 @@ from typing import NamedTuple
 from xxhash import xxh32_hexdigest
 
 from ropewalk.history.timeline.commits import Commits
-from ropewalk.history.timeline.marks import Mark, find_marks, version_without, with_later_changes
+from ropewalk.history.timeline.marks import (
+    Mark,
+    Spared,
+    find_marks,
+    version_without,
+    with_later_changes,
+)
 from ropewalk.history.timeline.overlaps import obstacles
 from ropewalk.history.timeline.transition import EditId, Provenance, Version
-from ropewalk.history.timeline.weave import Run, TrackedEdit
+from ropewalk.history.timeline.weave import TrackedEdit
 from ropewalk.workspace.tracking.tracker import FileHistory
 
 
@@ -39,15 +45,20 @@ class ReviewHunk(NamedTuple):
     edits: list[TrackedEdit]
     changed: list[Provenance]
 
+    @property
+    def agents(self) -> str:
+        """All who made it."""
+        return " and ".join(dict.fromkeys(edit.source.agent for edit in self.edits))
+
 
 class FileReview(NamedTuple):
-    """`original` is the file without `edits`. `spared` are their lines that were committed."""
+    """`original` is the file without `edits`. `spared` holds what is committed of them."""
 
     current: Version
     original: Version
     hunks: list[ReviewHunk]
     edits: list[TrackedEdit]
-    spared: list[Run]
+    spared: Spared
 
     @property
     def path(self) -> str:

@@ -1,23 +1,26 @@
 """From the edits that were chosen in each file to one plan, or to the conflicts in its way."""
 
+import sys
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import NamedTuple
 
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.plan import Create, Delete, HunkId, Move, Step
 from ropewalk.history.timeline.commits import Commits
-from ropewalk.history.timeline.marks import find_marks, version_without
+from ropewalk.history.timeline.marks import NONE_SPARED, Spared, find_marks, version_without
 from ropewalk.history.timeline.observation import transition_between
 from ropewalk.history.timeline.overlaps import closure, obstacles
 from ropewalk.history.timeline.repeating import undo_beneath
 from ropewalk.history.timeline.transition import Transition, Version
-from ropewalk.history.timeline.weave import Run, TrackedEdit
+from ropewalk.history.timeline.weave import TrackedEdit
 from ropewalk.history.undo import in_safe_order, steps_between
 from ropewalk.review.choices import Choice
 from ropewalk.review.conflicts import Conflict, overlap, plain_conflict
 from ropewalk.workspace.tracking.recording import Place, Reversal
 from ropewalk.workspace.tracking.tracker import FileHistory
 from ropewalk_buffers import Delta
+
+_TAKEN = "exists again, and would be overwritten."
 
 
 class FileReversal(NamedTuple):
@@ -37,6 +40,8 @@ def reverse_file(
     timeline, current, flips = history.timeline, history.version, choice.flips
     if not (in_the_way := obstacles(timeline, flips)):
         return _flipping(history, choice, flips)
+    if any(edit.deletes_file and edit.applied for edit in in_the_way):
+        return plain_conflict(history.file.path, state.name, _TAKEN)
     whole = closure(timeline, flips)
     later = (whole or set()) - flips
     can_merge = later and not choice.spared and all(edit.applied for edit in flips | later)
@@ -45,9 +50,10 @@ def reverse_file(
         return FileReversal(history, merged[0], steps, _parts(choice, flips))
     since = min(in_the_way, key=lambda edit: edit.id).source
     can_force = not any(commits.came_from_git(edit, since) for edit in later)
-    if force and whole and can_force:
+    is_seen = all((edit.source.operation or 0) <= (choice.through or sys.maxsize) for edit in later)
+    if force and whole and can_force and is_seen:
         return _flipping(history, choice, whole)._replace(overwritten=later)
-    conflict = overlap(history, state, state.name, in_the_way, can_force=can_force)
+    conflict = overlap(history, state, in_the_way, can_force=can_force)
     return conflict if whole else conflict._replace(can_force=False)
 
 
@@ -64,8 +70,7 @@ def blocked_paths(
             path = step.destination if isinstance(step, Move) else step.path
             is_taken = path not in states or (states[path].exists and path not in freed)
             if is_taken or path in claimed:
-                cause = "exists again, and would be overwritten."
-                conflicts[each.history.file.id] = plain_conflict(path, name(path), cause)
+                conflicts[each.history.file.id] = plain_conflict(path, name(path), _TAKEN)
             claimed.add(path)
     return conflicts
 
@@ -91,11 +96,11 @@ def plan_of(reversals: Sequence[FileReversal], folders: tuple[str, ...]) -> Reve
 def _flipping(history: FileHistory, choice: Choice, flips: set[TrackedEdit]) -> FileReversal:
     timeline, current = history.timeline, history.version
 
-    def without(spared: Collection[Run]) -> Version:
+    def without(spared: Spared) -> Version:
         marks = find_marks(timeline, flips, spared)
         return version_without(timeline, current.snapshot, flips, marks, spared)
 
-    flipped = wanted = without(())
+    flipped = wanted = without(NONE_SPARED)
     if choice.spared:  # the committed lines are put back by a new edit
         wanted = without(choice.spared)
     rest = Delta(flipped.snapshot, wanted.snapshot) if choice.spared else None

@@ -1,5 +1,6 @@
 """Undo and revert, through the commit path."""
 
+import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Generic, NamedTuple, TypeVar
@@ -10,8 +11,10 @@ from ropewalk.edits.refusal import Refusal
 from ropewalk.history.diff_text import diff_text
 from ropewalk.history.journal import JournalStep, Operation, TrackedFile
 from ropewalk.history.timeline.commits import Commits
-from ropewalk.review.choices import Chooser, Remark, of_operations
+from ropewalk.review.choices import Chooser, Remark, awaiting_review, of_operations
 from ropewalk.review.conflicts import Conflict, ConflictRefusal, authors, plain_conflict
+from ropewalk.review.listing import list_reviews
+from ropewalk.review.pending import Scope
 from ropewalk.review.reversal import FileReversal, blocked_paths, plan_of, reverse_file
 from ropewalk.workspace.access import Location
 from ropewalk.workspace.commit.pipeline import Intent, Outcome, commit
@@ -25,6 +28,7 @@ _Answer = TypeVar("_Answer")
 
 _MOST_SHOWN_DIFF_BYTES = 8000
 _MOST_NAMED_FILES = 10
+_NO_TEXT = ("not_a_file", "binary_file", "too_large", "encoding")
 _REMARKS = {
     Remark.GONE: "Already gone from {}: discarded, stashed or removed by someone else.",
     Remark.FROM_GIT: "Already gone from {}: the text there now came from git, and was left alone.",
@@ -95,13 +99,19 @@ class Undoer(Generic[_Answer]):
                 return answer
             if Remark.SPARED in report.remarks:
                 spared = spared or answer
-            elif not told.get(key):
+            elif not spared and not told.get(key):
                 told.put(key, not self._options.preview)
                 return answer
         return spared
 
-    def files(self, files: Sequence[TrackedFile], chooser: Chooser) -> _Answer:
-        """Takes back what a chooser picks in each of some files."""
+    def listed(
+        self, files: Sequence[TrackedFile], scope: Scope, hunk: str | None = None
+    ) -> _Answer:
+        """Takes back what awaits review in some files; with `hunk`, only that."""
+        if len(files) > 1:  # a file that cannot be read has nothing listed, and is no conflict
+            listed = {each.path for each in list_reviews(self._workspace, files, scope).reviews}
+            files = [file for file in files if file.path in listed]
+        chooser = awaiting_review(self._workspace.tracker.store.kept, scope, hunk)
         steps = [s for file in files for s in self._workspace.journal.find.file_steps(file.id)]
         return self._undo(files, steps, chooser, [])[1]
 
@@ -151,7 +161,7 @@ class Undoer(Generic[_Answer]):
         intent = Intent(
             places | destinations,
             plan,
-            frozenset(destinations),
+            frozenset([*destinations, *filter(os.path.isdir, places)]),
             {f.path: name for f in readable if (name := encoding_to_read(f.attributes))},
             options.preview,
             options.validate_syntax,
@@ -161,15 +171,15 @@ class Undoer(Generic[_Answer]):
     def _places(
         self, files: Sequence[TrackedFile], conflicts: list[Conflict]
     ) -> tuple[dict[str, Location], list[TrackedFile]]:
-        """The places of the files that can be read. With `rest`, each other one is a conflict."""
+        """The places of the files that can be read. Each other one is a conflict."""
         places, readable = {}, []
         for file in files:
             try:
                 place = self._locate(file.path)
-                if self._options.rest:
+                if len(files) > 1:
                     self._workspace.tracker.read(file.path, file.attributes)
             except Refusal as refusal:
-                if not self._options.rest:
+                if not self._options.rest and refusal.code not in _NO_TEXT:
                     raise
                 conflicts.append(Conflict(file.path, refusal.problems[0]))
             else:

@@ -11,13 +11,13 @@ from ropewalk.history.journal import Operation, TrackedFile
 from ropewalk.history.record import StepRecord
 from ropewalk.review import listing
 from ropewalk.review import log as journal_log
-from ropewalk.review.choices import awaiting_review
 from ropewalk.review.diffs import hunk_headings, operation_records, review_records
 from ropewalk.review.pending import Scope
 from ropewalk.review.undo import Undoer, UndoOptions, named
 from ropewalk.tools.reverting import take_back
 from ropewalk.workspace.access import is_within
 from ropewalk.workspace.disk.repositories import repository_of
+from ropewalk.workspace.tracking.renames import follow_renames
 from ropewalk.workspace.workspace import Workspace
 
 _Json = dict[str, Any]
@@ -69,15 +69,13 @@ def diff(workspace: Workspace, selection: Selection) -> _Json:
     return {
         "ok": True,
         "diff": text.decode(errors="surrogateescape"),
-        "files": _totals(records, folder),
+        "files": [journal_log.file_entry(each, folder, *each.line_counts()) for each in records],
         "skipped": list(skipped.values()),
     }
 
 
 def keep(workspace: Workspace, selection: Selection) -> _Json:
     """Accepts what awaits review."""
-    if selection.id:
-        _operation(workspace, selection)
     scope = Scope(selection.session, selection.id)
     if not (paths := listing.keep(workspace, _files(workspace, selection), scope)):
         raise Refusal("nothing_to_keep", "Nothing awaits review there.")
@@ -93,8 +91,7 @@ def undo(workspace: Workspace, selection: Selection) -> _Json:
         if selection.id:
             return undoer.operations([_operation(workspace, selection)])
         if selection.path:
-            chooser = awaiting_review(workspace.tracker.store.kept, Scope(selection.session))
-            return undoer.files(_files(workspace, selection), chooser)
+            return undoer.listed(_files(workspace, selection), Scope(selection.session))
         ids = find.under(selection.folder, session=selection.session, in_force=True)
         if selection.session:
             return undoer.operations(find.operations(ids))
@@ -105,7 +102,15 @@ def undo(workspace: Workspace, selection: Selection) -> _Json:
 
 
 def _files(workspace: Workspace, selection: Selection) -> list[TrackedFile]:
-    return listing.files_under(workspace, [selection.path or selection.folder], selection.session)
+    """The files that may await review. A symlink's path means the link, and what it points to."""
+    if selection.id:
+        steps = _operation(workspace, selection).steps
+        found = map(workspace.tracker.store.by_id, dict.fromkeys(step.file for step in steps))
+        return follow_renames(workspace.tracker, filter(None, found))
+    path = selection.path or selection.folder
+    if not os.path.lexists(path) and not workspace.tracker.store.under(path):
+        raise Refusal("file_not_found", f"{path} does not exist, and has no history.")
+    return listing.files_under(workspace, [path, os.path.realpath(path)], selection.session)
 
 
 def _of_operation(
@@ -116,6 +121,9 @@ def _of_operation(
     inside = {r.path for r in records if is_within(r.destination or r.path, selection.folder)}
     secret = {path for path in inside if workspace.is_unreadable(path)}
     skipped = {path: f"{path} is secret, so its changes are not shown." for path in secret}
+    skipped |= {
+        r.path: f"{r.path} is outside this folder." for r in records if r.path not in inside
+    }
     return [each for each in records if each.path in inside - secret], skipped
 
 
@@ -135,15 +143,3 @@ def _operation(workspace: Workspace, selection: Selection) -> Operation:
     raise Refusal(
         "unknown_operation", f"There is no change {selection.id} under {selection.folder}."
     )
-
-
-def _totals(records: list[StepRecord], folder: str) -> list[_Json]:
-    return [
-        {
-            "path": os.path.relpath(each.path, folder),
-            "kind": each.kind,
-            "destination": each.destination and os.path.relpath(each.destination, folder),
-            **dict(zip(("added", "removed"), each.line_counts(), strict=True)),
-        }
-        for each in records
-    ]

@@ -18,7 +18,9 @@ from ropewalk.workspace.tracking.git import Repositories
 from ropewalk.workspace.workspace import Workspace
 
 _Json = dict[str, Any]
-_NOTHING_LEFT = "There is nothing left to undo there."
+_NOTHING_LEFT = (
+    "There is nothing left to undo there: it is already gone, committed, kept or undone."
+)
 
 
 def take_back(

@@ -7,7 +7,7 @@ from ropewalk.edits.refusal import Refusal
 from ropewalk.history.journal import TrackedFile
 from ropewalk.history.timeline.weave import TrackedEdit
 from ropewalk.review import listing
-from ropewalk.review.choices import awaiting_review, edits_of_hunk
+from ropewalk.review.choices import edits_of_hunk
 from ropewalk.review.conflicts import authors
 from ropewalk.review.pending import FileReview, Scope, listed_through
 from ropewalk.review.undo import UndoOptions
@@ -43,7 +43,7 @@ def describe_file(review: FileReview) -> _Json:
             "startLine": hunk.first,
             "endLine": hunk.end,
             "before": hunk.before[:_MOST_BEFORE_BYTES].decode(errors="replace"),
-            "agent": " and ".join(dict.fromkeys(edit.source.agent for edit in hunk.edits)),
+            "agent": hunk.agents,
             "session": hunk.edits[-1].source.session,
             "sessions": _sessions(hunk.edits),
             "time": hunk.edits[-1].source.time,
@@ -74,7 +74,7 @@ def keep(workspace: Workspace, subject: Subject) -> _Json:
     """Accepts changes, which only takes their marks away."""
 
     def choose(review: FileReview) -> list[TrackedEdit]:
-        return edits_of_hunk(review, subject.hunk) if subject.hunk else review.edits
+        return review.edits if subject.hunk is None else edits_of_hunk(review, subject.hunk)
 
     try:
         if listing.keep(workspace, _files(workspace, subject), subject.scope, choose):
@@ -87,14 +87,14 @@ def keep(workspace: Workspace, subject: Subject) -> _Json:
 def revert(workspace: Workspace, subject: Subject, options: UndoOptions, editor: str) -> _Json:
     """Takes back changes that await review."""
     files = _files(workspace, subject)
-    # A file that cannot be read now has nothing listed, so it must not refuse the others.
-    if len(files) > 1:
-        listed = listing.list_reviews(workspace, files, subject.scope).reviews
-        paths = {review.path for review in listed}
-        files = [file for file in files if file.path in paths]
-    chooser = awaiting_review(workspace.tracker.store.kept, subject.scope, subject.hunk)
     root = files[0].root if files else "/"
-    return take_back(workspace, lambda undoer: undoer.files(files, chooser), options, editor, root)
+    return take_back(
+        workspace,
+        lambda undoer: undoer.listed(files, subject.scope, subject.hunk),
+        options,
+        editor,
+        root,
+    )
 
 
 def _files(workspace: Workspace, subject: Subject) -> list[TrackedFile]:

@@ -117,8 +117,8 @@ class TimelineStore:
     def moved_between(self, file: int) -> list[str]:
         """The paths that operations have moved a file from and to."""
         rows = self._database.read(
-            f"SELECT path, destination FROM transitions t CROSS JOIN steps ON {_STEP_OF_TRANSITION} "
-            "WHERE t.file = ? AND destination NOT NULL",
+            f"SELECT path, destination FROM transitions t CROSS JOIN steps "
+            f"ON {_STEP_OF_TRANSITION} WHERE t.file = ? AND destination NOT NULL",
             (file,),
         )
         return [fsdecode(path) for row in rows for path in row]

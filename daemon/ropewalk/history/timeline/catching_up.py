@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from ropewalk.history.timeline.observation import Explanation, explain_text, observe
-from ropewalk.history.timeline.repeating import follow_moved_block
+from ropewalk.history.timeline.repeating import follow_line_endings, follow_moved_block
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import Transition, Version
 from ropewalk_buffers import Delta, Snapshot
@@ -18,6 +18,10 @@ def transitions_to(
 
     With `before`, a return to a known text means a version older than that one.
     """
+    is_new = found.attributes.exists and timeline.known(found.snapshot.fingerprint) is None
+    if is_new and (converted := follow_line_endings(timeline, current, found.snapshot)):
+        yield from converted[0]
+        current = converted[1]
     flips, delta = explained = explain_text(timeline, current, found, before)
     if delta and len(delta.hunks) > 1 and timeline.attributes.exists:
         if flips:

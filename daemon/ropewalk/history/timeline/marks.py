@@ -1,12 +1,17 @@
 """Where a file differs from what it would be without some of its edits."""
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
+from types import MappingProxyType
 from typing import NamedTuple
 
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import Version
 from ropewalk.history.timeline.weave import Run, TrackedEdit
 from ropewalk_buffers import Change, Snapshot, Splice
+
+# Runs that a flip must not treat as usual, each with the text to have in its place.
+Spared = Mapping[Run, bytes]
+NONE_SPARED: Spared = MappingProxyType({})
 
 
 class Mark(NamedTuple):
@@ -29,10 +34,10 @@ def with_later_changes(edits: Iterable[TrackedEdit]) -> set[TrackedEdit]:
 
 
 def find_marks(
-    timeline: Timeline, flips: Collection[TrackedEdit], spared: Collection[Run] = ()
+    timeline: Timeline, flips: Collection[TrackedEdit], spared: Spared = NONE_SPARED
 ) -> list[Mark]:
-    """The places that flipping edits would change. `spared` lines stay as they are."""
-    weave, spared = timeline.weave, set(spared)
+    """The places that flipping edits would change."""
+    weave = timeline.weave
     shown = {run for run in weave if not run.hidden}
     marks: list[Mark] = []
     row = offset = 0
@@ -46,15 +51,15 @@ def find_marks(
     with weave.flipped(flips):
         for run in weave:
             now = run in shown
-            then = now if run in spared else not run.hidden
-            if now and then:
+            then = spared.get(run, b"" if run.hidden else run.text)
+            if now and (then is run.text or (run in spared and then == bytes(run.text))):
                 if edits:
                     close()
-            elif run not in spared:
+            elif now or run not in spared:
                 if not edits:
                     first, start = row, offset
                 edits.update(edit for edit in (run.creator, *run.killers) if edit in flips)
-                earlier += [bytes(run.text)] if then else []
+                earlier.append(bytes(then))
             if now:
                 row, offset = row + run.lines, offset + len(run.text)
         if edits:
@@ -67,7 +72,7 @@ def version_without(
     current: Snapshot,
     flips: Collection[TrackedEdit],
     marks: Iterable[Mark],
-    spared: Collection[Run] = (),
+    spared: Spared = NONE_SPARED,
 ) -> Version:
     """The file with the edits flipped whose marks are given. It descends from `current`."""
     staying = {run.creator for run in spared if not run.hidden}

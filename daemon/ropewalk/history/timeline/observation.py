@@ -108,8 +108,6 @@ def _attribute_flips(timeline: Timeline, wanted: Attributes) -> set[TrackedEdit]
 def _disturbance(timeline: Timeline, first: int, end: int) -> int:
     """How many runs of earlier edits a hunk at these rows would remove or cut in two."""
     if first < end:
-        runs = timeline.weave.runs(first, end)
-        return sum(not run.hidden and not run.creator.sets for run in runs)
-    beside = timeline.weave.runs(max(first - 1, 0), end + 1)
-    owners = {run.creator for run in beside if not run.hidden}
+        return sum(not run.creator.sets for run in timeline.weave.visible_runs(first, end))
+    owners = {run.creator for run in timeline.weave.visible_runs(max(first - 1, 0), end + 1)}
     return int(len(owners) == 1 and not owners.pop().sets)

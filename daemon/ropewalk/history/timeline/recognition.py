@@ -12,12 +12,13 @@ from ropewalk.history.timeline.hunk_placement import WORD, slide_range
 from ropewalk.history.timeline.overlaps import closure
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.weave import Run, TrackedEdit
-from ropewalk_buffers import Delta, LineRegion, PositionMap, Snapshot, diff_lines
+from ropewalk_buffers import Delta, LineRegion, LineSet, PositionMap, Snapshot, diff_lines
 
 # Work is bounded. What is not recognised counts as a new change, which can only cause a conflict.
 _ROUNDS = 6
 _NEWEST, _OLDEST = 12, 4
-_MOST_TRIALS = 6000
+_MOST_TRIALS = 3000
+_MANY_HUNKS = 50
 
 
 class _Gain(NamedTuple):
@@ -34,8 +35,9 @@ def recognise(
     flips: set[TrackedEdit] = set()
     delta = Delta(current, target)
     try:
-        for _ in range(_ROUNDS):
-            if not (found := _Round(timeline, delta).best()):
+        for turn in range(_ROUNDS):
+            found = set() if turn else _whole_transition(timeline, delta)
+            if not (found := found or _Round(timeline, delta).best()):
                 break
             timeline.weave.flip(found)
             flips ^= found
@@ -43,6 +45,21 @@ def recognise(
         return flips, delta
     finally:
         timeline.weave.flip(flips)
+
+
+def _whole_transition(timeline: Timeline, delta: Delta) -> set[TrackedEdit]:
+    """The flips of a recent outside change, if its reverse explains most of a large diff."""
+    moments = reversed(timeline.moments.values()) if len(delta.hunks) > _MANY_HUNKS else ()
+    observed = (m for m in moments if not m.source.operation and len(m.touched) > _MANY_HUNKS)
+    for moment in islice(observed, _OLDEST):
+        flips = closure(timeline, moment.touched)
+        if not flips or any(e.sets or (e.applied and e.source.is_agent) for e in flips):
+            continue
+        with timeline.weave.flipped(flips):
+            rest = diff_lines(timeline.weave.text(), bytes(delta.new))
+        if 2 * _size(rest) < _size(delta.hunks):
+            return flips
+    return set()
 
 
 class _Round:
@@ -62,8 +79,15 @@ class _Round:
 
     def best(self) -> set[TrackedEdit]:
         """The flips that explain most of the diff, at places that do not meet."""
-        groups = (group for reach in self._reaches for group in self._candidates(reach))
-        trials = islice(dict.fromkeys(groups), _MOST_TRIALS)
+        edited, row = [], 0
+        for run in self._weave:
+            lines = 0 if run.hidden else run.lines
+            edited += [(row - 1, row + lines + 1)] if run.killers or not run.creator.sets else []
+            row += lines
+        near = LineSet().plus(edited)
+        reaches = [r for r in self._reaches if near.meets(r.old_start - 1, r.old_end + 1)]
+        groups = (group for reach in reaches for group in self._candidates(reach))
+        trials = dict.fromkeys(islice(groups, _MOST_TRIALS))
         gains = sorted(filter(None, map(self._try, trials)), key=lambda gain: -gain.lines)
         chosen: set[TrackedEdit] = set()
         taken: set[int] = set()

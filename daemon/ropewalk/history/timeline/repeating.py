@@ -1,7 +1,7 @@
 """Making edits again on other lines, so that they keep their owner and can still be undone.
 
-That is needed when someone moves a block with edits in it, and when an agent's edit is undone
-under another agent's later edit of the same line.
+That is needed when someone moves a block with edits in it or converts the line endings, and when
+an agent's edit is undone under another agent's later edit of the same line.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -9,17 +9,27 @@ from itertools import pairwise
 
 from msgspec.structs import replace
 
+from ropewalk.edits.resolve.endings import with_crlf
 from ropewalk.history.timeline.hunk_placement import WORD, place_hunks
 from ropewalk.history.timeline.line_edits import line_edits
 from ropewalk.history.timeline.marks import find_marks
-from ropewalk.history.timeline.overlaps import obstacles
+from ropewalk.history.timeline.overlaps import closure, obstacles
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import Attributes, LineEdit, Transition
 from ropewalk.history.timeline.weave import TrackedEdit
-from ropewalk_buffers import Change, Delta, Snapshot, count_lines, find_lines, split_lines
+from ropewalk_buffers import (
+    Change,
+    Delta,
+    Snapshot,
+    count_lines,
+    find_lines,
+    is_all_crlf,
+    split_lines,
+)
 
 # Each repeat is a version of its own, and costs a pass over the file.
 _MOST_REPEATS = 100
+_MOST_REPEATED_BYTES = 32 << 20
 
 
 def follow_moved_block(
@@ -38,6 +48,29 @@ def follow_moved_block(
             if row < delta.old.line_count or not delta.old.unterminated:
                 return _move(timeline, current, edits, (first, end), row)
     return None
+
+
+def follow_line_endings(
+    timeline: Timeline, current: Snapshot, found: Snapshot
+) -> tuple[list[Transition], Snapshot] | None:
+    """If all line endings were converted, the transitions that convert the agents' edits too."""
+    old, new = current.rope, found.rope
+    to_crlf = is_all_crlf(new) and old.newlines and not old.crlfs
+    if not (to_crlf or (is_all_crlf(old) and new.newlines and not new.crlfs)):
+        return None
+    applied = [e for e in timeline.edits.values() if e.applied and e.source.is_agent and not e.sets]
+    edits = sorted(closure(timeline, applied[-_MOST_REPEATS:]) or (), key=lambda edit: edit.id)
+    if len(edits) * len(old) > _MOST_REPEATED_BYTES:
+        return None
+    if not edits or any(edit.sets for edit in edits):
+        return None
+    plain = [
+        bytes(_flipped(timeline, current, edits[index:]).rope) for index in range(len(edits) + 1)
+    ]
+    texts = [Snapshot(with_crlf(t) if to_crlf else t.replace(b"\r\n", b"\n")) for t in plain]
+    whole = LineEdit(0, count_lines(plain[0]), [(0, len(plain[0]), bytes(texts[0].rope))])
+    first = Transition(timeline.attributes, texts[0].fingerprint, [whole], [e.id for e in edits])
+    return [first, *_repeats(timeline.attributes, edits, texts)], texts[-1]
 
 
 def undo_beneath(

@@ -67,6 +67,10 @@ class Timeline:
         numbers = reversed(self._by_fingerprint.get(fingerprint, ()))
         return next((number for number in numbers if before is None or number < before), None)
 
+    def first_known(self, fingerprint: str) -> int | None:
+        """The earliest version in which the file had a text."""
+        return next(iter(self._by_fingerprint.get(fingerprint, ())), None)
+
     def edits_of(self, operation: int) -> list[TrackedEdit]:
         """The applied edits that an agent's operation made."""
         return [edit for edit in self._by_operation.get(operation, ()) if edit.applied]

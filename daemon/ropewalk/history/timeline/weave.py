@@ -137,6 +137,8 @@ class Weave:
     def __init__(self) -> None:
         self.size = 0
         self._blocks = [_Block([])]
+        # The last block that was looked up, and its first row: the next look-up is usually there.
+        self._cursor = 0, 0
         self._end = Run(b"", TrackedEdit((0, 0), Provenance("", 0.0)), self._blocks[0])
         self._end.hidden = 1
         self._blocks[0].runs.append(self._end)
@@ -167,6 +169,10 @@ class Weave:
             run = run.next
         return found
 
+    def visible_runs(self, first: int, end: int) -> list[Run]:
+        """The runs that make up exactly these rows."""
+        return [run for run in self.runs(first, end) if not run.hidden]
+
     def rows_of(self, edit: TrackedEdit) -> tuple[int, int]:
         """The visible rows in the extent of an edit that has lines."""
         assert edit.first and edit.last
@@ -188,6 +194,8 @@ class Weave:
         for run in around:
             if run.hidden and (killer := run.killer) and not killer.added:
                 killer.followers.append(edit)
+        if place.block is not self._blocks[self._cursor[0]]:
+            self._cursor = 0, 0
         lines = 0
         for text in _new_texts(removed, change.splices):
             edit.added.append(self._insert(Run(text, edit, place.block), place))
@@ -202,6 +210,7 @@ class Weave:
 
     def flip(self, edits: Iterable[TrackedEdit]) -> None:
         """Switches applied edits off, and others on."""
+        self._cursor = 0, 0
         for edit in edits:
             edit.applied = not edit.applied
             step = 1 if edit.applied else -1
@@ -227,11 +236,15 @@ class Weave:
 
     def _at(self, row: int) -> Run:
         """The visible run that starts at a row, split off if need be; past the last, the end."""
-        starts = [0, *accumulate(map(_lines_of, self._blocks))]
-        if row >= starts[-1]:
-            return self._end
-        index = bisect_right(starts, row) - 1
-        row -= starts[index]
+        index, start = self._cursor
+        if not start <= row < start + self._blocks[index].lines:
+            starts = [0, *accumulate(map(_lines_of, self._blocks))]
+            if row >= starts[-1]:
+                return self._end
+            index = bisect_right(starts, row) - 1
+            start = starts[index]
+        self._cursor = index, start
+        row -= start
         for run in self._blocks[index].runs:
             if not run.hidden:
                 if row < run.lines:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import re
 import subprocess
 from collections.abc import Sequence
 from contextlib import ExitStack, suppress
@@ -10,16 +11,23 @@ from functools import cached_property, lru_cache
 from typing import IO, NamedTuple, cast
 
 from ropewalk.edits.content import MOST_FILE_BYTES
-from ropewalk.history.timeline.commits import Blob
+from ropewalk.history.timeline.blobs import Blob
 from ropewalk.history.timeline.transition import Provenance
 from ropewalk.workspace.disk.repositories import Checkout, checkouts, end_git, run_git, start_git
 
 _MOST_COMMITS = 5000
 _SECONDS = 30
-# The log's words for a commit of the person's own work, unlike a merge, a pick or a rebase.
-_COMMITTED_HERE = (b"commit:", b"commit (amend):", b"commit (initial):")
-# What a commit still has in common with itself after a rebase.
-_AUTHORSHIP = "%at %ae %s"
+# The log's words for a commit of the work tree, unlike a clean merge, pick or rebase.
+_COMMITTED_HERE = (
+    b"commit:",
+    b"commit (amend):",
+    b"commit (initial):",
+    b"commit (merge):",
+    b"commit (cherry-pick):",
+    b"rebase (continue):",
+)
+# Its words for a commit that a rebase made of others.
+_REBASED = re.compile(rb"(?:rebase|pull)[^:]*\((?:pick|reword|edit|fixup|squash|continue)\):")
 
 
 class _Move(NamedTuple):
@@ -28,7 +36,6 @@ class _Move(NamedTuple):
     commit: str
     time: int
     action: bytes
-    authorship: bytes
 
 
 def reflog_position(path: str) -> int | None:
@@ -66,6 +73,7 @@ class Repository:
         self._cleanup = cleanup
         self._readers: dict[str, subprocess.Popen[bytes]] = {}
         self._counts: dict[int | None, int | None] = {}
+        self._converted: dict[str, bool] = {}
         self._renames: dict[str, dict[str, str]] = {}
 
     def has_moved_since(self, source: Provenance) -> bool:
@@ -79,11 +87,13 @@ class Repository:
 
     def commits_since(self, source: Provenance) -> Sequence[tuple[str, str]]:
         moves = self._moves[: self._moves_since(source)] if self.has_moved_since(source) else []
+        made = [move.commit for move in moves if move.action.startswith(_COMMITTED_HERE)]
+        rebased = [move.commit for move in moves if _REBASED.match(move.action)]
         return [
-            (move.commit, twin)
-            for move in moves
-            if move.action.startswith(_COMMITTED_HERE)
-            for twin in self._ancestors.get(move.authorship, ())
+            (commit, form)
+            for commit in made
+            for form in ([commit] if commit in self._ancestors else rebased)
+            if form in self._ancestors
         ]
 
     def blob(self, commit: str | None, paths: Sequence[str]) -> Blob | None:
@@ -110,6 +120,12 @@ class Repository:
     def is_executable(self, commit: str, blob: Blob) -> bool:
         return self._listed(commit, blob.path)[:1] == [b"100755"]
 
+    def is_converted(self, path: str) -> bool:
+        if path not in self._converted:
+            output = self._run("check-attr", "-z", "filter", "working-tree-encoding", "--", path)
+            self._converted[path] = not set(output.split(b"\0")[2::3]) <= {b"unspecified", b"unset"}
+        return self._converted[path]
+
     def renamed(self, path: str, since: Provenance) -> str | None:
         """Where a file went, if the index has it under another name than HEAD had it then."""
         if not (commit := self.head_when(since)):
@@ -124,19 +140,16 @@ class Repository:
     @cached_property
     def _moves(self) -> list[_Move]:
         """What HEAD did, newest first. Without a log of it, each commit counts as made here."""
-        logged = self._log("-g", "--date=unix", f"--format=%H%x00%gd%x00%gs%x00{_AUTHORSHIP}")
-        rows = logged or self._log(f"--format=%H%x00%ct%x00commit:%x00{_AUTHORSHIP}")
+        logged = self._log("-g", "--date=unix", "--format=%H%x00%gd%x00%gs")
+        rows = logged or self._log("--format=%H%x00%ct%x00commit:")
         return [
-            _Move(commit.decode(), int(when.strip(b"HEAD@{}")), action, authorship)
-            for commit, when, action, authorship in rows
+            _Move(commit.decode(), int(when.strip(b"HEAD@{}")), action)
+            for commit, when, action in rows
         ]
 
     @cached_property
-    def _ancestors(self) -> dict[bytes, list[str]]:
-        found: dict[bytes, list[str]] = {}
-        for commit, authorship in self._log(f"--format=%H%x00{_AUTHORSHIP}"):
-            found.setdefault(authorship, []).append(commit.decode())
-        return found
+    def _ancestors(self) -> set[str]:
+        return {commit.decode() for (commit,) in self._log("--format=%H")}
 
     def _moves_since(self, source: Provenance) -> int:
         if source.reflog not in self._counts:

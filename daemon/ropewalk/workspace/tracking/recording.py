@@ -13,10 +13,10 @@ from ropewalk.history.journal import Addition, JournalStep, TimelineStore
 from ropewalk.history.timeline.observation import transition_between
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import Provenance, Transition, Version
+from ropewalk.history.undo import rewrite_between
 from ropewalk.workspace.sessions import Caller
 from ropewalk.workspace.tracking.git import reflog_position
 from ropewalk.workspace.tracking.tracker import Tracker, check_size, version_at
-from ropewalk_buffers import Delta
 
 
 class Place(NamedTuple):
@@ -89,9 +89,7 @@ def recorded_step(store: TimelineStore, step: JournalStep) -> Step | None:
         return Create(record.path, after.content, record.modes[1], link=record.link)
     if record.kind == "delete":
         return Delete(record.path, before.content, record.modes[0], record.link)
-    change = Delta(before.snapshot, after.snapshot).minimal_change()
-    result = before.content.changed(change, after.content.format)
-    return Rewrite.of(record.path, before.content, change, result)
+    return rewrite_between(record.path, before, after)
 
 
 def _at(source: Provenance, position: int, transition: Transition) -> Provenance:

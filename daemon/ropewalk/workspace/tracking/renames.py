@@ -8,10 +8,11 @@ from contextlib import suppress
 from ropewalk.edits.refusal import Refusal
 from ropewalk.history.journal import TrackedFile
 from ropewalk.history.timeline.observation import LEAST_SIMILARITY
-from ropewalk.history.timeline.transition import Provenance
+from ropewalk.history.timeline.timeline import Timeline
+from ropewalk.history.timeline.transition import Provenance, Version
 from ropewalk.workspace.index.listing import walk_without_git
 from ropewalk.workspace.tracking.git import Repositories
-from ropewalk.workspace.tracking.tracker import Tracker, version_at
+from ropewalk.workspace.tracking.tracker import Tracker, inode_of, version_at
 from ropewalk_buffers import similarity
 
 _WALK_SECONDS = 10.0
@@ -49,9 +50,14 @@ def _is_missing(file: TrackedFile) -> bool:
 
 def _may_have_moved(tracker: Tracker, file: TrackedFile) -> bool:
     if file.attributes.exists:
-        return _is_missing(file)
+        return inode_of(file.path) != file.inode or _is_missing(file)
     # A file that git took away may come back under another of its names.
     return _is_missing(file) and any(map(os.path.lexists, tracker.store.moved_between(file.id)))
+
+
+def _resembles(timeline: Timeline, text: bytes, found: Version) -> bool:
+    is_known = timeline.known(found.snapshot.fingerprint) is not None
+    return is_known or similarity(text, bytes(found.snapshot.rope)) >= LEAST_SIMILARITY
 
 
 class _Search:
@@ -67,12 +73,17 @@ class _Search:
         with suppress(Refusal, OSError):
             with tracker.locks.holding([file.path]):
                 latest = tracker.store.by_id(file.id) or file
-                if latest.path != file.path or not _is_missing(latest):
+                state = tracker.read(file.path, file.attributes)
+                # An editor with unsaved text still has the file under its old name.
+                if latest.path != file.path or state.unsaved:
                     return latest
-                if tracker.read(file.path, file.attributes).unsaved:
-                    return latest  # an editor still has it under its old name
+                here = version_at(file.path, state)
+                if here.attributes.exists and here.snapshot.fingerprint == latest.fingerprint:
+                    return latest
                 timeline = tracker.timeline(latest)
                 paths, text = timeline.paths, timeline.weave.text()
+                if here.attributes.exists and _resembles(timeline, text, here):
+                    return latest
             for path, exact in self._candidates(latest, paths[1:], len(text)):
                 with suppress(Refusal, OSError):
                     if moved := self._move(latest, path, text, exact=exact):
@@ -83,14 +94,16 @@ class _Search:
         self, file: TrackedFile, earlier_paths: Sequence[str], size: int
     ) -> Iterator[tuple[str, bool]]:
         """Paths that the file may have now, and for each whether its text must be unchanged."""
-        yield from ((path, False) for path in earlier_paths if os.path.lexists(path))
+        is_missing = _is_missing(file)
+        yield from ((path, False) for path in earlier_paths if is_missing and os.path.lexists(path))
         if not file.attributes.exists:
             return
         repository = self._repositories.of(file.path)
         since = Provenance("", file.time, reflog=file.reflog)
         if repository and (renamed := repository.renamed(file.path, since)):
             yield renamed, False
-        if not size:  # an inode's number is soon used again, and empty files are all alike
+        # With another file at its path, its inode may be a backup's. Empty files are all alike.
+        if not is_missing or not size:
             return
         listing = self._listing(file.root)
         yield from ((path, False) for path, each in listing.items() if each.st_ino == file.inode)
@@ -117,16 +130,14 @@ class _Search:
         tracker = self._tracker
         with tracker.locks.holding([file.path, path]):
             latest, occupant = tracker.store.by_id(file.id), tracker.store.at(path)
-            if not latest or latest.number != file.number or not _is_missing(latest):
+            if not latest or latest.number != file.number:
                 return latest
             if occupant and occupant.attributes.exists:
                 return None
             state = tracker.read(path, file.attributes)
             found = version_at(path, state)
-            now = bytes(found.snapshot.rope)
-            is_known = tracker.timeline(latest).known(found.snapshot.fingerprint) is not None
-            is_like = not exact and (is_known or similarity(text, now) >= LEAST_SIMILARITY)
-            if not found.attributes.exists or not (now == text or is_like):
+            is_like = not exact and _resembles(tracker.timeline(latest), text, found)
+            if not found.attributes.exists or not (is_like or found.snapshot.rope.holds(text)):
                 return None
             moved = tracker.observe(latest, found, state)
             tracker.note_inode(moved)

@@ -107,6 +107,8 @@ class Tracker:
         if os.path.islink(path):
             link = Location(path, real_path(path), path)
             return self._opener.respell(self._opener.probe(self._session, link), link).state
+        if os.path.isdir(path):  # then the file is gone
+            return self._opener.probe(self._session, Location(path, path, path)).state
         where, encoding = Location(path, path, path), encoding_to_read(like)
         return self._opener.open(self._session, where, encoding=encoding, syncing=False).state
 

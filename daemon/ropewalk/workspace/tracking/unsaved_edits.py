@@ -1,5 +1,6 @@
 """What became of agents' edits that went into a buffer and not to the disk."""
 
+import os
 import sqlite3
 from contextlib import suppress
 
@@ -10,6 +11,7 @@ from ropewalk.history.timeline.commits import Commits, Standing
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.workspace.editors.open_buffers import OpenBuffers
 from ropewalk.workspace.sessions import Sessions
+from ropewalk.workspace.tracking.renames import follow_renames
 from ropewalk.workspace.tracking.tracker import Tracker, version_at
 from ropewalk_buffers import Snapshot
 
@@ -32,6 +34,8 @@ class UnsavedEdits:
         """Looks at the files whose unsaved text was dropped or restored, and tells their agents."""
         due = self._buffers.unsettled
         for path in list(due):
+            self._follow_rename(path)
+        for path in list(due):
             with suppress(Refusal), self._tracker.locks.holding([path], patience=_PATIENCE_SECONDS):
                 if not (event := due.get(path)):
                     continue
@@ -39,6 +43,15 @@ class UnsavedEdits:
                     self._settle(path, dropped=event.dropped)
                 if due.get(path) is event:
                     del due[path]
+
+    def _follow_rename(self, path: str) -> None:
+        """An editor renames a file by closing its buffer, and opening one with the same text."""
+        due = self._buffers.unsettled
+        with suppress(sqlite3.Error):
+            if not os.path.lexists(path) and (file := self._tracker.store.at(path)):
+                (moved,) = follow_renames(self._tracker, [file])
+                if moved.path != path and (event := due.pop(path, None)):
+                    due[moved.path] = event
 
     def _settle(self, path: str, *, dropped: bool) -> None:
         tracker, write = self._tracker, self._journal.write

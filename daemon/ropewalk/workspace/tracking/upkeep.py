@@ -45,12 +45,14 @@ class Upkeep:
         folder = os.path.dirname(path)
         if folder in self._watcher:
             return
-        folders = [folder, *(each for each in ancestors(path) if is_within(each, root))]
+        self._watcher.add([folder, *(each for each in ancestors(path) if is_within(each, root))])
+        self._watch_head(path)
+
+    def _watch_head(self, path: str) -> None:
         if checkout := next(checkouts(path), None):
             logs = os.path.dirname(checkout.reflog)
             self._tops |= dict.fromkeys([checkout.reflog, logs], checkout.top)
-            folders += [logs, checkout.git_folder]
-        self._watcher.add(folders)
+            self._watcher.add([logs, checkout.git_folder])
 
     def prune(self) -> None:
         """Drops history that is too old, or that is past its project's size."""
@@ -74,6 +76,9 @@ class Upkeep:
         self._unsaved.settle()
         if self._journal.retention.is_due:
             self.prune()
+        for path in paths:
+            if os.path.basename(path) == ".git" or path in self._watcher:
+                self._watch_head(os.path.join(path.removesuffix("/.git"), "file"))  # it may be new
         store = self._tracker.store
         files = list({file.id: file for path in paths for file in store.under(path)}.values())
         changed = list(self._catch_up(files)) if files else []
