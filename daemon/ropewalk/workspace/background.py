@@ -14,7 +14,7 @@ _MOST_WAITING = 64
 _MOMENT_SECONDS = 0.022
 
 
-def beside(work: Callable[[], object]) -> Future[object]:
+def run_in_parallel(work: Callable[[], object]) -> Future[object]:
     """Runs work in parallel with the caller. Without this, a large edit takes a quarter longer.
 
     Blocks until the worker starts; otherwise the caller keeps the GIL and delays it.
@@ -31,7 +31,7 @@ def beside(work: Callable[[], object]) -> Future[object]:
     return future
 
 
-def soon(work: Callable[[], object]) -> None:
+def run_later(work: Callable[[], object]) -> None:
     """Runs clean-up after the answer is sent, and a tick of the file system's clock has passed.
 
     Done within the call, it would add up to a third to a large edit.

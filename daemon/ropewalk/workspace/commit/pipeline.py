@@ -16,7 +16,7 @@ from ropewalk.edits.refusal import Refusal
 from ropewalk.history.journal import Addition, Author, Entry
 from ropewalk.history.record import StepRecord, record
 from ropewalk.workspace.access import Access, Location
-from ropewalk.workspace.background import beside
+from ropewalk.workspace.background import run_in_parallel
 from ropewalk.workspace.commit.apply import Applier, check_folder_is_real
 from ropewalk.workspace.commit.buffer_edits import SaveStatus
 from ropewalk.workspace.commit.guard import guard
@@ -190,7 +190,7 @@ def _land(workspace: Workspace, caller: Caller, outcome: Outcome, *, checked: bo
     )
     results = [step.after.snapshot for step in plan.steps if isinstance(step, Rewrite | Create)]
     hashing = [
-        beside(partial(getattr, result, "digest"))
+        run_in_parallel(partial(getattr, result, "digest"))
         for result in results
         if len(result.rope) > _HASH_BESIDE_BYTES and caller.shows_revisions
     ]

@@ -13,7 +13,7 @@ from rapidfuzz.distance import Prefix
 from xxhash import xxh64_hexdigest
 
 from ropewalk.edits.refusal import Refusal
-from ropewalk.workspace.background import beside, soon
+from ropewalk.workspace.background import run_in_parallel, run_later
 from ropewalk.workspace.disk.cache import stamp
 from ropewalk.workspace.disk.folders import sync_folder
 from ropewalk.workspace.disk.metadata import copy_metadata, inherit_metadata
@@ -90,7 +90,7 @@ class AtomicWrite:
     def start_flush(self) -> None:
         """Has a thread bring what was staged to the disk, so that several files flush at once."""
         while self._unflushed:
-            self._flushes.append(beside(partial(_sync_and_close, self._unflushed.pop())))
+            self._flushes.append(run_in_parallel(partial(_sync_and_close, self._unflushed.pop())))
 
     def wait(self) -> None:
         """Returns once what was staged is safely on the disk."""
@@ -200,7 +200,7 @@ class AtomicWrite:
         try:
             os.rename(self._stem + _NEW, self._path)
         finally:
-            soon(partial(os.close, old))
+            run_later(partial(os.close, old))
 
     def _move_by_copy(self, source: str, verify: Callable[[], None]) -> None:
         status = os.lstat(source)

@@ -12,7 +12,7 @@ from typing import NamedTuple
 
 from ropewalk.edits.content import MOST_FILE_BYTES, Content
 from ropewalk.edits.refusal import Refusal
-from ropewalk.workspace.background import soon
+from ropewalk.workspace.background import run_later
 from ropewalk.workspace.lru import Lru
 from ropewalk_buffers import UTF8, Snapshot, decode
 
@@ -117,7 +117,7 @@ class DiskCache:
         """Caches our own write. A large file is verified in the background, off the next call."""
         self.adopt(path, encoding, DiskFile(content, os.stat(path)))
         if len(content.snapshot.rope) > _PIECE:
-            soon(partial(self._settle, path, encoding))
+            run_later(partial(self._settle, path, encoding))
 
     def _settle(self, path: str, encoding: str) -> None:
         known, now, status = self._files.get((path, encoding)), time.time_ns(), os.stat(path)
