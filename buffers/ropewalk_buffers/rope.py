@@ -22,6 +22,7 @@ _FANOUT = 32
 _LEAF_SIZE = 8192
 _NEAR = 12
 _BLOCK_SIZE = 1 << 20
+_MOST_STARTS = 8192
 
 
 class _Leaf:
@@ -133,12 +134,14 @@ def _collect(node: _Branch, start: int, end: int, pieces: list[bytes]) -> None:
 class Rope:
     """Immutable bytes with logarithmic edits and line look-ups. Lines count from 0, end at LF."""
 
-    __slots__ = ("_flat", "_leaf_size", "_root")
+    __slots__ = ("_flat", "_leaf_size", "_root", "_starts")
 
     def __init__(self, data: bytes = b"", leaf_size: int = _LEAF_SIZE) -> None:
         self._leaf_size = leaf_size
         self._root = _root(_group(_leaves(data, leaf_size), 1))
         self._flat: bytes | None = None
+        # The line starts found so far, since each stage of an edit asks for the same few.
+        self._starts: dict[int, int] | None = None
         _FLAT_COPIES.keep(self, data)
 
     def __len__(self) -> int:
@@ -237,6 +240,15 @@ class Rope:
 
     def line_start(self, line: int) -> int:
         """The offset at which a line starts; the text's length for any line past the last."""
+        if (starts := self._starts) is None:
+            return self._find_line_start(line)
+        if (start := starts.get(line)) is None:
+            start = self._find_line_start(line)
+            if len(starts) < _MOST_STARTS:
+                starts[line] = start
+        return start
+
+    def _find_line_start(self, line: int) -> int:
         node: Any = self._root
         if line <= 0:
             return 0
@@ -284,7 +296,7 @@ class Rope:
         rope = Rope.__new__(Rope)
         rope._leaf_size = self._leaf_size
         rope._root = _root(_swap(self._root, low, high, _leaves(data, self._leaf_size)))
-        rope._flat = None
+        rope._flat = rope._starts = None
         return rope
 
     def _leaf_at(self, offset: int) -> tuple[int, int]:
@@ -299,7 +311,7 @@ class Rope:
 
 
 class _FlatCopies:
-    """Lets the ropes in use keep a flat copy, for searching and writing, within one budget."""
+    """Lets the ropes in use keep a flat copy and their line starts, within one budget."""
 
     BYTES = 24 << 20
     ROPES = 16
@@ -313,12 +325,12 @@ class _FlatCopies:
         if len(flat) > self.BYTES:
             return
         with self._lock:
-            rope._flat = flat
+            rope._flat, rope._starts = flat, {}
             self._ropes.append(rope)
             self._bytes += len(flat)
             while self._bytes > self.BYTES or len(self._ropes) > self.ROPES:
                 oldest = self._ropes.popleft()
-                oldest._flat = None
+                oldest._flat = oldest._starts = None
                 self._bytes -= len(oldest)
 
 

@@ -6,14 +6,13 @@ No file system lists the links to a file, so this looks where they are likely to
 import os
 import time
 from collections import deque
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from itertools import takewhile
 from typing import NamedTuple
 
 from ropewalk.workspace.access import sensitive
 from ropewalk.workspace.disk.cache import is_settled, stamp
-from ropewalk.workspace.disk.paths import ancestors, is_within
+from ropewalk.workspace.disk.paths import is_within
 from ropewalk.workspace.lru import Lru
 
 # Every edit changes its folder. One with many entries is listed again only after a while.
@@ -74,16 +73,19 @@ class Aliases:
 
     def _look_around(self, path: str) -> tuple[list[tuple[str, str]], list[str]]:
         """Sensitive symlinks, with their targets, and files: above a path, and in ~."""
-        above = takewhile(lambda f: any(is_within(f, r) for r in self._roots), ancestors(path))
-        listings = []
-        for folder in {*above, *self._roots, self._cache.user_home}:
+        folders, listings = {*self._roots, self._cache.user_home}, []
+        for root in self._roots:
+            folder = path
+            while (folder := folder.rpartition("/")[0]) != root and is_within(folder, root):
+                folders.add(folder)
+        for folder in folders:
             if folder not in self._listings:
-                self._listings[folder] = list(self._listings_under(folder))
+                self._listings[folder] = self._listings_under(folder)
             listings += self._listings[folder]
         symlinks = [(link, os.path.realpath(link)) for each in listings for link in each.symlinks]
         return symlinks, [file for each in listings for file in each.files]
 
-    def _listings_under(self, folder: str, depth: int = _SETTINGS_DEPTH) -> Iterator[_Listing]:
+    def _listings_under(self, folder: str, depth: int = _SETTINGS_DEPTH) -> list[_Listing]:
         """The listing of a folder, and those of the settings folders in it."""
         try:
             now, status = time.time_ns(), os.stat(folder)
@@ -92,10 +94,11 @@ class Aliases:
                 listing = _list(folder, status, now)
                 self._cache.listings.put(folder, listing)
         except OSError:
-            return
-        yield listing
+            return []
+        found = [listing]
         for inner in listing.folders if depth else ():
-            yield from self._listings_under(inner, depth - 1)
+            found += self._listings_under(inner, depth - 1)
+        return found
 
     def _hard_links(self, root: str, status: os.stat_result) -> list[str]:
         if index := self._cache.indexes.get(root):

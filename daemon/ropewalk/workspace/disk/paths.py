@@ -41,11 +41,13 @@ def is_real(path: str) -> bool:
     so_far, parts = "", path.split("/")[1:]
     if path != "/" and not {"", ".", ".."}.isdisjoint(parts):
         return False
-    with suppress(FileNotFoundError):
-        for part in parts:
-            so_far += f"/{part}"
+    for part in parts:
+        so_far += f"/{part}"
+        try:
             if stat.S_ISLNK(os.lstat(so_far).st_mode):
                 return False
+        except FileNotFoundError:
+            break
     return True
 
 

@@ -12,6 +12,7 @@ from ropewalk.workspace.settings import SettingsFile
 PREFIX = ".ropewalk-"
 # A glob for our temporary files, which a project's own `.ropewalk-notes` does not match.
 TEMPORARY_NAMES = f"{PREFIX}{'[0-9a-f]' * 16}-*"
+_ABSENT = f"{PREFIX}probe-{os.urandom(8).hex()}"
 
 
 class StagingArea:
@@ -60,12 +61,11 @@ def _git_folders(path: str) -> Iterator[str]:
 
 def _can_rename(source: str, target: str) -> bool:
     """Whether this user can make a file in one folder and rename it into another."""
-    absent = f"{PREFIX}probe-{os.urandom(8).hex()}"
     try:
         if os.stat(source).st_dev == os.stat(target).st_dev and os.access(source, os.W_OK):
             # Bind mounts share a device. Linux compares mounts before it looks for the file, so
             # renaming a file that does not exist tells them apart and changes nothing.
-            os.replace(os.path.join(source, absent), os.path.join(target, absent))
+            os.replace(f"{source}/{_ABSENT}", f"{target}/{_ABSENT}")
     except OSError as error:
         return error.errno == errno.ENOENT and error.filename2 is not None
     return False
