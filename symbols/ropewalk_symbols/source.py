@@ -23,6 +23,8 @@ from ropewalk_symbols.values import (
 _log = logging.getLogger(__name__)
 # The CPU time that an edit has used to find its place in a snapshot. Its later steps get the rest.
 _SPENT: WeakKeyDictionary[Snapshot, float] = WeakKeyDictionary()
+# Fetching a large outline from its worker again would take longer than showing it.
+_LAST_OUTLINE: dict[tuple[str, bool, int], list[Declaration]] = {}
 
 
 def start_worker() -> None:
@@ -43,9 +45,13 @@ class Source:
 
     def outline(self) -> list[Declaration]:
         """Every declaration, in document order; SymbolError if the text cannot be read."""
-        found: list[Declaration] = self._ask_or_refuse("outline")
-        _SPENT.pop(self._snapshot, 0)
-        return found
+        key = self._path, self._scan_only, self._snapshot.serial
+        if (found := _LAST_OUTLINE.get(key)) is None:
+            found = self._ask_or_refuse("outline")
+            _SPENT.pop(self._snapshot, 0)
+            _LAST_OUTLINE.clear()
+            _LAST_OUTLINE[key] = found
+        return list(found)
 
     def find(self, selector: str, kind: str | None = None) -> Declaration:
         """The one declaration that a selector means; SymbolError otherwise."""
