@@ -67,7 +67,7 @@ def serve_mcp(client: Client) -> None:
         on_call_tool=call_tool,
     )
 
-    # The SDK's tracing, to which nothing in this process listens, adds a tenth to a read.
+    # The SDK's tracing runs for every call, and nothing in this process listens to it.
     server.middleware.clear()
 
     async def run() -> None:

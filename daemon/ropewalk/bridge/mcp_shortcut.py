@@ -1,8 +1,8 @@
 """Answering an ordinary tool call without the MCP SDK.
 
-The SDK validates each call twice and passes it through five tasks, which takes longer than a read
-does, and a fifth of a small edit. It still has the handshake, the first call, and every message
-that is not exactly of the form below.
+The SDK validates each call twice and passes it through five tasks, which doubles what this
+process spends on one. It still has the handshake, the first call, and every message that is not
+exactly of the form below.
 """
 
 import asyncio
