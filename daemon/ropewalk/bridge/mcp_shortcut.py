@@ -1,6 +1,6 @@
 """Answering an ordinary tool call without the MCP SDK.
 
-The SDK validates each call twice and passes it through five tasks, which doubles what this
+The SDK validates each call twice and passes it through five tasks, which nearly doubles what this
 process spends on one. It still has the handshake, the first call, and every message that is not
 exactly of the form below.
 """
