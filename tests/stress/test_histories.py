@@ -111,13 +111,16 @@ class History:
             head = self.heads[self.branch][change.file]
             mine = model.successors(change, self.files[change.file])
             committed = set(model.successors(change, head))
-            mine = [x for x in mine if not any(x in each.ancestors for each in committed)]
+            earlier = [line for each in committed for line in each.ancestors]
+            committed.update(model.successors(change, earlier))
             lines = [x for x in mine if x not in committed and committed.isdisjoint(x.ancestors)]
             if lines and not change.kept:
                 yield change, lines
 
     def check_listing(self):
         found = listed(self.editor, self.root)
+        for change in self.changes:  # git may have brought back what was undone
+            change.undone = change.undone and not model.successors(change, self.files[change.file])
         pending = list(self.pending())
         for index, name in enumerate(self.names):
             lines = self.files[index]

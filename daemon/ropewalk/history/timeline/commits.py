@@ -204,7 +204,10 @@ class Commits:
         number = timeline.first_known(text.fingerprint)
         if not number or timeline.moments[number].source.operation:
             return set()
-        return {e for e in self._relevant if e not in self._flips_to(number) and not e.sets}
+        since = self._flips_to(number)
+        if since.intersection(timeline.moments[number].touched):  # as `stash pop` takes it back
+            return set()
+        return {edit for edit in self._relevant if edit not in since and not edit.sets}
 
     def _lacks_removal(self, commit: str | None, edit: TrackedEdit, may_be_held: bool) -> bool:
         blobs = self._blobs

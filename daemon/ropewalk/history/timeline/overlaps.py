@@ -1,5 +1,6 @@
 """Which other edits are in the way of switching an edit off or on."""
 
+import sys
 from collections.abc import Iterable, Iterator
 from itertools import dropwhile
 
@@ -18,12 +19,19 @@ def obstacles(
     return {edit: others for edit, others in found.items() if others}
 
 
-def closure(timeline: Timeline, flips: Iterable[TrackedEdit]) -> set[TrackedEdit] | None:
-    """The edits with all that must be flipped with them; None if they contradict each other."""
+def closure(
+    timeline: Timeline, flips: Iterable[TrackedEdit], most: int = sys.maxsize
+) -> set[TrackedEdit] | None:
+    """The edits with all that must be flipped with them.
+
+    None if they contradict each other, or are more than `most`.
+    """
     done: set[TrackedEdit] = set()
     due = set(flips)
     try:
         while due:
+            if len(done) + len(due) > most:
+                return None
             timeline.weave.flip(due)
             done |= due
             latest, due = due, set()

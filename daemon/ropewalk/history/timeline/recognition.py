@@ -5,19 +5,28 @@ A return to a whole known version is found by its fingerprint. This finds the re
 """
 
 from collections.abc import Iterator
-from itertools import islice
+from itertools import islice, takewhile
 from typing import NamedTuple
 
 from ropewalk.history.timeline.hunk_placement import WORD, slide_range
 from ropewalk.history.timeline.overlaps import closure
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.weave import Run, TrackedEdit
-from ropewalk_buffers import Delta, LineRegion, LineSet, PositionMap, Snapshot, diff_lines
+from ropewalk_buffers import (
+    Delta,
+    LineRegion,
+    LineSet,
+    PositionMap,
+    Snapshot,
+    diff_lines,
+    find_lines,
+)
 
 # Work is bounded. What is not recognised counts as a new change, which can only cause a conflict.
 _ROUNDS = 6
 _NEWEST, _OLDEST = 12, 4
-_MOST_TRIALS = 3000
+# A round flips at most so many edits in its trials, and more for each line of the diff.
+_FLIPS, _FLIPS_A_LINE, _MOST_FLIPS = 40, 10, 6000
 _MANY_HUNKS = 50
 
 
@@ -69,6 +78,7 @@ class _Round:
         self._timeline = timeline
         self._weave = timeline.weave
         self._delta = delta
+        self._flips_left = min(_FLIPS + _FLIPS_A_LINE * _size(delta.hunks), _MOST_FLIPS)
         # Each hunk, widened over all the places that it could slide to.
         self._reaches: list[LineRegion] = []
         for index, (a, b, c, d) in enumerate(hunks := delta.hunks):
@@ -87,8 +97,10 @@ class _Round:
         near = LineSet().plus(edited)
         reaches = [r for r in self._reaches if near.meets(r.old_start - 1, r.old_end + 1)]
         groups = (group for reach in reaches for group in self._candidates(reach))
-        trials = dict.fromkeys(islice(groups, _MOST_TRIALS))
-        gains = sorted(filter(None, map(self._try, trials)), key=lambda gain: -gain.lines)
+        tried: dict[frozenset[TrackedEdit], _Gain | None] = {}
+        for group in takewhile(lambda _: self._flips_left > 0, groups):
+            tried[group] = tried[group] if group in tried else self._try(group)
+        gains = sorted(filter(None, tried.values()), key=lambda gain: -gain.lines)
         chosen: set[TrackedEdit] = set()
         taken: set[int] = set()
         for _, first, end, flips in gains:
@@ -116,7 +128,9 @@ class _Round:
 
     def _try(self, edits: frozenset[TrackedEdit]) -> _Gain | None:
         weave, delta = self._weave, self._delta
-        flips = closure(self._timeline, edits)
+        most = (self._flips_left + 1) // 2
+        flips = closure(self._timeline, edits, most)
+        self._flips_left -= len(flips) if flips else min(most, _NEWEST)
         if not flips or any(edit.sets for edit in flips):
             return None
         spans = [weave.rows_of(edit) for edit in flips]
@@ -151,7 +165,8 @@ def _could_show(runs: list[Run], wanted: bytes, *, shrinks: bool) -> bool:
         return shrinks
     if not runs[0].text or len(runs[0].text) > 8 * len(wanted):
         return False
-    return any(line in wanted for line in bytes(runs[0].text).splitlines(keepends=True)[:8])
+    lines = bytes(runs[0].text).splitlines(keepends=True)[:8]
+    return any(find_lines(wanted, line, 1) for line in [*filter(WORD.search, lines)] or lines)
 
 
 def _size(hunks: list[LineRegion]) -> int:

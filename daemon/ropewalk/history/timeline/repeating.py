@@ -13,6 +13,7 @@ from ropewalk.edits.resolve.endings import with_crlf
 from ropewalk.history.timeline.hunk_placement import WORD, place_hunks
 from ropewalk.history.timeline.line_edits import line_edits
 from ropewalk.history.timeline.marks import find_marks
+from ropewalk.history.timeline.observation import LEAST_SIMILARITY
 from ropewalk.history.timeline.overlaps import closure, obstacles
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import Attributes, LineEdit, Transition
@@ -24,6 +25,7 @@ from ropewalk_buffers import (
     count_lines,
     find_lines,
     is_all_crlf,
+    similarity,
     split_lines,
 )
 
@@ -42,7 +44,15 @@ def follow_moved_block(
         if c < d or first == end or not (edits := _edits_inside(timeline, first, end)):
             continue
         block = delta.old.lines(first, end)
-        arrivals = [h for h in hunks for _ in find_lines(delta.new.lines(*h[2:]), block, 2)]
+        # It may have been changed a little on the way, which the diff after the move will find.
+        header = delta.old.lines(first, first + 1)
+        added = [(hunk, delta.new.lines(*hunk[2:])) for hunk in hunks]
+        arrivals = [
+            hunk
+            for hunk, text in added
+            for _ in find_lines(text, header, 2)
+            if block in text or similarity(block, text.strip(b"\r\n")) >= LEAST_SIMILARITY
+        ]
         if len(arrivals) == 1 and block.endswith(b"\n") and WORD.search(block):
             row = arrivals[0].old_start
             if row < delta.old.line_count or not delta.old.unterminated:

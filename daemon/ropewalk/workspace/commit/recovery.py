@@ -148,7 +148,7 @@ class Recovery:
         found = self._journal.find.operations([operation], records=False)
         files = {step.file for each in found for step in each.steps}
         self._journal.write.forget(operation, files)
-        self._tracker.forget(files)
+        self._tracker.forget_operation(operation, files)
 
     def roll_back(self, call: str, steps: Sequence[Step]) -> list[str]:
         """Takes steps back one by one, and gives the paths where later work is in the way."""

@@ -89,6 +89,13 @@ class Tracker:
         for file in files or ():
             self._timelines.discard(file)
 
+    def forget_operation(self, operation: int, files: Iterable[int]) -> None:
+        """Drops the timelines that have played an operation which the journal no longer has."""
+        for file in files:
+            moments = timeline.moments.values() if (timeline := self._timelines.get(file)) else ()
+            if any(moment.source.operation == operation for moment in moments):
+                self._timelines.discard(file)
+
     def is_recent(self, path: str) -> bool:
         """Whether the file at a path was met lately."""
         return self._snapshots.get(path) is not None
