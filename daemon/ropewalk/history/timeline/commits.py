@@ -123,7 +123,7 @@ class Commits:
             if not number:  # which a filter's output never is
                 if blob != blobs.of(parent) and self._git.is_converted(blob.path):
                     return True
-            elif number >= edit.id[0] and not edit.sets and edit not in self._flips_to(number):
+            elif not edit.sets and self._stood_in(number, edit):
                 then = self._git.head_when(edit.source)
                 # The parent may have had the same lines already, as another branch can.
                 if blobs.of(parent) == blobs.of(then) or all(
@@ -132,6 +132,13 @@ class Commits:
                 ):
                     return True
         return False
+
+    def _stood_in(self, number: int, edit: TrackedEdit) -> bool:
+        """Whether an edit was applied in a version, and others had not just taken its lines out."""
+        flips = self._flips_to(number)
+        killers = {killer for run in edit.added for killer in run.killers if killer in flips}
+        hidden = any(not (k.applied or k.added or k.source.is_agent) for k in killers)
+        return number >= edit.id[0] and edit not in flips and not hidden
 
     def _gains_text_of(self, commit: str, edit: TrackedEdit) -> bool:
         """For an edit whose block was moved, so that a commit may have its lines anywhere."""

@@ -55,7 +55,7 @@ def additions_for(
             state, file = states[step.path], tracker.store.at(step.path)
             found = version_at(step.path, state)
             if file:
-                file = tracker.observe(file, found, state)
+                file = tracker.observe_before_edit(file, found, state)
             else:
                 file = tracker.begin(found, state, caller.access.root_of(step.path))
             latest[step.path] = Place(file.id, file.number), found

@@ -23,9 +23,10 @@ from ropewalk.workspace.lru import Lru
 from ropewalk.workspace.opening import Opener
 from ropewalk.workspace.sessions import Session
 from ropewalk.workspace.tracking.git import reflog_position
-from ropewalk_buffers import UTF8, Snapshot
+from ropewalk_buffers import UTF8, Delta, Snapshot
 
 OUTSIDER = "someone outside Ropewalk"
+_TYPING_SECONDS = 0.05
 
 
 class FileHistory(NamedTuple):
@@ -176,11 +177,36 @@ class Tracker:
             if saved and self.timeline(file).known(saved.snapshot.fingerprint) is None:
                 # If the unsaved text is discarded, the file returns to this version.
                 file = self._record(file, saved, OUTSIDER)
-            editors = [b.editor.name for b in self._buffers.of(state.path) if state.unsaved]
-            author = f"the person in {editors[0]}" if editors else OUTSIDER
-            file = self._record(file, found, author, before)
+            file = self._record(file, found, self._author(state), before)
         self.remember(file.path, found.snapshot)
         return file
+
+    def observe_before_edit(
+        self, file: TrackedFile, found: Version, state: FileState
+    ) -> TrackedFile:
+        """As `observe`. Keys typed a moment ago are only appended, with no look at older edits.
+
+        An edit is declined if a key is pressed while it is prepared, so its retry must be quick.
+        """
+        latest = self._snapshots.get(file.path)
+        is_typing = state.unsaved and time.time() - file.time < _TYPING_SECONDS
+        if not (is_typing and latest and file.attributes == found.attributes):
+            return self.observe(file, found, state)
+        if latest.fingerprint != file.fingerprint or not found.snapshot.regions_since(latest):
+            return self.observe(file, found, state)
+        source = Provenance(self._author(state), time.time(), reflog=file.reflog)
+        transition = transition_between(file.attributes, found, Delta(latest, found.snapshot))
+        self._journal.write.observed(
+            [Addition.of(file.id, file.number + 1, source, transition)], ()
+        )
+        self.remember(file.path, found.snapshot)
+        return file._replace(
+            number=file.number + 1, fingerprint=transition.fingerprint, time=source.time
+        )
+
+    def _author(self, state: FileState) -> str:
+        editors = [buffer.editor.name for buffer in self._buffers.of(state.path) if state.unsaved]
+        return f"the person in {editors[0]}" if editors else OUTSIDER
 
     def _saved_version(self, found: Version, state: FileState) -> Version | None:
         """For a file with unsaved text, what is on disk."""
