@@ -196,7 +196,8 @@ def _land(workspace: Workspace, caller: Caller, outcome: Outcome, *, checked: bo
     ]
     # A check that cannot refuse the edit runs in its worker while the journal and the disk are
     # busy. Only one is begun, as a call that held several workers could wait for itself.
-    unchecked = [] if checked else plan.steps
+    # An editor declines an edit if a key is pressed before it arrives, so that check comes after.
+    unchecked = [] if checked or any(outcome.routes) else plan.steps
     with ExitStack() as checking:
         for step in unchecked[:1]:
             checking.callback(_keep_report, outcome, step, _begin_check(step))
@@ -207,6 +208,7 @@ def _land(workspace: Workspace, caller: Caller, outcome: Outcome, *, checked: bo
             applier.stage(caller.umask)
         _check_syntax(outcome, unchecked[1:])
         applier.take_steps(f"Ropewalk: {caller.agent}")
+        _check_syntax(outcome, [] if checked or unchecked else plan.steps)
         inodes = [(each.file, inode_of(each.transition.attributes.path)) for each in additions]
         journal.write.finish(operation, "done", plan.reverses, inodes, durable=len(plan.steps) > 1)
     except Exception as error:
