@@ -4,7 +4,7 @@ from msgspec import Struct
 
 from ropewalk.edits.content import Content
 from ropewalk.edits.seen.events import FileEvent
-from ropewalk_buffers import Change, Delta
+from ropewalk_buffers import Change, Delta, PositionMap, Splice
 
 
 class Rewrite(Struct, frozen=True):
@@ -20,6 +20,22 @@ class Rewrite(Struct, frozen=True):
     def of(cls, path: str, before: Content, change: Change, after: Content) -> "Rewrite":
         """The step from `before` to `after`."""
         return cls(path, before, change, after, Delta(before.snapshot, after.snapshot))
+
+    def carried_to(self, later: Content) -> "Rewrite | None":
+        """This step for a text that known steps made of `before`, if they left its lines alone."""
+        regions = later.snapshot.regions_since(self.before.snapshot)
+        if not regions or later.format != self.before.format or self.after.format != later.format:
+            return None
+        positions, rope, splices = PositionMap(regions), self.before.snapshot.rope, []
+        for start, end, text in self.change:
+            first, last = (
+                rope.line_start(rope.line_of(start)),
+                rope.line_start(rope.line_of(end) + 1),
+            )
+            if positions.within(first - 1, last + 1):
+                return None
+            splices.append(Splice(positions.map(start), positions.map(end), text))
+        return Rewrite.of(self.path, later, Change(splices), later.changed(Change(splices)))
 
     @property
     def is_idle(self) -> bool:

@@ -9,6 +9,7 @@ from functools import partial
 from typing import NamedTuple, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.plan import Create, Move, Plan, Rewrite, Step
@@ -80,6 +81,7 @@ def commit(
     workspace.recovery.retry_for(paths)
     if not intent.preview:
         follow_renames_at(workspace.tracker, paths)
+    intent = intent._replace(plan=_Replanner(intent.plan))
     with workspace.locks.holding(paths):
         deadline, attempts, disk_only = time.monotonic() + _RETRY_SECONDS, 0, set[str]()
         while True:
@@ -94,6 +96,28 @@ def commit(
                 time.sleep(min(attempts - 1, 20) / 1000)
             else:
                 return answer(outcome)
+
+
+class _Replanner:
+    """Makes a call's plan anew for each attempt, unless only keys on other lines came between.
+
+    Then the last plan is moved past them, as if it had landed just before they were typed.
+    Otherwise an edit that takes longer to resolve than a key to follow another would never land.
+    """
+
+    def __init__(self, make: Callable[[Mapping[str, FileState]], Plan]) -> None:
+        self._make = make
+        self._last: Plan | None = None
+
+    def __call__(self, states: Mapping[str, FileState]) -> Plan:
+        last, (file, *others) = self._last, [*states.values()] or [None]
+        if last and file and file.unsaved and not others and not last.reverses:
+            step = last.steps[0] if len(last.steps) == 1 else None
+            if isinstance(step, Rewrite) and (carried := step.carried_to(file.text)):
+                self._last = replace(last, steps=[carried])
+                return self._last
+        self._last = self._make(states)
+        return self._last
 
 
 def _attempt(workspace: Workspace, caller: Caller, intent: Intent, disk_only: set[str]) -> Outcome:
