@@ -110,10 +110,14 @@ class _Replanner:
         self._last: Plan | None = None
 
     def __call__(self, states: Mapping[str, FileState]) -> Plan:
-        last, (file, *others) = self._last, [*states.values()] or [None]
-        if last and file and file.unsaved and not others and not last.reverses:
-            step = last.steps[0] if len(last.steps) == 1 else None
-            if isinstance(step, Rewrite) and (carried := step.carried_to(file.text)):
+        last = self._last
+        if last and len(states) == len(last.steps) == 1 and not last.reverses:
+            (file,), (step,) = states.values(), last.steps
+            if (
+                file.unsaved
+                and isinstance(step, Rewrite)
+                and (carried := step.carried_to(file.text))
+            ):
                 self._last = replace(last, steps=[carried])
                 return self._last
         self._last = self._make(states)
