@@ -258,3 +258,13 @@ def test_a_revert_of_discarded_work_says_so(project):
     project.change()
     project.git("checkout .")
     assert "gone" in project.undo(path=str(project.file))["text"]
+
+
+def test_a_revert_that_the_editor_undoes_awaits_review_again(project, editor):
+    project.change()
+    editor.load(project.file)
+    uri = project.file.as_uri()
+    assert editor.request("ropewalk/revert", {"uri": uri})["result"]["ok"]
+    editor.type(project.file, "\nline 6", "five", replacing="line 5")
+    assert len(editor.request("ropewalk/changes", {"uris": [uri]})["result"]["files"]) == 1
+    editor.request("shutdown")

@@ -119,10 +119,12 @@ class Undoer(Generic[_Answer]):
         self, operations: Sequence[Operation], spare_committed: bool
     ) -> tuple[UndoReport, _Answer]:
         store = self._workspace.tracker.store
-        steps = [step for each in operations for step in each.steps if not step.is_undone]
+        steps = [step for each in operations for step in each.steps]
         found = (store.by_id(file) for file in dict.fromkeys(step.file for step in steps))
         files = follow_renames(self._workspace.tracker, filter(None, found))
-        conflicts = [self._without_timeline(step) for step in steps if not step.file]
+        conflicts = [
+            self._without_timeline(step) for step in steps if not (step.file or step.is_undone)
+        ]
         chooser = of_operations(operations, spare_committed=spare_committed)
         return self._undo(files, steps, chooser, conflicts)
 

@@ -92,9 +92,10 @@ def undo(workspace: Workspace, selection: Selection) -> _Json:
             return undoer.operations([_operation(workspace, selection)])
         if selection.path:
             return undoer.listed(_files(workspace, selection), Scope(selection.session))
-        ids = find.under(selection.folder, session=selection.session, in_force=True)
         if selection.session:
-            return undoer.operations(find.operations(ids))
+            run = find.operations(find.under(selection.folder, session=selection.session))
+            return undoer.operations([each for each in run if not each.reverses])
+        ids = find.under(selection.folder, in_force=True)
         return undoer.latest(ids, spare_committed=True)
 
     options = UndoOptions(selection.force, selection.rest)

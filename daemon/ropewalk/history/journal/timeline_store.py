@@ -95,12 +95,15 @@ class TimelineStore:
         return self._files("inode = ? AND present", _signed(inode))
 
     def awaiting(self, folder: str, session: str | None = None) -> list[TrackedFile]:
-        """The files with edits that are neither kept nor undone, of projects that meet a folder."""
+        """The files with edits that may await review, of the projects that meet a folder.
+
+        An edit that was undone may, since git or an editor can bring it back.
+        """
         return self._files(
             "(path >= ?1 AND path < ?2 OR substr(?1, 1, length(root)) = root) AND EXISTS ("
             f"SELECT 1 FROM transitions t CROSS JOIN steps ON {_STEP_OF_TRANSITION} CROSS JOIN "
-            "operations o ON o.id = t.operation WHERE t.file = files.id AND awaiting "
-            "AND (?3 IS NULL OR session = ?3)) ORDER BY path",
+            "operations o ON o.id = t.operation WHERE t.file = files.id AND reverses IS NULL "
+            "AND (awaiting OR length(undone) > 1) AND (?3 IS NULL OR session = ?3)) ORDER BY path",
             *folder_bounds(folder),
             session,
         )

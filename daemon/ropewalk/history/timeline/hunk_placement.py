@@ -14,6 +14,8 @@ WORD = re.compile(rb"[\w\x80-\xff]")
 _HEADER = re.compile(rb"[ \t]*[A-Za-z_@$<\"'\x80-\xff]")
 # No block is followed, and no hunk slid, over more lines than this.
 _MOST_LINES = 400
+# More hunks than this are a program's work on single lines, and are taken as they are.
+_MOST_HUNKS = 5000
 # Lines are compared by this much of their start, so that a huge one costs no more.
 _LINE_BYTES = 2000
 
@@ -30,6 +32,8 @@ class PlacedHunk(NamedTuple):
 
 def place_hunks(delta: Delta, disturbance: Disturbance | None = None) -> list[PlacedHunk]:
     """The delta's hunks, each at its most natural place."""
+    if len(delta.hunks) > _MOST_HUNKS:
+        return [PlacedHunk(hunk) for hunk in delta.hunks]
     hunks, placed = _keep_lines_under_their_headers(delta), list[PlacedHunk]()
     diffed = PositionMap(delta.diffed)
     for index, hunk in enumerate(hunks):

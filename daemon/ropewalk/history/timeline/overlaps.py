@@ -66,6 +66,7 @@ def _against_undo(edit: TrackedEdit) -> Iterator[TrackedEdit]:
 
 
 def _against_redo(edit: TrackedEdit) -> Iterator[TrackedEdit]:
+    yield from (form for form in edit.forms if form.applied and form.id[0] != edit.id[0])
     for run in edit.removed:
         if not run.creator.applied:
             yield run.creator

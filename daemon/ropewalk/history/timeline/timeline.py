@@ -129,6 +129,8 @@ class Timeline:
         for edit, change in zip(made, changes, strict=True):
             if earlier := change.repeats and self.edits.get(change.repeats):
                 edit.origin, edit.source = earlier.origin, earlier.source
+                edit.forms = earlier.forms
+                edit.forms += [edit] if earlier.forms else [earlier, edit]
             for run in self.weave.runs(*change.doubt) if change.doubt else ():
                 owner = run.killer if run.hidden else run.creator
                 if owner and "exists" not in owner.sets:

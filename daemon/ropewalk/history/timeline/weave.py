@@ -31,6 +31,7 @@ class TrackedEdit:
         "first",
         "flipped_at",
         "followers",
+        "forms",
         "id",
         "last",
         "neighbours",
@@ -44,6 +45,8 @@ class TrackedEdit:
         self.id = identity
         # The id by which it is kept and undone; not its own if it repeats an earlier edit.
         self.origin = identity
+        # If it was repeated or is a repeat, all the edits that have its origin.
+        self.forms: list[TrackedEdit] = []
         self.source = source
         self.applied = True
         self.flipped_at = identity[0]
