@@ -114,9 +114,13 @@ class Commits:
             parent = f"{commit}^"
             if not self._git or not (blob := blobs.of(commit)):
                 continue
-            if commit != in_head and not self._brings_in(in_head, edit):
+            later = {killer for run in edit.added for killer in run.killers}
+            if commit != in_head and not (
+                self._brings_in(in_head, edit)
+                or any(self._adds_lines_of(in_head, e) for e in later)
+            ):
                 continue
-            if edit.origin != edit.id and self._gains_text_of(commit, edit):
+            if _may_be_in_moved_block(edit) and self._gains_text_of(commit, edit):
                 return True
             text = blobs.text(commit)
             number = text and timeline.known(text.fingerprint)
@@ -266,3 +270,10 @@ class Commits:
         if not git or not commit or not git.has_moved_since(edit.source):
             return False
         return self._blobs.of(commit) != self._blobs.of(git.head_when(edit.source))
+
+
+def _may_be_in_moved_block(edit: TrackedEdit) -> bool:
+    """Whether an edit was moved, or was made among lines that someone else had put there."""
+    owners = {run.creator for run in edit.neighbours or edit.removed}
+    is_among_others = any(not (o.sets or o.source.operation) or o.forms for o in owners)
+    return edit.origin != edit.id or is_among_others

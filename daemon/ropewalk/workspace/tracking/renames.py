@@ -88,6 +88,7 @@ class _Search:
                 with suppress(Refusal, OSError):
                     if moved := self._move(latest, path, text, exact=exact):
                         return moved
+            tracker.forget([file.id])  # it is gone, so its timeline is seldom needed again
         return file
 
     def _candidates(

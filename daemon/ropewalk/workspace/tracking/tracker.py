@@ -70,7 +70,7 @@ class Tracker:
         self._cache = cache
         self._buffers = buffers
         self._session = Session("", lasting=False)
-        self._timelines: Lru[int, Timeline] = Lru(entries=4096, size=64 << 20)
+        self._timelines: Lru[int, Timeline] = Lru(entries=512, size=64 << 20)
         # By path, the latest text. A buffer's text remembers exactly how it came from this one.
         self._snapshots: Lru[str, Snapshot] = Lru(entries=256, size=64 << 20)
 
@@ -149,6 +149,7 @@ class Tracker:
         state = self.read(path, file.attributes)
         latest = self.observe(file, version_at(path, state), state)
         self.note_inode(latest)
+        self.forget([] if latest.attributes.exists else [file.id])
         return latest.number != file.number
 
     def begin(self, found: Version, state: FileState, root: str) -> TrackedFile:
