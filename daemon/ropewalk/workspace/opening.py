@@ -21,6 +21,7 @@ from ropewalk.workspace.sessions import Session, Sessions
 from ropewalk_buffers import UTF8, Snapshot
 
 _SAVING_SECONDS = 1.0
+_WRITING_SECONDS = 0.3
 
 
 class OpenFile(Struct):
@@ -91,6 +92,9 @@ class Opener:
                 chosen = mirror.encoding or chosen
         chosen = chosen or UTF8
         disk = self._cache.read(where.path, chosen, where.name)
+        while any(len(mirror.snapshot.rope) for mirror in mirrors) and _was_just_emptied(disk):
+            time.sleep(0.005)
+            disk = self._cache.read(where.path, chosen, where.name)
         found = CurrentText(where.name, disk)
         if buffers:
             if disk.content:
@@ -155,3 +159,11 @@ def _reload_outdated(buffers: Sequence[Buffer], on_disk: Content) -> None:
 
 def _link(where: Location) -> str | None:
     return os.readlink(where.entry) if where.entry != where.path else None
+
+
+def _was_just_emptied(disk: DiskFile) -> bool:
+    """An editor saves by emptying the file and then writing it, even if its buffer is clean."""
+    status = disk.status
+    return bool(
+        status and not status.st_size and 0 <= time.time() - status.st_ctime < _WRITING_SECONDS
+    )

@@ -109,6 +109,7 @@ def test_the_diff_editor_shows_what_is_left_to_review(window, agent, opened):
     file = opened("notes.txt", LINES)
     replace(agent, file, "two", "TWO")
     replace(agent, file, "five", "FIVE")
+    expect(window.row("Line 5")).to_be_visible()  # or the rows may shift under the click
     window.row("notes.txt").click()
     original = window.page.locator(".monaco-diff-editor .editor.original .view-lines")
     expect(original).to_contain_text(re.compile("two.*five|five.*two"))
