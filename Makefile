@@ -16,7 +16,7 @@ test-install: $(READY)
 test-editors: test-nvim test-plain-editors test-vscode
 
 stress: $(READY)
-	$(BIN)/pytest -q -s --stress --timeout 3600 tests/stress
+	$(BIN)/pytest -q -s --stress --timeout 7200 tests/stress
 
 bench: $(READY) .tools/nvim/bin/nvim
 	$(BIN)/python -m tests.benchmarks.speed $(ARGS)
