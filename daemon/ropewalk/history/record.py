@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from ropewalk.edits.content import Content
 from ropewalk.edits.plan import Create, Delete, Move, Rewrite, SetMode, Step
-from ropewalk_buffers import FileFormat, LineRegion, Rope, count_lines
+from ropewalk_buffers import LineRegion, Rope, count_lines
 
 CONTEXT = 3
 _MOST_CONTEXT_BYTES = 1 << 16
@@ -47,11 +47,6 @@ class StepRecord(Struct, frozen=True, omit_defaults=True):
     def paths(self) -> tuple[str, ...]:
         """The path, and for a move its destination."""
         return (self.path, self.destination) if self.destination else (self.path,)
-
-    @property
-    def format_before(self) -> FileFormat:
-        """How the file was stored before the step."""
-        return FileFormat(self.encoding, self.boms[0])
 
     def line_counts(self) -> tuple[int, int]:
         """Lines added and lines removed."""

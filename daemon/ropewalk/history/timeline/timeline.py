@@ -84,9 +84,13 @@ class Timeline:
             flips.symmetric_difference_update(self.moments[later].touched)
         return flips
 
+    def versions_of(self, operation: int) -> list[int]:
+        """The numbers of the versions that an operation made."""
+        return [n for n, moment in self.moments.items() if moment.source.operation == operation]
+
     def flips_before(self, operation: int) -> set[TrackedEdit]:
         """The edits to flip in order to take back what is left of an undo."""
-        own = [n for n, moment in self.moments.items() if moment.source.operation == operation]
+        own = self.versions_of(operation)
         touched = {edit for number in own for edit in self.moments[number].touched}
         return touched & self.flips_to(own[0] - 1) if own else set()
 

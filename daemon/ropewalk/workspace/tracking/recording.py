@@ -83,7 +83,7 @@ def recorded_step(store: TimelineStore, step: JournalStep) -> Step | None:
     timeline = store.load(step.file, Timeline(), through=step.number)
     if step.number not in timeline.moments:
         return None
-    own = [n for n, moment in timeline.moments.items() if moment.source.operation == step.operation]
+    own = timeline.versions_of(step.operation)
     before, after = timeline.version(timeline.flips_to(own[0] - 1)), timeline.version()
     if record.kind == "create":
         return Create(record.path, after.content, record.modes[1], link=record.link)

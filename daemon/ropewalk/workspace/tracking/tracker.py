@@ -93,8 +93,7 @@ class Tracker:
     def forget_operation(self, operation: int, files: Iterable[int]) -> None:
         """Drops the timelines that have played an operation which the journal no longer has."""
         for file in files:
-            moments = timeline.moments.values() if (timeline := self._timelines.get(file)) else ()
-            if any(moment.source.operation == operation for moment in moments):
+            if (timeline := self._timelines.get(file)) and timeline.versions_of(operation):
                 self._timelines.discard(file)
 
     def is_recent(self, path: str) -> bool:
