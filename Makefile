@@ -41,4 +41,4 @@ $(READY): pyproject.toml constraints.txt
 	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
 	touch $@
 
-include editors/nvim.mk editors/plain.mk editors/vscode.mk tests/agents.mk
+include editors/nvim.mk editors/plain.mk editors/vscode.mk tests/agents.mk tests/hosts.mk
