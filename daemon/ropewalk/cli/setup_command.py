@@ -16,7 +16,7 @@ def setup(host: str) -> None:
     """Print the configuration for an agent host or editor. Run it in the project's folder."""
     # Some hosts must be told the project, and it is the one that a session here would get.
     roots = connect().settings["roots"]
-    steps = HOSTS[host](Installation(_program(), roots[0] if roots else None))
+    steps = HOSTS[host](Installation(running_program(), roots[0] if roots else None))
     print_text(
         "\n\n".join(
             f"# {step.heading}\n{step.text}" if step.heading else step.text for step in steps
@@ -24,7 +24,7 @@ def setup(host: str) -> None:
     )
 
 
-def _program() -> str:
+def running_program() -> str:
     """The running command. A link to it is kept, as that is what survives an upgrade."""
     started = os.path.abspath(sys.argv[0])
     if started.endswith("__main__.py"):

@@ -72,8 +72,8 @@ def _codex(installation: Installation) -> list[Step]:
     program, *arguments = installation.server("apply_patch", "--root", installation.project)
     table = [
         "[mcp_servers.ropewalk]",
-        f"command = {_toml_string(program)}",
-        f"args = [{', '.join(map(_toml_string, arguments))}]",
+        f"command = {toml_string(program)}",
+        f"args = [{', '.join(map(toml_string, arguments))}]",
         "required = true",  # otherwise a session may begin before the tools are there
         'default_tools_approval_mode = "prompt"',  # otherwise reading tools run unasked
     ]
@@ -143,17 +143,21 @@ def _vscode(installation: Installation) -> list[Step]:
     ]
 
 
-def _nvim(installation: Installation) -> list[Step]:
+def editor_folder(name: str) -> str:
+    """Where an editor's plugin lies: in the installed package, or else in the checkout."""
     package = os.path.dirname(os.path.abspath(ropewalk.__file__))
-    plugin = os.path.join(package, "nvim")
-    if not os.path.isdir(plugin):
-        plugin = os.path.normpath(os.path.join(package, "../../editors/nvim"))
+    if os.path.isdir(plugin := os.path.join(package, name)):
+        return plugin
+    return os.path.normpath(os.path.join(package, "../../editors", name))
+
+
+def _nvim(installation: Installation) -> list[Step]:
     # 'runtimepath' is a list with commas between its items.
-    item = plugin.replace(",", "\\,")
+    item = editor_folder("nvim").replace(",", "\\,")
     lines = [
         "-- Add to init.lua, after any plugin manager's set-up:",
-        f"vim.opt.runtimepath:prepend({_lua_string(item)})",
-        f'require("ropewalk").setup({{ cmd = {{ {_lua_string(installation.program)}, "lsp" }} }})',
+        f"vim.opt.runtimepath:prepend({lua_string(item)})",
+        f'require("ropewalk").setup({{ cmd = {{ {lua_string(installation.program)}, "lsp" }} }})',
     ]
     return [Step("", "\n".join(lines))]
 
@@ -165,11 +169,13 @@ def _skill(installation: Installation) -> list[Step]:
         ]
 
 
-def _toml_string(text: str) -> str:
+def toml_string(text: str) -> str:
+    """The text as a TOML literal."""
     return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
 
 
-def _lua_string(text: str) -> str:
+def lua_string(text: str) -> str:
+    """The text as a Lua literal."""
     return '"' + re.sub(r'["\\\x00-\x1f]', lambda found: f"\\{ord(found[0]):03}", text) + '"'
 
 
