@@ -3,6 +3,7 @@
 from ropewalk_buffers.change import Change, OverlapError, Splice, narrowed
 from ropewalk_buffers.delta import Delta
 from ropewalk_buffers.file_format import (
+    BINARY,
     UTF8,
     FileFormat,
     canonical_encoding,
@@ -20,6 +21,7 @@ from ropewalk_buffers.snapshot import Snapshot
 
 __all__ = [
     "BEYOND",
+    "BINARY",
     "UTF8",
     "ByteRegion",
     "Change",

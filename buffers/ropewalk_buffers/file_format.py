@@ -9,6 +9,8 @@ import webencodings
 from ropewalk_buffers.rope import Rope
 
 UTF8 = "utf-8"
+# In place of an encoding, for a file that is no text: its bytes are held as they are.
+BINARY = "binary"
 
 _BOMS = (codecs.BOM_UTF8, codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)
 
@@ -30,13 +32,13 @@ class FileFormat:
 
     def encode(self, text: bytes) -> bytes:
         """The file's bytes; UnicodeError if the encoding cannot hold the text."""
-        if self.encoding != UTF8:
+        if self.encoding not in (UTF8, BINARY):
             text = text.decode(errors="surrogateescape").encode(self.encoding, "surrogateescape")
         return self.bom + text if self.bom else text
 
     def blocks(self, rope: Rope) -> Iterator[bytes]:
         """The file's bytes, in pieces."""
-        if self.encoding != UTF8:
+        if self.encoding not in (UTF8, BINARY):
             yield self.encode(bytes(rope))
             return
         if self.bom:

@@ -1,23 +1,40 @@
 """Recorded steps as a diff that `git apply` accepts."""
 
+import base64
 import codecs
+import hashlib
+import string
+import zlib
 from collections.abc import Callable, Iterator, Sequence
 from os import fsencode
 
 from ropewalk.history.record import RecordedHunk, StepRecord
-from ropewalk_buffers import FileFormat, count_lines, split_lines
+from ropewalk_buffers import BINARY, FileFormat, count_lines, split_lines
 
 _Rows = list[tuple[bytes, bytes]]
+# The letters that give the length of a line in a binary patch, from 1.
+_LINE_LENGTHS = (string.ascii_uppercase + string.ascii_lowercase).encode()
 
 
 def diff_text(
     records: Sequence[StepRecord], name: Callable[[str], str], *, as_stored: bool = False
 ) -> bytes:
     """The diff in UTF-8, or with `as_stored` in each file's own bytes, as git needs it."""
-    by_path: dict[tuple[str, bool], list[StepRecord]] = {}
-    for record in records:  # a new file may have the path of one that was moved away
-        by_path.setdefault((record.path, record.kind == "create"), []).append(record)
-    return b"".join(line for steps in by_path.values() for line in _file(steps, name, as_stored))
+    files: list[list[StepRecord]] = []
+    latest: dict[str, list[StepRecord]] = {}
+    for record in records:
+        steps = latest.get(record.path)
+        # A new file may have the path of one that went, and a command may change a file twice.
+        if not steps or not _belong_together([*steps, record]):
+            files.append(steps := [])
+            latest[record.path] = steps
+        steps.append(record)
+    return b"".join(line for steps in files for line in _file(steps, name, as_stored))
+
+
+def _belong_together(steps: list[StepRecord]) -> bool:
+    kinds = {step.kind for step in steps}
+    return len(kinds) == len(steps) and kinds <= {"rewrite", "mode", "move"}
 
 
 def _file(steps: list[StepRecord], name: Callable[[str], str], as_stored: bool) -> Iterator[bytes]:
@@ -37,10 +54,30 @@ def _file(steps: list[StepRecord], name: Callable[[str], str], as_stored: bool) 
         yield b"old mode %b\nnew mode %b\n" % (_mode(step.modes[0]), _mode(step.modes[1]))
     if "move" in kinds:
         yield b"rename from %b\nrename to %b\n" % (_quoted(old), _quoted(new))
-    if hunks := [line for step in steps for line in _hunks(step, as_stored)]:
+    if binary := next((step for step in steps if step.encoding == BINARY), None):
+        summary = b"Binary files %b and %b differ\n" % (before, after)
+        yield from _binary_patch(binary) if as_stored else [summary]
+    elif hunks := [line for step in steps for line in _hunks(step, as_stored)]:
         tabs = [b"\t" * (b" " in path and path[:1] != b'"') for path in (before, after)]
         yield b"--- %b%b\n+++ %b%b\n" % (before, tabs[0], after, tabs[1])
         yield from hunks
+
+
+def _binary_patch(record: StepRecord) -> Iterator[bytes]:
+    """Git's form for a binary file: both blobs' ids, and the new and the old bytes in base 85."""
+    old, new = record.hunks[0].old, record.hunks[0].new
+    ids = [
+        hashlib.sha1(b"blob %d\0%b" % (len(data), data)).hexdigest() if exists else "0" * 40
+        for data, exists in ((old, record.before), (new, record.after))
+    ]
+    yield f"index {ids[0]}..{ids[1]}\nGIT binary patch\n".encode()
+    for data in (new, old):
+        yield b"literal %d\n" % len(data)
+        packed = zlib.compress(data, 1)
+        for start in range(0, len(packed), len(_LINE_LENGTHS)):
+            line = packed[start : start + len(_LINE_LENGTHS)]
+            yield b"%c%b\n" % (_LINE_LENGTHS[len(line) - 1], base64.b85encode(line, pad=True))
+        yield b"\n"
 
 
 def _hunks(record: StepRecord, as_stored: bool) -> Iterator[bytes]:

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from ropewalk.edits.content import Content
 from ropewalk.edits.plan import Create, Delete, Move, Rewrite, SetMode, Step
-from ropewalk_buffers import LineRegion, Rope, count_lines
+from ropewalk_buffers import BINARY, LineRegion, Rope, count_lines
 
 CONTEXT = 3
 _MOST_CONTEXT_BYTES = 1 << 16
@@ -27,9 +27,12 @@ class RecordedHunk(Struct, frozen=True, array_like=True):
 
 
 class StepRecord(Struct, frozen=True, omit_defaults=True):
-    """`before` and `after` are fingerprints of the text; `folders` were made for the step."""
+    """`before` and `after` are fingerprints of the text; `folders` were made for the step.
 
-    kind: Literal["rewrite", "create", "delete", "move", "mode"]
+    A change that a shell command made is `unrecorded` if its text was not kept, for a `reason`.
+    """
+
+    kind: Literal["rewrite", "create", "delete", "move", "mode", "unrecorded"]
     path: str
     destination: str | None = None
     before: str = ""
@@ -42,6 +45,7 @@ class StepRecord(Struct, frozen=True, omit_defaults=True):
     folders: tuple[str, ...] = ()
     # What a diff says after a hunk's numbers, by the hunk's row.
     headings: dict[int, str] = {}
+    reason: str = ""
 
     @property
     def paths(self) -> tuple[str, ...]:
@@ -50,6 +54,8 @@ class StepRecord(Struct, frozen=True, omit_defaults=True):
 
     def line_counts(self) -> tuple[int, int]:
         """Lines added and lines removed."""
+        if self.encoding == BINARY:
+            return 0, 0
         return (
             sum([count_lines(hunk.new) for hunk in self.hunks]),
             sum([count_lines(hunk.old) for hunk in self.hunks]),
@@ -59,6 +65,18 @@ class StepRecord(Struct, frozen=True, omit_defaults=True):
 def record(step: Step, folders: tuple[str, ...] = ()) -> StepRecord:
     """The record of a step, for which `folders` have to be made."""
     match step:
+        case Rewrite(path, before, _, after) if BINARY in (
+            before.format.encoding,
+            after.format.encoding,
+        ):
+            return StepRecord(
+                "rewrite",
+                path,
+                before=before.snapshot.fingerprint,
+                after=after.snapshot.fingerprint,
+                hunks=[RecordedHunk(0, 0, b"".join(before.blocks()), b"".join(after.blocks()))],
+                encoding=BINARY,
+            )
         case Rewrite(path, before, _, after, delta):
             return StepRecord(
                 "rewrite",

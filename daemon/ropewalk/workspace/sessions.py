@@ -12,7 +12,7 @@ from ropewalk.edits.seen.order import Arrival
 from ropewalk.history.journal import Journal
 from ropewalk.workspace.access import Access
 from ropewalk.workspace.lru import Lru
-from ropewalk_buffers import UTF8
+from ropewalk_buffers import BINARY, UTF8
 
 _MOST_FORGOTTEN = 20_000
 _MOST_REGISTER_BYTES = 64 << 20
@@ -103,7 +103,7 @@ class Sessions:
         self, session: Session, path: str, encoding: str, *, explicit: bool = True
     ) -> None:
         """Stores how a session reads a file. UTF-8 is only worth storing if it was `explicit`."""
-        kept = encoding if explicit or encoding != UTF8 else None
+        kept = encoding if explicit or encoding not in (UTF8, BINARY) else None
         if session.encodings.get(path) == kept:
             return
         session.encodings = {p: e for p, e in {**session.encodings, path: kept}.items() if e}

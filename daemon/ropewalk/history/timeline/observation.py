@@ -16,7 +16,7 @@ from ropewalk.history.timeline.transition import (
     compressed,
 )
 from ropewalk.history.timeline.weave import TrackedEdit
-from ropewalk_buffers import Delta, Snapshot, similarity
+from ropewalk_buffers import BINARY, Delta, Snapshot, similarity
 
 # With fewer lines in common than this share, a file that appears is not the one that went.
 LEAST_SIMILARITY = 0.5
@@ -40,7 +40,10 @@ def transition_between(
     attributes, snapshot = after
     edits: list[LineEdit] = []
     if delta and before.exists and attributes.exists:
-        edits = line_edits(delta, disturbance)
+        if BINARY in (before.encoding, attributes.encoding):  # no part of it stands by itself
+            edits = [LineEdit(0, delta.old.line_count, [(0, len(delta.old), bytes(delta.new))])]
+        else:
+            edits = line_edits(delta, disturbance)
     copy = compressed(snapshot.rope) if attributes.exists and not before.exists else None
     ids = sorted(edit.id for edit in flips)
     return Transition(attributes, snapshot.fingerprint, edits, ids, copy)

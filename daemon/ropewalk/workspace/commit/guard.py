@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ropewalk.edits.plan import Delete, Move, Plan, Rewrite
+from ropewalk.edits.plan import Delete, Move, Plan, Rewrite, SetMode
 from ropewalk.edits.refusal import Refusal
 from ropewalk.workspace.disk.metadata import is_read_only
 from ropewalk.workspace.opening import OpenFile, OutdatedError
@@ -21,7 +21,7 @@ def guard(plan: Plan, files: Mapping[str, OpenFile]) -> None:
             if refusal := file.edit_refusal:
                 is_passing = refusal.code == "editor_conflict" and file.may_be_saving
                 raise OutdatedError(file) if is_passing else refusal
-            if status and is_read_only(file.state.path, status):
+            if status and not isinstance(step, SetMode) and is_read_only(file.state.path, status):
                 raise Refusal("read_only", f"{name} is read-only.")
             content = file.state.content
             if content and not content.faithful and isinstance(step, Rewrite | Delete):

@@ -7,6 +7,7 @@ import stat
 import threading
 import time
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import partial
 from typing import NamedTuple
 
@@ -14,7 +15,7 @@ from ropewalk.edits.content import MOST_FILE_BYTES, Content
 from ropewalk.edits.refusal import Refusal
 from ropewalk.workspace.background import run_later
 from ropewalk.workspace.lru import Lru
-from ropewalk_buffers import UTF8, Snapshot, decode
+from ropewalk_buffers import BINARY, UTF8, FileFormat, Snapshot, decode
 
 # File times move in ticks: of the kernel's timer, or on some disks of up to two seconds.
 _TICK_NS = 20_000_000
@@ -97,12 +98,17 @@ class DiskCache:
         return len(self._files)
 
     def read(self, path: str, encoding: str = UTF8, name: str = "") -> DiskFile:
-        """The file as it is now. Equal content gives the same snapshot, whatever its times say."""
+        """The file as it is now. Equal content gives the same snapshot, whatever its times say.
+
+        With the encoding BINARY, a file that is no text is taken as bytes, and not refused.
+        """
         known, now, status = self._files.get((path, encoding)), time.time_ns(), _status(path)
         if not status:
             self._files.discard((path, encoding))
             return MISSING
         _check_kind(name or path, status)
+        if known and known.content and known.content.format.encoding == BINARY != encoding:
+            known = None
         if known and known.status and known.content and known.content.faithful:
             if known.settled and stamp(known.status) == stamp(status):
                 return known
@@ -187,7 +193,17 @@ def _has_content(path: str, blocks: Iterable[bytes]) -> bool:
         os.close(descriptor)
 
 
+def content_of(data: bytes, encoding: str = UTF8) -> Content:
+    """Any file's bytes: as text if that gives the same bytes back, and otherwise as they are."""
+    with suppress(Refusal):
+        if (text := _decode("", data, UTF8 if encoding == BINARY else encoding, None)).faithful:
+            return text
+    return Content(Snapshot(data), FileFormat(BINARY))
+
+
 def _decode(name: str, data: bytes, encoding: str, earlier: Content | None) -> Content:
+    if encoding == BINARY:
+        return content_of(data)
     try:
         text, file_format = decode(data, encoding)
     except UnicodeError as error:
