@@ -30,6 +30,24 @@ from ropewalk.history.journal.values import (
 )
 
 
+def insert_steps(
+    connection: sqlite3.Connection,
+    operation: int,
+    entries: Iterable[tuple[int, Entry]],
+    *,
+    awaiting: bool,
+) -> None:
+    """Adds steps to an operation, each at its position."""
+    for position, (record, unsaved, file, number, parts) in entries:
+        paths = fsencode(record.path), record.destination and fsencode(record.destination)
+        what = record.kind, *record.line_counts(), file, number, unsaved, parts
+        stored = encode(replace(record, hunks=[]))  # the timeline has the text
+        connection.execute(
+            "INSERT INTO steps VALUES (?,?,?,?,?,?,?,?,?,?,?,?,?, NULL, NULL, ?)",
+            (operation, position, *paths, *what, awaiting, record.kind != "unrecorded", stored),
+        )
+
+
 class Writer:
     """An operation is written as pending before any file changes, and finished after the last."""
 
@@ -52,14 +70,7 @@ class Writer:
             query = "INSERT INTO operations VALUES (NULL, ?, 'pending', ?, ?, ?, ?, ?)"
             row = time.time(), *author, encode(reverses) if reverses else None
             operation = connection.execute(query, row).lastrowid or 0
-            for position, (record, unsaved, file, number, parts) in enumerate(entries):
-                paths = fsencode(record.path), record.destination and fsencode(record.destination)
-                what = record.kind, *record.line_counts(), file, number, unsaved, parts
-                stored = encode(replace(record, hunks=[]))  # the timeline has the text
-                connection.execute(
-                    "INSERT INTO steps VALUES (?,?,?,?,?,?,?,?,?,?,?,?, 1, NULL, NULL, ?)",
-                    (operation, position, *paths, *what, not reverses, stored),
-                )
+            insert_steps(connection, operation, enumerate(entries), awaiting=not reverses)
             insert_transitions(connection, additions, operation)
             return operation
 

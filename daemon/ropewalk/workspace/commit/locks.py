@@ -1,8 +1,8 @@
 """Locks that give each file one writer at a time."""
 
 import threading
-from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable, Collection, Iterable, Iterator
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from ropewalk.edits.refusal import Refusal
 
@@ -17,6 +17,8 @@ class PathLocks:
         self._held: set[str] = set()
         self._waiting: list[frozenset[str]] = []
         self._closed = False
+        # If set, it gives a block to run each holder's work in, while its paths are held.
+        self.around: Callable[[Collection[str]], AbstractContextManager[None]] | None = None
 
     @contextmanager
     def holding(self, paths: Iterable[str], patience: float = _PATIENCE_SECONDS) -> Iterator[None]:
@@ -24,13 +26,15 @@ class PathLocks:
 
         Refuses as `busy` after waiting for `patience` seconds.
         """
+        paths = list(paths)
         wanted = frozenset(path.casefold() for path in paths)  # some disks ignore case
         with self._changed:
             if self._waiting or self._closed or not self._held.isdisjoint(wanted):
                 self._wait_for(wanted, patience)
             self._held |= wanted
         try:
-            yield
+            with around(paths) if (around := self.around) else nullcontext():
+                yield
         finally:
             with self._changed:
                 self._held -= wanted

@@ -41,6 +41,9 @@ class OpenBuffers:
         self._journal = journal
         # By path, what history has yet to look at; see `tracking/unsaved_edits.py`.
         self.unsettled: dict[str, Unsettled] = {}
+        # Told the path of a file whose text a buffer has just taken from the disk, or saved to it.
+        self.on_loaded: Callable[[str], None] = lambda _: None
+        self.on_saved: Callable[[str], None] = lambda _: None
         self._buffers: dict[str, tuple[Buffer, ...]] = {}
         self._orphans = journal.presence.holds()
         # Guards `editors`, `_buffers` and `_orphans`. It is never held across I/O.
@@ -94,6 +97,8 @@ class OpenBuffers:
         baseline = self._disk_fingerprint(path)
         agrees = self._agrees_with_disk(path, Mirror(version, text))
         state = BufferState(dirty=not agrees and not editor.has_plugin)
+        if agrees:
+            self.on_loaded(path)
         with self._lock:
             holds = self._take_orphans(lambda hold: (hold.path, hold.pid) == (path, editor.pid))
             if holds and not agrees:
@@ -131,6 +136,7 @@ class OpenBuffers:
         mirror = before._replace(state=state)
         if not state.dirty and self._agrees_with_disk(buffer.path, mirror):
             mirror = mirror._replace(baseline=self._disk_fingerprint(buffer.path))
+            self.on_loaded(buffer.path)
         if mirror != before:
             buffer.swap(mirror)
         is_first, buffer.was_reported = not buffer.was_reported, True
@@ -143,6 +149,7 @@ class OpenBuffers:
 
     def saved(self, buffer: Buffer) -> None:
         """The editor wrote the buffer. Typing may have followed before it told us."""
+        self.on_saved(buffer.path)
         mirror = buffer.mirror._replace(baseline=self._disk_fingerprint(buffer.path))
         if _state_is_inferred(buffer.editor, mirror):
             dirty = not self._agrees_with_disk(buffer.path, mirror)

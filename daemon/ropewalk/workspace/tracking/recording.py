@@ -83,8 +83,8 @@ def recorded_step(store: TimelineStore, step: JournalStep) -> Step | None:
     timeline = store.load(step.file, Timeline(), through=step.number)
     if step.number not in timeline.moments:
         return None
-    own = timeline.versions_of(step.operation)
-    before, after = timeline.version(timeline.flips_to(own[0] - 1)), timeline.version()
+    first = timeline.versions_of(step.operation)[0] if step.is_undo else step.number
+    before, after = timeline.version(timeline.flips_to(first - 1)), timeline.version()
     if record.kind == "create":
         return Create(record.path, after.content, record.modes[1], link=record.link)
     if record.kind == "delete":
