@@ -3,6 +3,7 @@
 import os
 import re
 import threading
+from collections import Counter
 from contextlib import suppress
 
 import psutil
@@ -222,3 +223,89 @@ def test_text_with_a_stray_nul_is_searched_read_and_mended(home, root, dialect):
 def test_other_files_with_nul_stay_binary(home, root, data):
     write_tree(root, {"a": data})
     refused(Agent(home, root).read("a"), "binary_file")
+
+
+@pytest.mark.parametrize(
+    ("options", "flags"),
+    [
+        ({}, ["-F"]),
+        ({"word": True}, ["-Fw"]),
+        ({"ignore_case": True}, ["-Fi"]),
+        ({"ignore_case": True, "word": True, "regex": True}, ["-Eiw"]),
+    ],
+)
+def test_totals_are_gits_even_when_the_hits_stop_short(home, root, options, flags):
+    text = "needle Needle needles\n_needle (needle)\nNEEDLE\n"
+    write_tree(root, {f"f{size}": text * size for size in (1, 7, 300, 301)} | {"no": "x\n"})
+    commit_all(root)
+    found = Counter(
+        line.partition(":")[0] for line in git(root, "grep", "-o", *flags, "needle").split()
+    )
+    answer = done(search(home, root, **options)).text
+    assert answer.startswith(f"{found.total():,} matches in 4 files")
+    assert "Stopped at 200 hits" in answer
+    by_file = done(search(home, root, files_only=True, **options)).text.split("\n")[1:]
+    assert by_file == [f"{name} ({count:,})" for name, count in sorted(found.items())]
+
+
+def test_case_and_words_go_beyond_ascii(home, root):
+    write_tree(root, {"a": "ÉTÉ\n", "b": "étés\n", "c": "çété\n", "d": "x.été(1)\n"})
+    assert files_found(search(home, root, "été", ignore_case=True, word=True)) == {"a", "d"}
+    assert files_found(search(home, root, ".été(", word=True)) == {"d"}
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_context_shows_each_line_once(home, root, ending):
+    lines = ["needle", "b", "needle", "d", "e", "f", "g", "h", "needle", ""]
+    write_tree(root, {"a": ending.join(lines).encode()})
+    shown = re.sub(r" \[\w+\]", ":", done(search(home, root, context=2)).text).split("\n  ")[1:]
+    assert shown == ["1: needle", "2- b", "3: needle", "4- d", "5- e", "7- g", "8- h", "9: needle"]
+
+
+def test_a_hit_counts_as_a_view_of_its_line_alone(home, root):
+    write_tree(root, {"a": "one\nneedle\n"})
+    agent = Agent(home, root)
+    done(agent.call("search", ".", query="needle", files_only=True))
+    refused(agent.replace("a", "needle", "pin"), "not_read")
+    done(agent.call("search", ".", query="needle"))
+    assert not agent.write("a", "all new\n").ok
+    done(agent.replace("a", "needle", "pin"))
+    assert tree(root) == {"a": b"one\npin\n"}
+
+
+def test_a_hit_can_be_addressed_under_its_tag(home, root):
+    write_tree(root, {"a": f"one\nneedle\nneedle{'x' * 300}\n"})
+    agent = Agent(home, root, "hashline")
+    text = done(agent.call("search", ".", query="needle")).text
+    agent.tags["a"] = re.search(r"\[a#(\w+)\]", text)[1]
+    done(agent.replace_lines("a", 2, 2, "pin"))
+    assert tree(root)["a"].startswith(b"one\npin\n")
+    write_tree(root, {"b": f"one\nneedle{'x' * 300}\n"})
+    text = done(agent.call("search", "b", query="needle")).text
+    agent.tags["b"] = re.search(r"\[b#(\w+)\]", text)[1]
+    refused(agent.replace_lines("b", 2, 2, "pin"), "unseen_rows")
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_a_folder_is_listed_by_a_search_or_a_read(home, root, dialect):
+    files = {"a.py": "", "src/b c.py": "x", "src/i.png": b"\x89\0", ".gitignore": "out\n"}
+    write_tree(root, files)
+    commit_all(root)
+    write_tree(root, {"out/o": "x", ".env": "KEY=1"})
+    agent = Agent(home, root, dialect)
+    text = done(agent.client.call("search", {})).text
+    assert text.split("\n") == [
+        "4 files:",
+        *sorted(files),
+        "(Not listed: 1 ignored (out/); 1 secret or denied.)",
+    ]
+    assert done(agent.read(".")).text == text
+    assert done(agent.read("src/")).text == "2 files:\nsrc/b c.py\nsrc/i.png"
+    assert done(agent.call("search", "src", glob="*.py")).text == "1 file:\nsrc/b c.py"
+
+
+def test_a_large_tree_is_listed_by_its_folders(home, root):
+    write_tree(root, {f"deep/er/data/{n}": "" for n in range(200)} | {"a": "", "src/b": ""})
+    text = done(Agent(home, root).command("view", ".")).text
+    assert text == "202 files:\na\ndeep/er/data/ (200 files)\nsrc/b"
+    assert done(search(home, root, "", path="deep")).text.count("\n") == 200

@@ -38,7 +38,7 @@ def world(root):
         (".git/config", "protected_path", True),
         ("git/config", "protected_path", True),
         ("locked", "read_only", True),
-        ("d", "not_a_file", False),
+        ("d", "not_a_file", True),
         ("pipe", "not_a_file", False),
         ("binary", "binary_file", False),
         ("a/b", "io_error", False),

@@ -11,6 +11,7 @@ from ropewalk.edits.request import (
     LineRange,
     Match,
     Outline,
+    Pattern,
     Request,
     Search,
     Section,
@@ -19,10 +20,14 @@ from ropewalk.edits.request import (
     Whole,
 )
 
+_MOST_CONTEXT = 100
+
 Path = Annotated[str, Meta(description="Absolute, or relative to the project root")]
 Number = Annotated[int, Meta(ge=1)]
 Count = Annotated[int, Meta(ge=0)]
 Insist = Annotated[str, Meta(description="Only when a refusal gives it")]
+Scope = Annotated[str, Meta(description="File or folder; default: the project")]
+Glob = Annotated[str, Meta(description="e.g. *.py, src/**/*.{ts,md} or !*.lock")]
 
 
 class _ReadArguments(Struct):
@@ -46,12 +51,14 @@ class _WriteArguments(Struct):
 
 
 class _SearchArguments(Struct):
-    query: str
-    path: Annotated[str, Meta(description="File or folder; the project root by default")] | None = (
-        None
-    )
-    glob: Annotated[str, Meta(description="e.g. *.py or src/**/*.ts")] | None = None
+    query: str = ""
+    path: Scope | None = None
+    glob: Glob | None = None
     regex: bool = False
+    word: bool = False
+    ignore_case: bool = False
+    context: Annotated[int, Meta(ge=0, description="Lines around each hit")] = 0
+    files_only: bool = False
 
 
 class _OutlineArguments(Struct):
@@ -111,15 +118,15 @@ def finding_tools(path_field: str) -> tuple[Tool, Tool]:
     """`search` and `outline`."""
 
     def search(given: _SearchArguments) -> Search:
-        if not given.query:
-            raise bad_arguments("`query` is empty.")
-        return Search(given.query, given.path, given.glob or None, given.regex)
+        pattern = Pattern(given.query, given.regex, given.word, given.ignore_case)
+        context = min(given.context, _MOST_CONTEXT)
+        return Search(pattern, given.path, given.glob or None, context, given.files_only)
 
     return (
         Tool(
             "search",
             "Find exact text, or a regex, in files and unsaved buffers, skipping ignored files. "
-            "Each hit has a match_id to read around.",
+            "A hit counts as a view of its line. Without `query`, lists the files.",
             _SearchArguments,
             search,
             path_field,

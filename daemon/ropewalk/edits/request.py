@@ -1,6 +1,6 @@
 """What a call asks for, in a form that all dialects share. Line numbers here count from 1."""
 
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from msgspec import Struct
 
@@ -158,13 +158,24 @@ class View(Struct, frozen=True):
     show_whitespace: bool = False
 
 
-class Search(Struct, frozen=True):
-    """Find a text or a pattern in the files under a path."""
+class Pattern(NamedTuple):
+    """A text or a regex. With `word`, a match neither starts nor ends inside a word."""
 
-    query: str
+    text: str
+    regex: bool = False
+    word: bool = False
+    ignore_case: bool = False
+
+
+class Search(Struct, frozen=True):
+    """Find a pattern in the files under a path. An empty one asks for the files themselves."""
+
+    pattern: Pattern
     path: str | None = None
     glob: str | None = None
-    regex: bool = False
+    # The number of lines to show on each side of a hit.
+    context: int = 0
+    files_only: bool = False
 
 
 class Outline(Struct, frozen=True):

@@ -17,7 +17,7 @@ from ropewalk.tools.context import Context
 from ropewalk.tools.editing import edit
 from ropewalk.tools.refusals import answer_refusal
 from ropewalk.tools.replies import deliver
-from ropewalk.tools.searching import search
+from ropewalk.tools.searching.hits import search
 from ropewalk.tools.undoing import undo
 from ropewalk.tools.views import outline, view
 from ropewalk.workspace.access import Access

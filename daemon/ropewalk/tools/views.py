@@ -1,5 +1,6 @@
 """Showing a file, or its outline."""
 
+import os
 import time
 
 from ropewalk.edits.file_state import FileState
@@ -13,6 +14,7 @@ from ropewalk.tools.answer import Answer
 from ropewalk.tools.context import Context
 from ropewalk.tools.page import MOST_LINES, Page
 from ropewalk.tools.replies import Reply
+from ropewalk.tools.searching.listing import list_files
 from ropewalk.workspace.index.search import row_now
 from ropewalk_buffers import BEYOND, UTF8, canonical_encoding, is_all_crlf
 from ropewalk_symbols import Declaration, Source, SymbolError
@@ -22,7 +24,7 @@ _MOST_DEPTHS = 32  # levels of nesting that an outline lists
 
 
 def view(context: Context, request: View) -> Reply:
-    """Shows lines of a file."""
+    """Shows lines of a file, or lists a folder."""
     workspace, session = context.workspace, context.caller.session
     path = (
         workspace.matches.recall(request.target.id)[0]
@@ -30,6 +32,8 @@ def view(context: Context, request: View) -> Reply:
         else request.path
     )
     where, encoding = context.caller.access.locate(path, writing=False), _encoding(request)
+    if isinstance(request.target, LineRange) and os.path.isdir(where.path):
+        return list_files(context, path)
     read_at, opened = time.monotonic(), workspace.opener.open(session, where, encoding=encoding)
     file, rope = opened.state, opened.state.snapshot.rope
     first, end, focus = _rows(context, file, request)
@@ -57,6 +61,8 @@ def view(context: Context, request: View) -> Reply:
 def outline(context: Context, request: Outline) -> Reply:
     """Lists a file's declarations."""
     where = context.caller.access.locate(request.path, writing=False)
+    if os.path.isdir(where.path):
+        return list_files(context, request.path)
     opened = context.workspace.opener.open(context.caller.session, where)
     file, page = opened.state, Page(context)
     try:

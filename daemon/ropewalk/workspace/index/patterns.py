@@ -1,18 +1,25 @@
-"""Compiling and matching regexes and globs. This runs in worker processes, never in the daemon."""
+"""Compiling and matching regexes and globs.
+
+A caller's regex or glob runs in a worker process, never in the daemon. Only a short literal text,
+whose cost is known, is matched in the daemon itself.
+"""
 
 import os
 import threading
-import time
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import islice
 from multiprocessing import parent_process
 from multiprocessing.connection import Connection
 
 import regex
 
-MOST_COUNTED = 100
+from ropewalk.edits.request import Pattern
+
+MOST_MATCHES = 500_000
 # The processor time that a regex gets for each byte, on top of its time for the file.
 _BYTE_SECONDS = 0.3 / (1 << 20)
+_NOT_INSIDE_A_WORD = r"(?<!\w(?=\w))"
 
 
 def serve(connection: Connection) -> None:
@@ -28,25 +35,43 @@ def serve(connection: Connection) -> None:
             connection.send(error)
 
 
-def check_regex(pattern: str) -> None:
+def check_regex(pattern: Pattern) -> None:
     """Raises ValueError if the regex is not valid."""
+    _compiled(pattern._replace(word=False))  # so that an error's position is in the caller's text
     _compiled(pattern)
 
 
-def match_regex(
-    pattern: str, texts: Sequence[bytes], most: int, seconds: float
-) -> list[list[tuple[int, int]]]:
-    """For each text, up to `most` matching lines, as the first match's offset and the match count.
+def count_matches(pattern: Pattern, texts: Sequence[bytes], seconds: float) -> list[int]:
+    """The number of matches in each text, up to one more than `MOST_MATCHES`.
 
     The list stops short at a text on which the regex takes over `seconds` of processor time.
     """
-    results = []
+    counts = []
     for text in texts:
         try:
-            results.append(_matching_lines(_compiled(pattern), text, most, seconds))
+            counts.append(
+                sum(1 for _ in islice(_matches(pattern, text, seconds), MOST_MATCHES + 1))
+            )
         except TimeoutError:
             break
-    return results
+    return counts
+
+
+def matching_lines(
+    pattern: Pattern, text: bytes, most: int, seconds: float
+) -> list[tuple[int, int]]:
+    """Up to `most` matching lines, as the first match's offset and the number of matches."""
+    lines: list[tuple[int, int]] = []
+    line_end = -1
+    for offset, _ in _located(_matches(pattern, text, seconds)):
+        if offset <= line_end:
+            lines[-1] = lines[-1][0], lines[-1][1] + 1
+        elif len(lines) == most:
+            break
+        else:
+            line_end = text.find(b"\n", offset) % (len(text) + 1)
+            lines.append((offset, 1))
+    return lines
 
 
 def match_glob(pattern: str, files: Sequence[Sequence[str]]) -> list[bool]:
@@ -65,42 +90,44 @@ def match_glob(pattern: str, files: Sequence[Sequence[str]]) -> list[bool]:
 
 
 @lru_cache(maxsize=4)
-def _compiled(pattern: str) -> "regex.Pattern[str]":
+def _compiled(pattern: Pattern) -> "regex.Pattern[str]":
+    source = pattern.text if pattern.regex else regex.escape(pattern.text)
+    if pattern.word:
+        source = f"{_NOT_INSIDE_A_WORD}(?:{source}){_NOT_INSIDE_A_WORD}"
+    flags = regex.MULTILINE | (regex.IGNORECASE if pattern.ignore_case else 0)
     try:
-        return regex.compile(pattern, regex.MULTILINE, cache_pattern=False)
+        return regex.compile(source, flags, cache_pattern=False)
     except MemoryError:
         raise
     except Exception as error:  # odd patterns raise more than `regex.error`
         raise ValueError(str(error)) from None
 
 
-def _matching_lines(
-    pattern: "regex.Pattern[str]", data: bytes, most: int, seconds: float
-) -> list[tuple[int, int]]:
-    text = data.decode(errors="surrogateescape")
-    deadline = time.process_time() + seconds + len(data) * _BYTE_SECONDS
-    lines: list[tuple[int, int]] = []
-    start, line_end, characters, offset = 0, -1, 0, 0
-    while start < len(text):
-        for found in pattern.finditer(
-            text, start, timeout=max(deadline - time.process_time(), 1e-3)
-        ):
-            if (at := found.start()) >= len(text):
-                continue
-            if at > line_end:
-                if len(lines) == most:
-                    return lines
-                offset += len(text[characters:at].encode(errors="surrogateescape"))
-                characters, line_end = at, text.find("\n", at) % (len(text) + 1)
-                lines.append((offset, 1))
-            elif found[0] and at >= characters:
-                lines[-1] = lines[-1][0], lines[-1][1] + 1
-                if lines[-1][1] == MOST_COUNTED:
-                    start = line_end + 1
-                    break
-        else:
-            break
-    return lines
+def _matches(pattern: Pattern, data: bytes, seconds: float) -> Iterator["regex.Match[str]"]:
+    """As in sed, no empty match follows another match directly, or the last line's ending."""
+    text, previous_end = data.decode(errors="surrogateescape"), -1
+    past_last_line = len(text) if text[-1:] in ("", "\n") else -1
+    timeout = seconds + len(data) * _BYTE_SECONDS
+    for found in _compiled(pattern).finditer(text, timeout=timeout):
+        start, end = found.span()
+        if start < previous_end:
+            raise ValueError("its matches must run forwards and not overlap")
+        if start < end or start not in (previous_end, past_last_line):
+            previous_end = end
+            yield found
+
+
+def _located(matches: Iterator["regex.Match[str]"]) -> Iterator[tuple[int, "regex.Match[str]"]]:
+    """Each match with its offset in bytes."""
+    characters = offset = 0
+    for found in matches:
+        offset += len(_encoded(found.string[characters : found.start()]))
+        characters = found.start()
+        yield offset, found
+
+
+def _encoded(text: str) -> bytes:
+    return text.encode(errors="surrogateescape")
 
 
 def _exit_with_parent() -> None:

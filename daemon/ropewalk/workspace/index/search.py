@@ -2,16 +2,19 @@
 
 import os
 import time
-from collections.abc import Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple, TypeVar
 
 from xxhash import xxh32_hexdigest
 
 from ropewalk.edits.refusal import Refusal
+from ropewalk.edits.request import Pattern
 from ropewalk.workspace.index import patterns
 from ropewalk.workspace.index.workers import Budget, OverBudgetError, Workers
 from ropewalk.workspace.lru import Lru
 from ropewalk_buffers import Rope, find_lines, occurrences
+
+_Result = TypeVar("_Result")
 
 SECONDS = 5.0
 MOST_HITS = 200
@@ -19,6 +22,8 @@ _COMPILE_SECONDS = 1.0
 _GLOB_SECONDS_PER_FILE = 50e-6
 # A regex's processor time for one file, by how many files it has already been too slow on.
 _FILE_SECONDS = (1.0, 0.1, 0.1, 0.1, 0.1)
+# A literal text up to this length is cheap to compile and match, so it needs no worker.
+_SHORT_LITERAL = 200
 
 
 class Hit(NamedTuple):
@@ -33,17 +38,16 @@ class Hit(NamedTuple):
 class Query:
     """One query. It raises TimeoutError once the search has used up its time."""
 
-    def __init__(
-        self, workers: Workers, text: str, *, is_regex: bool, seconds: float = SECONDS
-    ) -> None:
+    def __init__(self, workers: Workers, pattern: Pattern, *, seconds: float = SECONDS) -> None:
         self.deadline = time.monotonic() + seconds
         self._workers = workers
-        self._needle = text.encode()
-        self._regex = text if is_regex else None
+        self._pattern = pattern
+        self._needle = pattern.text.encode()
+        self._is_plain = not (pattern.regex or pattern.word or pattern.ignore_case)
         self._slow_files = 0
-        if is_regex:
+        if pattern.regex:
             try:
-                workers.run(Budget(self.deadline, _COMPILE_SECONDS), patterns.check_regex, text)
+                workers.run(Budget(self.deadline, _COMPILE_SECONDS), patterns.check_regex, pattern)
             except OverBudgetError:
                 raise Refusal(
                     "too_large",
@@ -51,7 +55,7 @@ class Query:
                     "smaller counted repeats.",
                 ) from None
             except ValueError as error:
-                raise Refusal("bad_arguments", f"`query` is not a valid regex: {error}.") from None
+                raise Refusal("bad_arguments", f"That is not a valid regex: {error}.") from None
 
     def check_time(self) -> None:
         """Raises TimeoutError if the time is up."""
@@ -71,32 +75,51 @@ class Query:
         except ValueError as error:
             raise Refusal("bad_arguments", f"`glob` is not valid: {error}.") from None
 
-    def hits(self, texts: Sequence[bytes]) -> Iterator[list[Hit] | None]:
-        """The matching lines of each text: at most one more than a search shows.
-
-        None stands for a text on which the regex is too slow.
-        """
+    def counts(self, texts: Sequence[bytes]) -> Iterator[int | None]:
+        """The number of matches in each text. None stands for one that the regex is too slow on."""
         texts = [self._as_viewed(text) for text in texts]
-        if self._regex is None:
-            yield from (_hits(text, self._literal_matches(text)) for text in texts)
+        if self._is_plain:
+            yield from (text.count(self._needle) if self._may_match(text) else 0 for text in texts)
             return
+        texts = [text if self._may_match(text) else b"" for text in texts]
         while texts:
-            found = self._regex_matches(texts)
-            yield from map(_hits, texts, found)
+            found = self._run(patterns.count_matches, sum(map(len, texts)), texts)
+            yield from found
             if len(found) < len(texts):
                 self._slow_files += 1
                 yield None
             texts = texts[len(found) + 1 :]
 
-    def _regex_matches(self, texts: Sequence[bytes]) -> list[list[tuple[int, int]]]:
+    def hits(self, text: bytes) -> list[Hit]:
+        """The matching lines of a text: at most one more than a search shows."""
+        text = self._as_viewed(text)
+        if self._is_plain:
+            return _hits(text, self._literal_matches(text))
+        return _hits(text, self._run(patterns.matching_lines, len(text), text, MOST_HITS + 1))
+
+    def _may_match(self, text: bytes) -> bool:
+        """A quick test that rules out most texts."""
+        if self._pattern.regex:
+            return True
+        if not self._pattern.ignore_case:  # `occurrences` is faster than `in`
+            return next(iter(occurrences(text, self._needle, overlap=False)), -1) >= 0
+        is_ascii = text.isascii() and self._needle.isascii()
+        return not is_ascii or self._needle.lower() in text.lower()
+
+    def _run(self, function: Callable[..., _Result], size: int, *arguments: object) -> _Result:
+        """Calls a function of `patterns` on `size` bytes, with the pattern and its time limit."""
+        pattern = self._pattern
+        if not pattern.regex and len(pattern.text) <= _SHORT_LITERAL:
+            return function(pattern, *arguments, SECONDS)
         if self._slow_files == len(_FILE_SECONDS):
             raise TimeoutError
-        budget = Budget(self.deadline, SECONDS, sum(map(len, texts)))
-        limits = MOST_HITS + 1, _FILE_SECONDS[self._slow_files]
+        budget, seconds = Budget(self.deadline, SECONDS, size), _FILE_SECONDS[self._slow_files]
         try:
-            return self._workers.run(budget, patterns.match_regex, self._regex, texts, *limits)
+            return self._workers.run(budget, function, pattern, *arguments, seconds)
         except OverBudgetError:
             raise Refusal("too_large", "The regex takes too much memory. Simplify it.") from None
+        except ValueError as error:
+            raise Refusal("bad_arguments", f"The regex cannot be used: {error}.") from None
 
     def _as_viewed(self, text: bytes) -> bytes:
         """Views hide the CRs of a file whose line endings are all CRLF, so queries have none."""
@@ -106,8 +129,7 @@ class Query:
     def _literal_matches(self, text: bytes) -> list[tuple[int, int]]:
         lines: list[tuple[int, int]] = []
         start, needle = 0, self._needle
-        # The first match decides for most files, and `occurrences` finds it faster than `find`.
-        offset = next(iter(occurrences(text, needle, overlap=False)), -1)
+        offset = text.find(needle)
         while 0 <= offset < len(text) and len(lines) <= MOST_HITS:
             start = text.find(b"\n", offset) + 1 or len(text)
             lines.append((offset, max(text.count(needle, offset, start), 1)))

@@ -1,0 +1,1 @@
+"""Finding and listing files: `search`, and the view of a folder."""
