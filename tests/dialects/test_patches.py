@@ -53,7 +53,6 @@ HUNKS = {
     "changes overlap": (ABC, "@@\n-a\n-b\n+A\n@@\n-b\n-c\n+C\n", "overlap"),
     "repeated": (TWINS, f"@@\n{RETURN}", "ambiguous"),
     "overlapping repeats": ("}\n}\n}\n", "@@\n }\n-}\n", "ambiguous"),
-    "no context": (ABC, "@@\n+x\n", "ambiguous"),
     "empty file": ("", "@@ -0,0 +1 @@\n+x\n", "x\n"),
     "newline added": ("a\nb", f"@@\n a\n-b\n{NO_NEWLINE}+b\n", "a\nb\n"),
     "newline removed": ("a\nb\n", f"@@\n a\n-b\n+b\n{NO_NEWLINE}", "a\nb"),
@@ -79,6 +78,7 @@ HUNKS = {
 }
 
 EDIT_FILE = {
+    "no context": (ABC, "@@\n+x\n", "ambiguous"),
     "headers": (ABC, git("@@ -2 +2 @@\n-b\n+B\n"), "a\nB\nc\n"),
     "numbers settle nothing": (TWINS, f"@@ -7 +7 @@\n{RETURN}", "ambiguous"),
     "two files": (ABC, git("@@\n-a\n+A\n") + git("@@\n-b\n+B\n", "g"), "bad_arguments"),

@@ -63,7 +63,7 @@ def test_edits(agent, root, before, command, fields, after):
     [
         ("rewrite", {}, "bad_arguments", "command"),
         ("str_replace", {"old_str": "one"}, "bad_arguments", "new_str"),
-        ("str_replace", {"old_string": "one", "new_str": ""}, "bad_arguments", "old_string"),
+        ("str_replace", {"needle": "one", "new_str": ""}, "bad_arguments", "needle"),
         ("str_replace", {"old_str": "", "new_str": "x"}, "bad_arguments", "old_str"),
         ("str_replace", {"old_str": 1, "new_str": "x"}, "bad_arguments", "old_str"),
         ("str_replace", {"old_str": "one", "new_str": "\ud83d"}, "bad_arguments", "surrogate"),

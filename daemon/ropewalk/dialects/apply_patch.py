@@ -4,12 +4,14 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from ropewalk.dialects.arguments import Given
+from ropewalk.dialects.codex_patch import parse_envelope
 from ropewalk.dialects.companions import Insist, companions, read_tool
 from ropewalk.dialects.patch_text import BEGIN, PatchText
 from ropewalk.dialects.tool import Dialect, Tool
-from ropewalk.dialects.unified_diff import FileDiff, is_numbered, is_row, parse_diff, take_rows
+from ropewalk.dialects.unified_diff import FileDiff, parse_diff
 from ropewalk.edits.refusal import Refusal
-from ropewalk.edits.request import Edit, End, Hunk, Request, Section
+from ropewalk.edits.request import Edit, End, Request, Section
 
 _DESCRIPTION = """\
 Add, change, move and delete files in one transaction, unsaved editor text included. `patch` is a \
@@ -31,27 +33,30 @@ Add, change, move and delete files in one transaction, unsaved editor text inclu
 the file as it is before the call. If they repeat, add context, name the enclosing line after \
 `@@`, or close the hunk with `*** End of File`."""
 
-_ADD, _UPDATE, _DELETE = "*** Add File:", "*** Update File:", "*** Delete File:"
-_MOVE, _END_OF_FILE = "*** Move to:", "*** End of File"
-_HEADER = f"`{_ADD}`, `{_UPDATE}` or `{_DELETE}` with a path"
-
 
 class _ApplyPatchArguments(Struct):
     patch: Annotated[str, Meta(min_length=1)]
     insist: Insist | None = None
 
+    @staticmethod
+    def reshaped(given: Given) -> Given:
+        """Codex also sends the patch as a `command`, alone or after the program's name."""
+        match given:
+            case {"command": ["apply_patch" | "applypatch", patch] | str(patch), **rest}:
+                return given if "patch" in rest else {**rest, "patch": patch}
+        return given
+
 
 def _translate(given: _ApplyPatchArguments) -> Request:
     text = PatchText(given.patch)
     if text.open_envelope():
-        sections = [_section(text)]
-        while text:
-            sections.append(_section(text))
+        sections, notes = parse_envelope(text)
     else:
         sections = [_from_diff(diff) for diff in parse_diff(given.patch, by_position=True)]
+        notes = ()
     if not sections:
         raise text.expected(f"`{BEGIN}` or a git diff")
-    return Request(tuple(sections), insist=given.insist)
+    return Request(tuple(sections), insist=given.insist, notes=notes)
 
 
 def _from_diff(diff: FileDiff) -> Section:
@@ -69,66 +74,6 @@ def _from_diff(diff: FileDiff) -> Section:
         move_to=diff.new if diff.renamed and not diff.created else None,
         executable=diff.executable,
     )
-
-
-def _section(text: PatchText) -> Section:
-    _skip_blank_rows(text)
-    header, colon, path = text.peek().partition(":")
-    if header + colon not in (_ADD, _UPDATE, _DELETE) or not (path := path.strip()):
-        raise text.expected(_HEADER)
-    text.take()
-    if header + colon == _ADD:
-        section = Section(path, (Edit(End(), text.take_added()),), "new")
-    elif header + colon == _DELETE:
-        section = Section(path, remove=True)
-    else:
-        section = _update(text, path)
-    _skip_blank_rows(text)
-    if text and not text.peek().startswith("*** "):
-        rows = (
-            "a `+` row" if section.file == "new" else "a row that starts with a space, `-` or `+`"
-        )
-        raise text.expected(_HEADER if section.remove else rows)
-    return section
-
-
-def _update(text: PatchText, path: str) -> Section:
-    destination, edits = None, list[Edit]()
-    if text.peek().startswith(_MOVE):
-        if not (destination := text.peek().removeprefix(_MOVE).strip()):
-            raise text.expected("the path to move to")
-        text.take()
-    while _length(text) or text.peek().startswith("@@"):
-        label = f"{path} hunk {len(edits) + 1} (patch line {text.index + 1})"
-        scopes = []
-        while text.peek().startswith("@@"):
-            header = text.take()
-            if (scope := header[2:].removesuffix("@@").strip()) and not is_numbered(header):
-                scopes.append(scope)
-        rows = take_rows(text, _length(text))
-        _skip_blank_rows(text)
-        if at_end := text.peek().rstrip() == _END_OF_FILE:
-            text.take()
-            _skip_blank_rows(text)
-        edits.append(Edit(Hunk(rows, tuple(scopes), at_end, in_order=True), label=label))
-    if not edits and not destination:
-        raise text.expected("a hunk")
-    return Section(path, tuple(edits), move_to=destination)
-
-
-def _length(text: PatchText) -> int:
-    """The number of hunk rows ahead. Empty rows just before a marker are spacing, not context."""
-    count = 0
-    while text.index + count < len(text.rows) and is_row(text.peek(count)):
-        count += 1
-    while count and not text.peek(count - 1):
-        count -= 1
-    return count
-
-
-def _skip_blank_rows(text: PatchText) -> None:
-    while text and not text.peek():
-        text.take()
 
 
 DIALECT = Dialect(

@@ -1,17 +1,20 @@
 """The `edit_file` dialect: one tool with six commands."""
 
-from typing import Annotated, Literal
+from typing import Annotated
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
 
 from ropewalk.dialects.arguments import (
     PICK_BESIDE_FILLERS,
     PICK_BY_OCCURRENCE,
+    Given,
     bad_arguments,
     only_one,
     parse_revision,
     replacement,
 )
+from ropewalk.dialects.codex_patch import parse_envelope
 from ropewalk.dialects.companions import (
     Count,
     Insist,
@@ -21,12 +24,14 @@ from ropewalk.dialects.companions import (
     read_tool,
     write_tool,
 )
+from ropewalk.dialects.patch_text import PatchText
 from ropewalk.dialects.tool import Dialect, Tool
-from ropewalk.dialects.unified_diff import FileDiff, parse_diff
+from ropewalk.dialects.unified_diff import parse_diff
 from ropewalk.edits.request import (
     Action,
     Anchors,
     Edit,
+    End,
     Gap,
     LineRange,
     Request,
@@ -36,77 +41,103 @@ from ropewalk.edits.request import (
     Text,
     Undo,
     View,
+    Whole,
 )
 
 _DESCRIPTION = """\
-View and change a file exactly, unsaved editor text included. View a file before changing it. \
-Nothing is matched loosely or re-indented; a refusal changes nothing and shows what a retry needs.
-- view: `N<TAB>text` lines and the revision. Whole file, or `view_range`, or around a unique \
-`anchor` or a `symbol` (`context_before`, `context_after`: 20 lines each).
-- str_replace: `new_str` replaces `old_str`, which must be unique unless `occurrence` picks one. \
-Or it replaces from a unique `start_anchor` through the next `end_anchor`, both included.
-- insert: `new_str` as whole lines after `insert_line` (0: at the top), or before or after the \
-line of a unique anchor.
-- patch: unified diff hunks, placed by their content, not their numbers. All apply or none.
-- replace_symbol: `new_str` replaces a whole declaration, modifiers included. Decorators and doc \
-comment above it stay unless it brings its own. Empty deletes it.
-- undo_edit: takes back your last change to the file, and keeps others' changes."""
+View and change a file exactly, unsaved editor text included. View it first. Nothing is matched \
+loosely or re-indented.
+- view: `N<TAB>text` lines. All, `view_range`, or 20 lines around a unique `anchor` or a `symbol`.
+- str_replace: `new_str` replaces `old_str` (unique, or with `occurrence` or `replace_all`), or \
+from a unique `start_anchor` through the next `end_anchor`.
+- insert: `new_str` as whole lines after `insert_line` (0: top, -1: end), or beside a unique \
+anchor's line, or beside a symbol and its doc comment. Adds no blank lines.
+- patch: unified diff hunks, placed by content. Use it for several edits at once.
+- replace_symbol: `new_str` replaces a whole declaration. Decorators and doc comment stay unless \
+it brings its own. Empty deletes it.
+- undo_edit: takes back your last change to the file."""
+_COMMANDS = ("view", "str_replace", "insert", "patch", "replace_symbol", "undo_edit")
+_PLACES = (
+    "insert_line",
+    "insert_before_anchor",
+    "insert_after_anchor",
+    "insert_before_symbol",
+    "insert_after_symbol",
+)
+_PICK = f", or set `replace_all`{PICK_BY_OCCURRENCE}"
+
+
+class _Replacement(Struct):
+    old_str: str
+    new_str: str
+    replace_all: bool = False
 
 
 class _EditFileArguments(Struct):
-    command: Literal["view", "str_replace", "insert", "patch", "replace_symbol", "undo_edit"]
+    command: Annotated[str, Meta(extra_json_schema={"enum": sorted(_COMMANDS)})]
     path: Path
     view_range: (
-        Annotated[
-            list[int],
-            Meta(
-                min_length=2, max_length=2, description="[first, last] from 1; last -1 is the end"
-            ),
-        ]
+        Annotated[list[int], Meta(min_length=2, max_length=2, description="From 1; -1 is the end")]
         | None
     ) = None
     anchor: str | None = None
     context_before: Count | None = None
     context_after: Count | None = None
-    old_str: Annotated[str, Meta(description="Exact text, without line numbers")] | None = None
+    old_str: str | None = None
     new_str: str | None = None
     occurrence: Number | None = None
+    replace_all: bool = False
     start_anchor: str | None = None
     end_anchor: str | None = None
-    insert_line: Count | None = None
+    insert_line: Annotated[int, Meta(ge=-1)] | None = None
     insert_before_anchor: str | None = None
     insert_after_anchor: str | None = None
+    insert_before_symbol: str | None = None
+    insert_after_symbol: str | None = None
     patch: str | None = None
     symbol: Annotated[str, Meta(description="name, Outer.name or name@LINE")] | None = None
-    symbol_kind: Annotated[str, Meta(description="e.g. function, class, type")] | None = None
+    symbol_kind: str | None = None
     revision: Annotated[str, Meta(description="Refuse unless the file is at it")] | None = None
-    dry_run: Annotated[bool, Meta(description="Show the diff, write nothing")] = False
+    dry_run: bool = False
     validate_syntax: Annotated[bool, Meta(description="Refuse new syntax errors")] = False
     insist: Insist | None = None
+    # Other tools' forms, which the schema does not show.
+    file_text: str | None = None
+    edits: list[_Replacement] | None = None
+    offset: Number | None = None
+    limit: Number | None = None
+
+    @staticmethod
+    def reshaped(given: Given) -> Given:
+        """Where the command is left out, it is the only one that has a use for the other fields."""
+        if given.get("command"):
+            return given
+        filled = {name for name, value in given.items() if value not in (None, "", [])}
+        fitting = [name for name, unused in _UNUSED.items() if filled.isdisjoint(unused)]
+        if "new_str" not in filled:  # an empty one deletes, which no guess may lead to
+            fitting = [name for name in fitting if name != "replace_symbol"]
+        if len(fitting) != 1 or ("symbol" in filled and given.get("new_str") == ""):
+            raise bad_arguments(f"Missing `command`. It is one of: {', '.join(_COMMANDS)}.")
+        return given | {"command": fitting[0]}
 
 
 # The fields that say where or what. Given to a command that has no use for them, they are refused.
 _USES = {
-    "view": {"view_range", "anchor", "symbol"},
-    "str_replace": {"old_str", "new_str", "start_anchor", "end_anchor"},
-    "insert": {"new_str", "insert_line", "insert_before_anchor", "insert_after_anchor"},
+    "view": {"view_range", "anchor", "symbol", "offset", "limit"},
+    "str_replace": {"old_str", "new_str", "start_anchor", "end_anchor", "edits"},
+    "insert": {"new_str", *_PLACES},
     "patch": {"patch"},
     "replace_symbol": {"symbol", "new_str"},
     "undo_edit": set(),
+    "create": {"file_text"},
 }
 _UNUSED = {name: sorted(set().union(*_USES.values()) - used) for name, used in _USES.items()}
 # What a model that fills every field puts in those that cannot be empty.
-_FILLERS = {"view_range": ([0, 0], [1, 1], [1, -1]), "insert_line": (1,)}
+_FILLERS = {"view_range": ([0, 0], [1, 1], [1, -1]), "insert_line": (1, -1)}
 
 
 def _translate(given: _EditFileArguments) -> Action:
-    unused = {field: getattr(given, field) for field in _UNUSED[given.command]}
-    fillers = _FILLERS if _fills_every_field(given) else {}
-    stray = [name for name, value in unused.items() if value and value not in fillers.get(name, ())]
-    if (given.occurrence or 1) > 1 and not given.old_str:
-        stray.append("occurrence")
-    if stray:
-        raise bad_arguments(f"This {given.command} has no use for `{'`, `'.join(stray)}`.")
+    _check_fields(given)
     if given.command == "view":
         return View(given.path, _view_target(given), given.context_before, given.context_after)
     revision = parse_revision(given.revision)
@@ -114,16 +145,31 @@ def _translate(given: _EditFileArguments) -> Action:
         return Undo(given.path, revision, given.dry_run, given.validate_syntax)
     notes: tuple[str, ...] = ()
     if given.command == "patch":
-        diff = _only_diff(given.patch)
-        section = Section(
-            given.path, tuple(diff.edits), revision=revision, header_paths=diff.header_paths
-        )
-        if diff.renamed or diff.deleted or diff.executable is not None:
-            notes = ("Only the hunks were applied: patch does not rename, delete or set a mode.",)
+        section, notes = _patched(given)
+    elif given.command == "create":
+        if given.file_text is None:
+            raise bad_arguments("To create a file, call write_file with its `content`.")
+        section = Section(given.path, (Edit(Whole(), given.file_text),), "either")
     else:
-        edit = Edit(_target(given), replacement(given.new_str, "new_str"))
-        section = Section(given.path, (edit,), revision=revision)
-    return Request((section,), True, given.dry_run, given.validate_syntax, given.insist, notes)
+        section = Section(given.path, _edits(given))
+    sections, needs_view = (replace(section, revision=revision),), given.command != "create"
+    return Request(sections, needs_view, given.dry_run, given.validate_syntax, given.insist, notes)
+
+
+def _check_fields(given: _EditFileArguments) -> None:
+    if given.command not in _USES:
+        raise bad_arguments(
+            f"There is no `command` {given.command[:60]!r}. It is one of: {', '.join(_COMMANDS)}."
+        )
+    unused = {field: getattr(given, field) for field in _UNUSED[given.command]}
+    fillers = _FILLERS if _fills_every_field(given) else {}
+    stray = [name for name, value in unused.items() if value and value not in fillers.get(name, ())]
+    if not given.old_str:
+        stray += ["occurrence"] * ((given.occurrence or 1) > 1) + [
+            "replace_all"
+        ] * given.replace_all
+    if stray:
+        raise bad_arguments(f"This {given.command} has no use for `{'`, `'.join(stray)}`.")
 
 
 def _fills_every_field(given: _EditFileArguments) -> bool:
@@ -131,9 +177,10 @@ def _fills_every_field(given: _EditFileArguments) -> bool:
 
 
 def _view_target(given: _EditFileArguments) -> LineRange | Text | Symbol:
+    paged = given.offset or given.limit
     modes = {"view_range": given.view_range, "anchor": given.anchor, "symbol": given.symbol}
     if any(modes.values()):
-        only_one(dict(modes), "view")
+        only_one({**modes, "offset/limit": paged}, "view")
     if given.view_range:
         first, last = given.view_range
         if first < 1 or (last < first and last != -1):
@@ -141,7 +188,21 @@ def _view_target(given: _EditFileArguments) -> LineRange | Text | Symbol:
         return LineRange(first, None if last == -1 else last)
     if given.symbol:
         return Symbol(given.symbol, given.symbol_kind or None)
-    return Text(given.anchor) if given.anchor else LineRange()
+    if given.anchor:
+        return Text(given.anchor)
+    first = given.offset or 1
+    return LineRange(first, first + given.limit - 1 if given.limit else None)
+
+
+def _edits(given: _EditFileArguments) -> tuple[Edit, ...]:
+    if not given.edits:
+        return (Edit(_target(given), replacement(given.new_str, "new_str")),)
+    single = given.old_str or given.new_str or given.start_anchor or given.end_anchor
+    only_one({"edits": given.edits, "a single edit": single}, given.command)
+    return tuple(
+        Edit(Text(item.old_str, every=item.replace_all), item.new_str, f"edits[{index}]")
+        for index, item in enumerate(given.edits)
+    )
 
 
 def _target(given: _EditFileArguments) -> Target:
@@ -156,33 +217,42 @@ def _target(given: _EditFileArguments) -> Target:
     )
     if given.old_str:
         if given.occurrence == 1 and _fills_every_field(given):
-            return Text(given.old_str, how_to_pick=PICK_BESIDE_FILLERS)
-        return Text(given.old_str, given.occurrence, how_to_pick=PICK_BY_OCCURRENCE)
+            return Text(given.old_str, None, given.replace_all, PICK_BESIDE_FILLERS)
+        if given.replace_all and given.occurrence:
+            raise bad_arguments("`replace_all` and `occurrence` cannot be combined. Pass only one.")
+        return Text(given.old_str, given.occurrence, given.replace_all, _PICK)
     if not given.start_anchor or not given.end_anchor:
         raise bad_arguments("`start_anchor` and `end_anchor` go together.")
     return Anchors(given.start_anchor, given.end_anchor)
 
 
 def _gap(given: _EditFileArguments) -> Gap:
-    before, after = given.insert_before_anchor, given.insert_after_anchor
-    by_line = given.insert_line is not None
-    only_one(
-        {"insert_line": by_line, "insert_before_anchor": before, "insert_after_anchor": after},
-        given.command,
-    )
+    place = only_one({name: getattr(given, name) not in (None, "") for name in _PLACES}, "insert")
     if given.new_str == "":
         raise bad_arguments('`new_str` is empty. For a blank line, pass "\\n".')
-    if given.insert_line is not None:
-        return Gap("after", given.insert_line)
-    return Gap("before", Text(before)) if before else Gap("after", Text(after or ""))
+    where = getattr(given, place)
+    if place == "insert_line":
+        return Gap("after", End() if where == -1 else where)
+    of = Symbol(where, given.symbol_kind or None) if place.endswith("symbol") else Text(where)
+    return Gap("before" if "before" in place else "after", of)
 
 
-def _only_diff(patch: str | None) -> FileDiff:
-    only_one({"patch": patch}, "The patch command")
-    files = parse_diff(patch or "", by_position=False)
-    if len(files) != 1 or not files[0].edits:
-        raise bad_arguments("`patch` must hold one or more @@ hunks, all of one file.")
-    return files[0]
+def _patched(given: _EditFileArguments) -> tuple[Section, tuple[str, ...]]:
+    """The section for the `patch` command, and what its answer should say."""
+    only_one({"patch": given.patch}, "The patch command")
+    text = PatchText(given.patch or "")
+    if text.open_envelope():
+        (first, *more), notes = parse_envelope(text)
+        if not more and first == Section(first.path, first.edits):
+            return Section(given.path, first.edits, header_paths=(first.path,)), notes
+    elif len(files := parse_diff(given.patch or "", by_position=False)) == 1 and files[0].edits:
+        diff, notes = files[0], ()
+        if diff.renamed or diff.deleted or diff.executable is not None:
+            notes = ("Only the hunks were applied: patch does not rename, delete or set a mode.",)
+        return Section(given.path, tuple(diff.edits), header_paths=diff.header_paths), notes
+    raise bad_arguments(
+        "`patch` must hold one or more @@ hunks, all of one file, and nothing else."
+    )
 
 
 DIALECT = Dialect(
@@ -193,6 +263,7 @@ DIALECT = Dialect(
         _EditFileArguments,
         _translate,
         "file_path",
+        unlisted_fields=("file_text", "edits", "offset", "limit"),
         how_to_read_on="view_range [{line}, -1]",
     ),
     read_tool(

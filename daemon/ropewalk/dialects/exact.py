@@ -4,6 +4,7 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
+from ropewalk.dialects.arguments import Given, with_single_edit
 from ropewalk.dialects.companions import Insist, Path, companions, read_tool
 from ropewalk.dialects.tool import Dialect, Tool
 from ropewalk.edits.request import Edit, Request, Section, Text
@@ -19,22 +20,33 @@ surrounding lines. Do not turn to `write` because an edit was refused."""
 class _ExactEdit(Struct, rename="camel"):
     old_text: Annotated[str, Meta(description="Exact text, without line numbers")]
     new_text: str
+    replace_all: bool = False
 
 
 class _ExactArguments(Struct):
     path: Path
     edits: Annotated[list[_ExactEdit], Meta(min_length=1)]
     insist: Insist | None = None
+    dry_run: bool = False
+
+    @staticmethod
+    def reshaped(given: Given) -> Given:
+        return with_single_edit(given, _ExactArguments, _ExactEdit)
 
 
 def _translate(given: _ExactArguments) -> Request:
     edits = tuple(
-        Edit(Text(item.old_text), item.new_text, f"edits[{index}]")
+        Edit(Text(item.old_text, every=item.replace_all), item.new_text, f"edits[{index}]")
         for index, item in enumerate(given.edits)
     )
-    return Request((Section(given.path, edits),), insist=given.insist)
+    return Request((Section(given.path, edits),), dry_run=given.dry_run, insist=given.insist)
 
 
 DIALECT = Dialect(
-    "exact", Tool("Edit", _DESCRIPTION, _ExactArguments, _translate), read_tool(), companions()
+    "exact",
+    Tool(
+        "Edit", _DESCRIPTION, _ExactArguments, _translate, unlisted_fields=("replaceAll", "dry_run")
+    ),
+    read_tool(),
+    companions(),
 )

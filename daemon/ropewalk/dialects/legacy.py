@@ -7,9 +7,11 @@ from msgspec import Meta, Struct
 from ropewalk.dialects.arguments import (
     PICK_BESIDE_FILLERS,
     PICK_BY_OCCURRENCE,
+    Given,
     bad_arguments,
     only_one,
     replacement,
+    with_single_edit,
 )
 from ropewalk.dialects.companions import Insist, Number, Path, companions, read_tool
 from ropewalk.dialects.tool import Dialect, Tool
@@ -44,6 +46,11 @@ class _LegacyArguments(Struct, rename="camel"):
     append_content: str | None = None
     edits: Annotated[list[_LegacyEdit], Meta(min_length=1)] | None = None
     insist: Insist | None = None
+    dry_run: bool = False
+
+    @staticmethod
+    def reshaped(given: Given) -> Given:
+        return with_single_edit(given, _LegacyArguments, _LegacyEdit)
 
 
 def _translate(given: _LegacyArguments) -> Request:
@@ -55,7 +62,8 @@ def _translate(given: _LegacyArguments) -> Request:
     has_other_mode = given.symbol or given.content or given.append_content
     if skipped and len(skipped) == len(given.edits or ()) and not has_other_mode:
         raise bad_arguments(f"{note} No other edit was given.")
-    return Request((_section(given),), insist=given.insist, notes=(note,) if skipped else ())
+    notes = (note,) if skipped else ()
+    return Request((_section(given),), dry_run=given.dry_run, insist=given.insist, notes=notes)
 
 
 def _section(given: _LegacyArguments) -> Section:
@@ -92,7 +100,7 @@ def _replace(item: _LegacyEdit, label: str) -> Edit:
     lines, occurrence = (item.start_line, item.end_line), item.occurrence
     if item.content or lines not in ((None, None), (1, 1)):
         raise bad_arguments("`oldString` cannot be combined with a line range or `content`.")
-    how_to_pick = PICK_BY_OCCURRENCE
+    how_to_pick = f", or set `replaceAll`{PICK_BY_OCCURRENCE}"
     if lines == (1, 1) and occurrence == 1:
         # A model that fills every field did not choose the first match.
         occurrence, how_to_pick = None, PICK_BESIDE_FILLERS
@@ -115,7 +123,12 @@ def _lines(item: _LegacyEdit, label: str) -> Edit:
 DIALECT = Dialect(
     "legacy",
     Tool(
-        "edit", _DESCRIPTION, _LegacyArguments, _translate, "filePath", unlisted_fields=("insist",)
+        "edit",
+        _DESCRIPTION,
+        _LegacyArguments,
+        _translate,
+        "filePath",
+        unlisted_fields=("insist", "dryRun"),
     ),
     read_tool(path_field="filePath"),
     companions("filePath"),

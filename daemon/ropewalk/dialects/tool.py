@@ -1,6 +1,7 @@
 """A tool, and a dialect as a set of them."""
 
 from collections.abc import Callable, Mapping
+from functools import partial
 from typing import Any, Literal, NamedTuple
 
 from msgspec import Struct, json
@@ -25,24 +26,23 @@ class Tool(NamedTuple):
     listed: bool = True
     # Whether it replaces whole files, so that its refusals offer the revision.
     overwrites: bool = False
-    # Arguments that are accepted but not advertised, where a specification fixes the schema.
+    # Arguments, at any depth, that are accepted but not advertised.
     unlisted_fields: tuple[str, ...] = ()
     how_to_read_on: str = "offset {line}"
     how_to_insist: str = 'the added argument "insist": "{token}"'
 
     def action(self, arguments: object) -> Action:
         """What a call with these arguments asks for; a Refusal if they make no sense."""
-        return self.translate(parse_arguments(arguments, self.arguments, self.path_field))
+        given = parse_arguments(arguments, self.arguments, self.path_field, self.unlisted_fields)
+        return self.translate(given)
 
     def schema(self) -> Json:
         """A JSON Schema without references or unions, which some model APIs reject."""
         full = json.schema(self.arguments)
-        schema = _plain(full, full["$defs"])
+        schema = _plain(full, full["$defs"], self.unlisted_fields)
         spelled = {"path": self.path_field}
         schema["properties"] = {
-            spelled.get(name, name): field
-            for name, field in schema["properties"].items()
-            if name not in self.unlisted_fields
+            spelled.get(name, name): field for name, field in schema["properties"].items()
         }
         if "required" in schema:
             schema["required"] = [spelled.get(name, name) for name in schema["required"]]
@@ -51,7 +51,11 @@ class Tool(NamedTuple):
     def listing(self) -> Json:
         """The tool as MCP lists it."""
         entry = {"name": self.name, "description": self.description, "inputSchema": self.schema()}
-        return {**entry, "annotations": {"readOnlyHint": True}} if self.read_only else entry
+        # Every tool that writes can remove text, and hosts decide by these hints whether to ask.
+        hints = {"readOnlyHint": self.read_only, "openWorldHint": False}
+        return entry | {
+            "annotations": hints | ({} if self.read_only else {"destructiveHint": True})
+        }
 
 
 class Dialect(NamedTuple):
@@ -80,18 +84,19 @@ class Dialect(NamedTuple):
         return [tool.listing() for tool in self.tools if tool.listed]
 
 
-def _plain(schema: Json, definitions: Json) -> Json:
+def _plain(schema: Json, definitions: Json, unlisted: tuple[str, ...]) -> Json:
+    inner = partial(_plain, definitions=definitions, unlisted=unlisted)
     plain: Json = {}
     if "$ref" in schema:
-        plain = _plain(definitions[schema["$ref"].rpartition("/")[2]], definitions)
+        plain = inner(definitions[schema["$ref"].rpartition("/")[2]])
         plain.pop("description", None)  # a class's docstring is not written for the model
     for key, value in schema.items():
         if key == "anyOf":
-            plain |= _plain(next(each for each in value if each != {"type": "null"}), definitions)
+            plain |= inner(next(each for each in value if each != {"type": "null"}))
         elif key == "properties":
-            plain[key] = {name: _plain(field, definitions) for name, field in value.items()}
+            plain[key] = {name: inner(each) for name, each in value.items() if name not in unlisted}
         elif key == "items":
-            plain[key] = _plain(value, definitions)
+            plain[key] = inner(value)
         elif key == "enum":
             plain |= {"type": "string", "enum": value}
         elif key not in ("$ref", "$defs", "title", "default") and value != []:

@@ -49,13 +49,6 @@ class BlockAt(Struct, frozen=True):
     row: Row
 
 
-class Gap(Struct, frozen=True):
-    """The place between lines on one side of a line, a block or a unique text."""
-
-    side: Side
-    of: Row | BlockAt | Text
-
-
 class Symbol(Struct, frozen=True):
     """A declaration."""
 
@@ -81,6 +74,16 @@ class Hunk(Struct, frozen=True):
 
 class End(Struct, frozen=True):
     """The place after the last byte."""
+
+
+class Gap(Struct, frozen=True):
+    """The place between lines on one side of a line, a block, a unique text or a declaration.
+
+    Either side of `End` is the end of the file as it is now.
+    """
+
+    side: Side
+    of: Row | BlockAt | Text | Symbol | End
 
 
 class Whole(Struct, frozen=True):

@@ -54,6 +54,8 @@ def view(context: Context, request: View) -> Reply:
         how = context.tool.how_to_read_on.format(line=excerpt.resume + 1)
         stopped = f"Stopped after line {excerpt.resume} of {rope.line_count}."
         notes.insert(0, f"{stopped} Go on with {how}.")
+    elif end - first < rope.line_count and not context.tagged:
+        notes.insert(0, f"The file has {rope.line_count} lines.")
     lines, answer = page.framed(file, excerpt, [f"({note})" for note in notes])
     return Reply(Answer(True, "\n".join(lines), files=[answer]), page.events)
 

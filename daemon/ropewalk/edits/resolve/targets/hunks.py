@@ -9,8 +9,8 @@ from ropewalk.edits.request import Hunk
 from ropewalk.edits.resolve.endings import Endings, Placed
 from ropewalk.edits.resolve.matching import ambiguous, not_found
 from ropewalk.edits.resolve.numbering import Numbering
-from ropewalk.edits.resolve.targets.scopes import in_scope
-from ropewalk_buffers import Splice, find_lines
+from ropewalk.edits.resolve.targets.scopes import in_scope, scope_rows
+from ropewalk_buffers import Splice, find_lines, split_lines
 
 _Rows = list[tuple[str, bytes]]
 
@@ -59,6 +59,8 @@ class HunkPlacer:
         file, rope = self._file, self._rope
         old = b"".join(line for sign, line in rows if sign != "+")
         at_end = hunk.at_end or not whole_lines
+        if not old and hunk.scopes and not at_end:
+            return self._below_scope(hunk)
         if not old:
             return len(rope) if at_end or not len(rope) else self._numbered_gap(hunk)
         found = find_lines(bytes(rope), old)
@@ -104,6 +106,15 @@ class HunkPlacer:
         context = sum(len(line) for _, line in takewhile(lambda row: row[0] == " ", rows))
         start, changed_to = self._previous
         return [at for at in found if at >= start and at + context >= changed_to] or found
+
+    def _below_scope(self, hunk: Hunk) -> int:
+        """The offset for a hunk that only adds lines, just below its one scope line."""
+        rope = self._rope
+        rows = scope_rows(self._file, hunk.scopes, split_lines(bytes(rope)))
+        found = [rope.line_start(row) for row in rows]
+        if len(found := [at for at in found if at >= self._previous[0]] or found) > 1:
+            raise ambiguous(self._file, found, "the scope line", ", as context rows")
+        return rope.line_start(rope.line_of(found[0]) + 1)
 
     def _numbered_gap(self, hunk: Hunk) -> int:
         """The offset for a hunk that only adds lines, which its header's number must give."""

@@ -2,10 +2,11 @@
 
 from ropewalk.edits.lines import describe, rows_of
 from ropewalk.edits.refusal import Refusal
-from ropewalk.edits.request import BlockAt, FromEnd, Gap, Lines, Row, Side, Text
+from ropewalk.edits.request import BlockAt, End, FromEnd, Gap, Lines, Row, Side, Symbol, Text
 from ropewalk.edits.resolve.endings import Endings
 from ropewalk.edits.resolve.matching import find_unique, symbol_refusal
 from ropewalk.edits.resolve.numbering import Numbering
+from ropewalk.edits.resolve.targets.beside_symbol import gap_beside
 from ropewalk_buffers import Splice
 from ropewalk_symbols import BlockExtent, Source, SymbolError
 
@@ -44,8 +45,12 @@ class LinePlacer:
                 gap = self._gap(target.side, target.of)
         return gap, gap
 
-    def _gap(self, side: Side, of: Row | BlockAt | Text) -> int:
+    def _gap(self, side: Side, of: Row | BlockAt | Text | Symbol | End) -> int:
         after = side == "after"
+        if isinstance(of, End):
+            return self._rope.line_count
+        if isinstance(of, Symbol):
+            return gap_beside(self._numbering, of, side)
         if isinstance(of, Text):
             needle = self._endings.quoted(of.needle)
             start = find_unique(self._file, needle, "the anchor")

@@ -19,7 +19,7 @@ def replace_symbol(
 ) -> tuple[list[Splice], list[str]]:
     """The splices that replace or delete a declaration, and notes of what they take."""
     file, rope = numbering.file, numbering.file.snapshot.rope
-    symbol = _renumbered(numbering.of_listing(SELECTORS), target)
+    symbol = renumbered(numbering.of_listing(SELECTORS), target)
     source, text = Source(file.path, file.snapshot), endings.like_line(content, 0)
     try:
         declaration, replacement = source.find_and_replace(symbol.selector, symbol.kind, text)
@@ -38,7 +38,7 @@ def replace_symbol(
     return replacement.splices, [note, *replacement.notes]
 
 
-def _renumbered(numbering: Numbering, target: Symbol) -> Symbol:
+def renumbered(numbering: Numbering, target: Symbol) -> Symbol:
     """The selector, with the line of a `name@LINE` as it is numbered now."""
     found = re.fullmatch(r"(.+@)([0-9]{1,12})(:[0-9]+)?", target.selector.strip())
     if not found or not 1 <= int(found[2]) <= numbering.meant.rope.line_count:
