@@ -10,7 +10,7 @@ demo: $(READY)
 test: $(READY)
 	$(BIN)/pytest -q
 
-test-install: $(READY)
+test-install: $(READY) .tools/nvim/bin/nvim .tools/code-server/bin/code-server
 	$(BIN)/pytest -q tests/install
 
 test-editors: test-nvim test-plain-editors test-vscode

@@ -6,7 +6,13 @@ import click
 
 from ropewalk import wire
 from ropewalk.bridge.launch import DaemonError
-from ropewalk.cli import agent_commands, daemon_commands, history_commands, setup_command
+from ropewalk.cli import (
+    agent_commands,
+    daemon_commands,
+    history_commands,
+    install_commands,
+    setup_command,
+)
 
 
 class _Commands(click.Group):
@@ -31,6 +37,6 @@ def demo() -> None:
     run_demo()
 
 
-for module in (agent_commands, daemon_commands, history_commands, setup_command):
+for module in (agent_commands, daemon_commands, history_commands, install_commands, setup_command):
     for command in module.COMMANDS:
         main.add_command(command)

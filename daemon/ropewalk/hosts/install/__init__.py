@@ -1,0 +1,1 @@
+"""Installing Ropewalk into agent hosts and editors, checking it, and taking it out again."""
