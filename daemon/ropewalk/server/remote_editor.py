@@ -24,7 +24,11 @@ _SYNC_SECONDS = 2.0
 _RECHECK_SECONDS = 0.25
 # Editors take about this long a byte to read or write a file.
 _SECONDS_PER_BYTE = 1e-7
-_FAILURES = {"unrepresentable": EditReply.UNREPRESENTABLE, "readOnly": EditReply.READ_ONLY}
+_FAILURES = {
+    "unrepresentable": EditReply.UNREPRESENTABLE,
+    "readOnly": EditReply.READ_ONLY,
+    "completing": EditReply.COMPLETING,
+}
 _NOT_ANSWERING = "is not answering; it may be waiting at a prompt"
 
 

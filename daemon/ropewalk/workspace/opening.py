@@ -22,6 +22,8 @@ from ropewalk_buffers import UTF8, Snapshot
 
 _SAVING_SECONDS = 1.0
 _WRITING_SECONDS = 0.3
+_RETRY_SECONDS = 2.0
+_COMPLETING_SECONDS = 10.0
 
 
 class OpenFile(Struct):
@@ -48,9 +50,26 @@ class OpenFile(Struct):
 class OutdatedError(Exception):
     """A file changed while the call was under way, so the plan must be made again."""
 
-    def __init__(self, file: OpenFile, *, needs_disk: bool = False) -> None:
+    def __init__(
+        self, file: OpenFile, *, needs_disk: bool = False, completing: bool = False
+    ) -> None:
         self.file = file
         self.needs_disk = needs_disk
+        # Whether the editor declined because the person is choosing a completion.
+        self.completing = completing
+
+    def is_worth_retrying(self, seconds: float) -> bool:
+        """Whether a call that began so long ago should start again."""
+        return seconds < (_COMPLETING_SECONDS if self.completing else _RETRY_SECONDS)
+
+    def refusal(self) -> Refusal:
+        """The answer to a call that has given up."""
+        name = self.file.state.name
+        if self.completing:
+            cause = f"The person is choosing a completion in {name}, which the edit would disturb."
+            return Refusal("busy", f"{cause} Send the same call again.")
+        cause = f"{name} kept changing, or its editor kept declining the edit."
+        return Refusal("busy", f"{cause} Try again.")
 
 
 class Opener:

@@ -28,6 +28,20 @@ class Presence:
         """Records that the work is saved or gone."""
         self._write("DELETE FROM holds WHERE path = ? AND pid = ?", fsencode(hold.path), hold.pid)
 
+    def drafts(self, path: str, editor: str) -> dict[int, bytes]:
+        """What was kept of the file's unsaved buffers in such editors, by process, newest first."""
+        query = "SELECT pid, record FROM drafts WHERE path = ? AND editor = ? ORDER BY time DESC"
+        return dict(self._database.read(query, (fsencode(path), editor)))
+
+    def keep_draft(self, path: str, pid: int, editor: str, record: bytes) -> None:
+        """Keeps a record of an unsaved buffer, for when it comes back."""
+        query = "REPLACE INTO drafts VALUES (?, ?, ?, ?, ?)"
+        self._write(query, fsencode(path), pid, editor, time.time(), record)
+
+    def drop_draft(self, path: str, pid: int) -> None:
+        """Forgets the record of an unsaved buffer."""
+        self._write("DELETE FROM drafts WHERE path = ? AND pid = ?", fsencode(path), pid)
+
     def meet_session(self, session: str) -> bool:
         """Records a session, and tells whether it was met before."""
         met = bool(self._database.read("SELECT 1 FROM sessions WHERE id = ?", (session,)))

@@ -42,6 +42,7 @@ class Retention:
             horizon = time.time() - MOST_SECONDS
             delete_operations(connection, "time < ?1 AND state != 'pending'", horizon)
             connection.execute("DELETE FROM sessions WHERE time < ?", (horizon,))
+            connection.execute("DELETE FROM drafts WHERE time < ?", (horizon,))
             connection.execute(
                 "DELETE FROM encodings WHERE session NOT IN (SELECT id FROM sessions)"
             )

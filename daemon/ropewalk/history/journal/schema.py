@@ -34,6 +34,11 @@ CREATE TABLE holds (path BLOB, pid INTEGER, editor TEXT, baseline TEXT, PRIMARY 
 CREATE TABLE sessions (id TEXT PRIMARY KEY, time REAL) WITHOUT ROWID;
 CREATE TABLE encodings (session TEXT, path BLOB, encoding TEXT, PRIMARY KEY (session, path));
 """
+_DRAFTS = """
+CREATE TABLE drafts (
+    path BLOB, pid INTEGER, editor TEXT, time REAL, record BLOB, PRIMARY KEY (path, pid)
+);
+"""
 _FROM_FORMAT_1 = f"""
 DROP INDEX steps_by_path;
 DROP INDEX steps_by_destination;
@@ -51,4 +56,4 @@ DROP TABLE steps_1;
 def upgrade_script(version: int) -> str:
     """The one transaction that brings a journal of an earlier format, or 0 for none, up to date."""
     changes = _FROM_FORMAT_1 if version else _HISTORY + _PRESENCE
-    return f"BEGIN; {changes} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"
+    return f"BEGIN; {changes} {_DRAFTS} PRAGMA user_version = {FORMAT_VERSION}; COMMIT;"

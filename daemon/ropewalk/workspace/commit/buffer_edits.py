@@ -13,7 +13,7 @@ from ropewalk.workspace.opening import OpenFile, OutdatedError
 # How long we wait for a `didChange`, which editors may hold back while the person types.
 _CHANGE_SECONDS = 1.0
 # How long we leave an editor alone that said "not now", unless its buffer changes first.
-_PAUSE_SECONDS = 0.25
+_WAITS = {EditReply.NOT_NOW: 0.25, EditReply.COMPLETING: 0.25, EditReply.DECLINED: _CHANGE_SECONDS}
 
 
 class UnconfirmedError(Exception):
@@ -39,8 +39,8 @@ def send(step: Rewrite, file: OpenFile, route: Route, label: str) -> Mirror:
         raise OutdatedError(file)
     with buffer.watching(step.after.snapshot.rope) as watch:
         reply = buffer.editor.apply(buffer, base, step.delta.minimal_change(), label)
-        if reply in (EditReply.NOT_NOW, EditReply.DECLINED) and buffer.mirror is base:
-            watch.changed.wait(_PAUSE_SECONDS if reply is EditReply.NOT_NOW else _CHANGE_SECONDS)
+        if reply in _WAITS and buffer.mirror is base:
+            watch.changed.wait(_WAITS[reply])
         may_follow = reply in (EditReply.APPLIED, EditReply.FAILED)
         mirror = watch.arrival(_CHANGE_SECONDS if may_follow else 0)
     if mirror and reply is not EditReply.READ_ONLY:
@@ -52,8 +52,8 @@ def send(step: Rewrite, file: OpenFile, route: Route, label: str) -> Mirror:
                 f"{buffer.editor.name} declined the edit to {name}. If it does so again, the "
                 "person must save and close the file there.",
             )
-        case EditReply.NOT_NOW | EditReply.DECLINED:
-            raise OutdatedError(file)
+        case EditReply.NOT_NOW | EditReply.DECLINED | EditReply.COMPLETING:
+            raise OutdatedError(file, completing=reply is EditReply.COMPLETING)
         case EditReply.UNREPRESENTABLE if not unsaved:
             raise OutdatedError(file, needs_disk=True)
         case EditReply.UNREPRESENTABLE:

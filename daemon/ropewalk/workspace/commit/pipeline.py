@@ -34,8 +34,7 @@ from ropewalk_symbols import Source, SyntaxReport
 
 _Answer = TypeVar("_Answer")
 
-# A call starts again when a file changes meanwhile, until both of these are used up.
-_RETRY_SECONDS = 2.0
+# A call starts again when a file changes meanwhile: for a time, and at least this often.
 _LEAST_ATTEMPTS = 3
 # From this size, the revision is hashed in a thread while the file is written.
 _HASH_BESIDE_BYTES = 1 << 18
@@ -83,16 +82,16 @@ def commit(
         follow_renames_at(workspace.tracker, paths)
     intent = intent._replace(plan=_Replanner(intent.plan))
     with workspace.locks.holding(paths):
-        deadline, attempts, disk_only = time.monotonic() + _RETRY_SECONDS, 0, set[str]()
+        began, attempts, disk_only = time.monotonic(), 0, set[str]()
         while True:
             try:
                 outcome = _attempt(workspace, caller, intent, disk_only)
             except OutdatedError as outdated:
                 state, attempts = outdated.file.state, attempts + 1
                 disk_only |= {state.path} if outdated.needs_disk else set()
-                if attempts >= _LEAST_ATTEMPTS and time.monotonic() > deadline:
-                    message = f"{state.name} kept changing, or its editor kept declining the edit."
-                    raise Refusal("busy", f"{message} Try again.") from None
+                spent = time.monotonic() - began
+                if attempts >= _LEAST_ATTEMPTS and not outdated.is_worth_retrying(spent):
+                    raise outdated.refusal() from None
                 time.sleep(min(attempts - 1, 20) / 1000)
             else:
                 return answer(outcome)

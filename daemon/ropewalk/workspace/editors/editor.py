@@ -56,6 +56,8 @@ class EditReply(Enum):
     APPLIED = auto()
     # Not applied, for a reason that may pass: the person typed, or a command was running.
     NOT_NOW = auto()
+    # Not applied, because it would disturb the completion that the person is choosing.
+    COMPLETING = auto()
     # Not applied, and the editor gave no reason to ask again.
     DECLINED = auto()
     # Not applied: the buffer cannot hold exactly that text.

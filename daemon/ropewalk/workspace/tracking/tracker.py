@@ -13,7 +13,7 @@ from ropewalk.history.journal import Addition, Journal, TrackedFile, retention
 from ropewalk.history.timeline.catching_up import transitions_to
 from ropewalk.history.timeline.observation import transition_between
 from ropewalk.history.timeline.timeline import Timeline
-from ropewalk.history.timeline.transition import Attributes, Provenance, Version
+from ropewalk.history.timeline.transition import Attributes, Provenance, Transition, Version
 from ropewalk.workspace.access import Location
 from ropewalk.workspace.commit.locks import PathLocks
 from ropewalk.workspace.disk.cache import DiskCache
@@ -176,8 +176,8 @@ class Tracker:
             saved = self._saved_version(found, state)
             if saved and self.timeline(file).known(saved.snapshot.fingerprint) is None:
                 # If the unsaved text is discarded, the file returns to this version.
-                file = self._record(file, saved, OUTSIDER)
-            file = self._record(file, found, self._author(state), before)
+                file = self.record(file, saved, OUTSIDER)
+            file = self.record(file, found, self._author(state), before)
         self.remember(file.path, found.snapshot)
         return file
 
@@ -216,16 +216,22 @@ class Tracker:
                 return Version.of(state.path, content, state.mode) if content else None
         return None
 
-    def _record(
-        self, file: TrackedFile, found: Version, author: str, before: int | None = None
+    def record(
+        self,
+        file: TrackedFile,
+        found: Version,
+        author: str,
+        before: int | None = None,
+        way: Iterable[Transition] | None = None,
     ) -> TrackedFile:
+        """Records a version that no call made. Without `way`, the way to it is worked out."""
         timeline, current = self.timeline(file), self._snapshots.get(file.path)
         if not current or current.fingerprint != file.fingerprint:
             current = timeline.version().snapshot
         source = Provenance(author, time.time(), reflog=reflog_position(found.attributes.path))
         additions = []
         self._timelines.discard(file.id)  # until the journal has what is appended here
-        for transition in transitions_to(timeline, current, found, before):
+        for transition in way or transitions_to(timeline, current, found, before):
             timeline.append(timeline.number + 1, source, transition)
             additions.append(Addition.of(file.id, timeline.number, source, transition))
         check_size(file.path, additions)
