@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import cache, cached_property, partial
 from time import monotonic
 
-from ropewalk_buffers import Change, Snapshot, narrowed
+from ropewalk_buffers import Change, Snapshot, Splice, narrowed
 from ropewalk_symbols.declarations.blocks import construct_at
 from ropewalk_symbols.declarations.enclosing import name_around
 from ropewalk_symbols.declarations.nesting import nest
@@ -29,7 +29,7 @@ from ropewalk_symbols.values import (
     Declaration,
     Replacement,
     SymbolError,
-    SyntaxReport,
+    SyntaxProblem,
     UnreadableError,
     would_damage,
 )
@@ -138,26 +138,32 @@ class Analysis:
             for offset in offsets
         ]
 
-    def check(self, change: Change, after: Snapshot | None = None) -> SyntaxReport:
+    def check(
+        self, splices: list[tuple[int, int, bytes]], after: Snapshot | None = None
+    ) -> list[SyntaxProblem]:
+        change = Change(map(Splice._make, splices))
         after = after or self._snapshot.apply(change)
         if not self._language.compiler:
             _refuse_cr_endings(after)
         if not self._language.embedded:
-            return SyntaxCheck(self._path, self._language, self._snapshot, after, change).report()
+            return SyntaxCheck(
+                self._path, self._language, self._snapshot, after, change
+            ).new_problems()
         before, later = self._embedded, Analysis(self._path, after, self._language)._embedded
         if not (before and later):
             raise UnreadableError("the file is too large to parse")
         old, new = bytes(before._rope), bytes(later._rope)
         if old.split() == new.split():
-            return SyntaxReport([])
+            return []
         change = Change([narrowed(0, old, new)])
         return SyntaxCheck(
             self._path, later._language, before._snapshot, later._snapshot, change
-        ).report()
+        ).new_problems()
 
     def parse(self) -> None:
         """Brings the file's tree up to date, so that later calls need not wait for it."""
-        (self._embedded or self)._tree()
+        code = self._embedded or self
+        TREES.exact(self._path, code._language, code._snapshot, in_demand=False)
 
     def _declarations(self) -> list[Declaration]:
         return outline(parsed) if (parsed := self._tree_or_scanner()) else self._scanned

@@ -103,7 +103,9 @@ class Source:
             return partial(SyntaxReport, [])
         if sum(len(splice.text) for splice in change) > 2 * MOST_CHECKED_BYTES:
             return partial(SyntaxReport, [], "the edit is too large to check")
-        question = self._question("check", change)._replace(after=after)
+        question = Question(
+            self._path, self._snapshot, "check", ([*map(tuple, change)],), after, self._scan_only
+        )
         try:
             return partial(self._report, WORKERS.ask(question, _SPENT.pop(self._snapshot, 0)))
         except UnreadableError as error:
@@ -111,7 +113,7 @@ class Source:
 
     def _report(self, pending: Callable[[], tuple[Any, float]]) -> SyntaxReport:
         try:
-            report: SyntaxReport = self._answer(pending)
+            report = SyntaxReport(self._answer(pending))
         except UnreadableError as error:
             return SyntaxReport([], error.reason)
         _SPENT.pop(self._snapshot, 0)

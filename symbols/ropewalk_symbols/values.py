@@ -1,11 +1,13 @@
 """What the package answers with. Offsets are bytes; lines count from 1 and include both ends."""
 
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from ropewalk_buffers import Splice
 
 ByteRange = tuple[int, int]  # start and end
+# Work on a tree that can be done between questions: making it, or bringing it up to date.
+PutOff = Literal["parse", "update"]
 
 
 class Grouping(NamedTuple):

@@ -1,9 +1,15 @@
-"""What the pool and a worker send each other, pickled, over the worker's stdin and stdout."""
+"""What the pool and a worker send each other, pickled, over the worker's stdin and stdout.
+
+Jobs, replies and splices travel as plain tuples. Pickle looks up each class by name on both sides,
+which would double the cost of a small edit's syntax check to the daemon.
+"""
 
 import pickle
 from typing import IO, Any, NamedTuple
 
-from ropewalk_buffers import Splice
+from ropewalk_symbols.values import PutOff
+
+PlainSplice = tuple[int, int, bytes]
 
 
 class WorkerJob(NamedTuple):
@@ -12,7 +18,7 @@ class WorkerJob(NamedTuple):
     path: str
     # The whole text, or splices to the one last sent for this path. None for a text that is too
     # large to send, which the worker reads by `RopeQuestion`s.
-    text: bytes | list[Splice] | None
+    text: bytes | list[PlainSplice] | None
     forget: list[str]  # paths whose texts the worker can drop
     scan_only: bool
     method: str
@@ -32,7 +38,7 @@ class WorkerReply(NamedTuple):
 
     result: Any  # what the method returned, or the exception to raise
     cpu_seconds: float  # all that the worker has used so far
-    wants_parse: bool  # it did without a tree that takes long to make
+    put_off: PutOff | None  # work on a large tree that the answer did not wait for
 
 
 def send(stream: IO[bytes], message: object) -> None:

@@ -3,11 +3,11 @@
 import atexit
 import threading
 from collections import OrderedDict
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 from time import monotonic, sleep
-from typing import Any
+from typing import Any, TypeVar
 
 import psutil
 
@@ -21,6 +21,8 @@ from ropewalk_symbols.parsing.budgets import (
     worker_memory,
 )
 from ropewalk_symbols.values import UnreadableError
+
+_Result = TypeVar("_Result")
 
 _MOST_WORKERS = 6
 _MOST_HOMES = 1024
@@ -43,6 +45,7 @@ class WorkerPool:
         self._busy: set[WorkerProcess] = set()
         self._homes: OrderedDict[str, WorkerProcess] = OrderedDict()  # who has each file's tree
         self._parsing: dict[WorkerProcess, str] = {}  # in the background, by path
+        self._updating: set[WorkerProcess] = set()  # those among them that will soon be done
         self._active = threading.Event()
         self._watchdog: threading.Thread | None = None
 
@@ -62,8 +65,7 @@ class WorkerPool:
         worker, waited = self._acquire(question)
         spent, allowance = spent + waited, job_seconds(len(question.snapshot.rope))
         was_crowded = worker.memory > LEAST_WORKER_MEMORY // 2
-        with self._discarded_on_error(worker):
-            worker.ask(question, max(allowance - spent, _LEAST_SECONDS))
+        self._talk(worker, worker.ask, question, max(allowance - spent, _LEAST_SECONDS))
         return partial(self._answer, worker, question, spent, was_crowded=was_crowded)
 
     def _answer(
@@ -71,8 +73,7 @@ class WorkerPool:
     ) -> tuple[Any, float]:
         """Waits for a worker's answer. If the worker ends first, it asks again if that may help."""
         with suppress(WorkerEndedError):
-            with self._discarded_on_error(worker):
-                reply = worker.reply()
+            reply = self._talk(worker, worker.reply)
             spent += worker.job_cpu
             self._release(worker, question, reply)
             return reply.result, spent
@@ -87,11 +88,12 @@ class WorkerPool:
             raise UnreadableError(f"reading it took too much {worker.ended_for}")
         raise UnreadableError("the process that read it crashed")
 
-    @contextmanager
-    def _discarded_on_error(self, worker: WorkerProcess) -> Iterator[None]:
-        """After any error, a worker's pipes may hold half a message."""
+    def _talk(
+        self, worker: WorkerProcess, step: Callable[..., _Result], *arguments: object
+    ) -> _Result:
+        """Sends or receives. After any error the pipes may hold half a message, so it is ended."""
         try:
-            yield
+            return step(*arguments)
         except BaseException:
             self._discard(worker)
             raise
@@ -107,7 +109,11 @@ class WorkerPool:
                 idle = [each for each in self._workers if each not in self._busy]
                 if home in idle:
                     worker = home
-                elif home and is_large and question.method in _NEED_A_TREE:
+                elif (
+                    is_large
+                    and home
+                    and (question.method in _NEED_A_TREE or home in self._updating)
+                ):
                     # A second tree of a large file would cost more than the wait.
                     is_for_this_file, before = self._parsing.get(home) == path, monotonic()
                     self._changed.wait()
@@ -132,7 +138,8 @@ class WorkerPool:
             self._homes.move_to_end(path)
             if len(self._homes) > _MOST_HOMES:
                 self._homes.popitem(last=False)
-        self._active.set()
+        if not self._active.is_set():
+            self._active.set()
         return worker, waited
 
     def _release(self, worker: WorkerProcess, question: Question, reply: WorkerReply) -> None:
@@ -140,20 +147,27 @@ class WorkerPool:
         with self._changed:
             if worker.ended_for:
                 self._discard(worker)
-            elif reply.wants_parse and question.after and self._homes.get(question.path) is worker:
+            elif reply.put_off and question.after and self._homes.get(question.path) is worker:
                 self._parsing[worker] = question.path
+                if reply.put_off == "update":
+                    self._updating.add(worker)
                 parse = Question(question.path, question.after, "parse")
                 threading.Thread(target=self._parse, args=(worker, parse), daemon=True).start()
             else:
-                self._busy.remove(worker)
-                self._parsing.pop(worker, None)
-                self._changed.notify_all()
+                self._set_idle(worker)
+
+    def _set_idle(self, worker: WorkerProcess) -> None:
+        self._busy.discard(worker)
+        self._parsing.pop(worker, None)
+        self._updating.discard(worker)
+        self._changed.notify_all()
 
     def _parse(self, worker: WorkerProcess, question: Question) -> None:
-        self.start()  # for the edits that come meanwhile
-        with suppress(WorkerEndedError), self._discarded_on_error(worker):
-            worker.ask(question, job_seconds(len(question.snapshot.rope)))
-            self._release(worker, question, worker.reply())
+        if worker not in self._updating:
+            self.start()  # for the edits that come meanwhile
+        self._talk(worker, worker.ask, question, job_seconds(len(question.snapshot.rope)))
+        with suppress(WorkerEndedError):
+            self._release(worker, question, self._talk(worker, worker.reply))
 
     def _new_worker(self) -> WorkerProcess:
         try:
@@ -171,9 +185,7 @@ class WorkerPool:
         """Ends a worker that no other thread is asking."""
         with self._changed:
             self._workers.remove(worker)
-            self._busy.discard(worker)
-            self._parsing.pop(worker, None)
-            self._changed.notify_all()
+            self._set_idle(worker)
         worker.close()
 
     def _end_all(self) -> None:

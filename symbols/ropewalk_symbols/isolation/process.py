@@ -11,13 +11,21 @@ from typing import NamedTuple
 
 import psutil
 
-from ropewalk_buffers import Snapshot, Splice
-from ropewalk_symbols.isolation.messages import RopeQuestion, WorkerJob, WorkerReply, send
+from ropewalk_buffers import Snapshot
+from ropewalk_symbols.isolation.messages import (
+    PlainSplice,
+    RopeQuestion,
+    WorkerJob,
+    WorkerReply,
+    send,
+)
 from ropewalk_symbols.parsing.budgets import LARGEST_BYTES
 
 _MOST_TEXTS = 256
 _MOST_TEXT_BYTES = 24 << 20
 _START_SECONDS = 10
+# With the usual 64 KB, sending a large text takes hundreds of turns between the two processes.
+_PIPE_BYTES = 1 << 20
 _BROKEN = (OSError, EOFError, pickle.UnpicklingError, psutil.Error)
 
 
@@ -61,6 +69,7 @@ class WorkerProcess:
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.DEVNULL,
+            pipesize=_PIPE_BYTES,
             creationflags=getattr(subprocess, "CREATE_NO_WINDOW", 0),
         )
         self._process = psutil.Process(self._child.pid)
@@ -77,7 +86,7 @@ class WorkerProcess:
                 self.measure_cpu()
             self._cpu_before_job = self._cpu
             self.job = RunningJob(question, monotonic(), seconds)
-            send(stdin, self._job_for(question))
+            send(stdin, tuple(self._job_for(question)))
         except _BROKEN:
             self.end()  # `reply` will find it gone
 
@@ -94,10 +103,11 @@ class WorkerProcess:
             raise WorkerEndedError from None
         finally:
             self.job = None
-        if not isinstance(message, WorkerReply):
+        if not isinstance(message, tuple):
             raise WorkerEndedError
-        self._cpu = message.cpu_seconds
-        return message
+        reply = WorkerReply._make(message)
+        self._cpu = reply.cpu_seconds
+        return reply
 
     @property
     def job_cpu(self) -> float:
@@ -136,7 +146,7 @@ class WorkerProcess:
     def _job_for(self, question: Question) -> WorkerJob:
         """Sends only what has changed in a text that the worker holds, and limits those texts."""
         path, snapshot, rope = question.path, question.snapshot, question.snapshot.rope
-        text: bytes | list[Splice] | None = None
+        text: bytes | list[PlainSplice] | None = None
         forget = []
         if len(rope) <= LARGEST_BYTES:
             serial, size = self._texts.pop(path, (None, 0))
@@ -144,7 +154,7 @@ class WorkerProcess:
             if regions is None:
                 text = bytes(rope)
             else:
-                text = [Splice(a, b, rope.slice(c, d)) for a, b, c, d in regions]
+                text = [(a, b, rope.slice(c, d)) for a, b, c, d in regions]
             self._texts[path] = snapshot.serial, len(rope)
             self._text_bytes += len(rope) - size
             while len(self._texts) > _MOST_TEXTS or self._text_bytes > _MOST_TEXT_BYTES:

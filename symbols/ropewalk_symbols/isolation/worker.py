@@ -13,7 +13,7 @@ from typing import Any
 
 import psutil
 
-from ropewalk_buffers import Change, Rope, Snapshot
+from ropewalk_buffers import Change, Rope, Snapshot, Splice
 from ropewalk_symbols.analysis import Analysis, without_grammar
 from ropewalk_symbols.isolation.messages import RopeQuestion, WorkerJob, WorkerReply, send
 from ropewalk_symbols.languages import language_of
@@ -62,12 +62,12 @@ def main() -> None:
     send(_REPLIES, os.getpid())
     while True:
         try:
-            job = pickle.load(sys.stdin.buffer)
+            job = WorkerJob._make(pickle.load(sys.stdin.buffer))
         except EOFError:
             os._exit(0)  # freeing every tree first would only keep the memory for longer
-        TREES.put_off = False
+        TREES.put_off = None
         result = _result(job, snapshots)
-        send(_REPLIES, WorkerReply(result, time.process_time(), TREES.put_off))
+        send(_REPLIES, tuple(WorkerReply(result, time.process_time(), TREES.put_off)))
 
 
 def _result(job: WorkerJob, snapshots: dict[str, Snapshot]) -> object:
@@ -80,7 +80,9 @@ def _result(job: WorkerJob, snapshots: dict[str, Snapshot]) -> object:
     elif isinstance(job.text, bytes):
         snapshot = snapshots[job.path] = Snapshot(job.text)
     else:
-        snapshot = snapshots[job.path] = snapshots[job.path].apply(Change(job.text))
+        snapshot = snapshots[job.path] = snapshots[job.path].apply(
+            Change(map(Splice._make, job.text))
+        )
     try:
         return getattr(_analysis(job.path, snapshot, job.scan_only), job.method)(*arguments)
     except (SymbolError, UnreadableError) as error:

@@ -17,6 +17,7 @@ from ropewalk_symbols.parsing.budgets import (
 )
 from ropewalk_symbols.parsing.drift import ParsedText, StaleTree
 from ropewalk_symbols.parsing.grammars import edit_tree, grammar, parse
+from ropewalk_symbols.values import PutOff
 
 _MOST_TREES = 256
 # An update holds the old tree and the new one, so it gives up before they differ too much.
@@ -29,21 +30,23 @@ class _CachedTree:
     tree: StaleTree | None = None
     memory: int = 0
     failed: int = -1  # the serial of a snapshot that could not be parsed
+    in_demand: bool = False  # its exact tree was asked for since the last syntax check
 
 
 class TreeCache:
     """A cache of trees by path, which drops the least recently used. For one thread."""
 
     def __init__(self, memory: int = TREE_MEMORY) -> None:
-        self.put_off = (
-            False  # set when `stale` leaves a large parse for later; the caller resets it
-        )
+        self.put_off: PutOff | None = None  # set by `stale`; the caller resets it
         self._memory = memory
         self._entries: OrderedDict[tuple[str, Language], _CachedTree] = OrderedDict()
 
-    def exact(self, path: str, language: Language, snapshot: Snapshot) -> ParsedText | None:
+    def exact(
+        self, path: str, language: Language, snapshot: Snapshot, *, in_demand: bool = True
+    ) -> ParsedText | None:
         """The tree of this very text; None if there can be none."""
         entry = self._entry(path, language, snapshot)
+        entry.in_demand = in_demand
         if not entry.tree or entry.tree.drift:
             self._parse(entry, snapshot)
         return entry.tree.parsed if entry.tree and not entry.tree.drift else None
@@ -59,8 +62,11 @@ class TreeCache:
         if not entry.tree or entry.tree.overdue:
             if wait or len(snapshot.rope) <= SMALL_BYTES:
                 self._parse(entry, snapshot)
-            else:
-                self.put_off = entry.failed < 0 and self.fits(snapshot.rope)
+            elif entry.failed < 0 and self.fits(snapshot.rope):
+                self.put_off = "parse"
+        elif entry.in_demand and len(snapshot.rope) > SMALL_BYTES:
+            self.put_off = "update"  # one edit by symbol is often followed by another
+        entry.in_demand = False
         return entry.tree if entry.tree and not entry.tree.reshaped else None
 
     def fits(self, rope: Rope, share: float = 1) -> bool:

@@ -15,7 +15,7 @@ from ropewalk_symbols.syntax.fragment import Fragment
 from ropewalk_symbols.syntax.judges import bracket_faults, faults
 from ropewalk_symbols.syntax.skeleton import cuts
 from ropewalk_symbols.syntax.windows import windows
-from ropewalk_symbols.values import ByteRange, Fault, SyntaxReport, UnreadableError
+from ropewalk_symbols.values import ByteRange, Fault, SyntaxProblem, UnreadableError
 
 _WHOLE_BYTES = 96 << 10  # confirmed on the whole file
 _WIDE_MARGIN = 4 << 10
@@ -37,10 +37,10 @@ class SyntaxCheck:
         self._change = change
         self._only_brackets = language.check == "brackets"
 
-    def report(self) -> SyntaxReport:
+    def new_problems(self) -> list[SyntaxProblem]:
         """The errors that the edit brings in. UnreadableError if they cannot be told."""
         found = self._new_faults()
-        return SyntaxReport(problems(found, self._change, self._after) if found else [])
+        return problems(found, self._change, self._after) if found else []
 
     def _new_faults(self) -> list[Fault]:
         language, size = self._language, len(self._before)
