@@ -220,5 +220,7 @@ def _slips(draft: FileDraft, step: Step) -> list[Slip]:
     slips = find_view_marks(file, draft.new_texts)
     slips += find_elisions(file, draft.new_texts, step.delta, is_overwrite=draft.is_overwrite)
     if draft.is_overwrite:
-        slips += find_stale_write(file, step.after.snapshot, has_revision=draft.quotes_revision)
+        slips += find_stale_write(
+            file, step.after.snapshot, step.delta, has_revision=draft.quotes_revision
+        )
     return slips

@@ -25,16 +25,15 @@ class HunkText(NamedTuple):
     @classmethod
     def all_of(cls, delta: Delta, most: int) -> list[HunkText]:
         """The first hunks of a delta. Of a long one, only the opening lines are kept."""
-        old, new = delta.old, delta.new
-        return [
-            cls(
-                _opening(old, max(a - 1, 0), a),
-                _opening(old, a, b),
-                _opening(new, c, d),
-                _opening(old, b, b + 1),
+        old, new, texts = delta.old, delta.new, []
+        for a, b, c, d in delta.hunks[:most]:
+            above, start, end, below = map(old.line_start, (a - 1, a, b, b + 1))
+            added = _opening(new, new.line_start(c), new.line_start(d))
+            removed = _opening(old, start, end)
+            texts.append(
+                cls(_opening(old, above, start), removed, added, _opening(old, end, below))
             )
-            for a, b, c, d in delta.hunks[:most]
-        ]
+        return texts
 
 
 class SinceWholeRead(Struct, frozen=True):
@@ -65,8 +64,7 @@ class SinceWholeRead(Struct, frozen=True):
         return SinceWholeRead(self.snapshot, self.was_read, hunks, len(latest))
 
 
-def _opening(rope: Rope, first: int, end: int) -> bytes:
-    start, stop = rope.line_start(first), rope.line_start(end)
+def _opening(rope: Rope, start: int, stop: int) -> bytes:
     if stop - start <= _MOST_HUNK_BYTES:
         return rope.slice(start, stop)
     text = rope.slice(start, start + _MOST_HUNK_BYTES)

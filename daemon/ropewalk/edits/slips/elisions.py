@@ -68,7 +68,8 @@ def find_elisions(
     file: FileState, new_texts: Sequence[NewText], delta: Delta, *, is_overwrite: bool
 ) -> list[Slip]:
     """The new elision comments in those parts of a change that remove code."""
-    if not any(_has_hint(new.text) for new in new_texts):
+    # An overwrite's hunks are usually much shorter than its text.
+    if not is_overwrite and not any(_has_hint(new.text) for new in new_texts):
         return []
     slips: list[Slip] = []
     for a, b, c, d in _joined_hunks(delta):
@@ -100,8 +101,7 @@ def find_elisions(
 
 
 def _has_hint(text: bytes) -> bool:
-    lower = text.lower()
-    return any(hint in lower for hint in _HINTS)
+    return any(map(text.lower().__contains__, _HINTS))
 
 
 def _joined_hunks(delta: Delta) -> Iterator[LineRegion]:

@@ -18,8 +18,10 @@ _MOST_SHOWN = 10
 _WORD = re.compile(rb"[\w\x80-\xff]")
 
 
-def find_stale_write(file: FileState, written: Snapshot, *, has_revision: bool) -> list[Slip]:
-    """One slip for all the recent edits that `written` would take back, if there are any."""
+def find_stale_write(
+    file: FileState, written: Snapshot, delta: Delta, *, has_revision: bool
+) -> list[Slip]:
+    """One slip for all the recent edits that `written`, reached by `delta`, would take back."""
     since, current = file.knowledge.since_whole_read, file.snapshot
     hunks = list(since.hunks)
     if has_revision:
@@ -30,6 +32,9 @@ def find_stale_write(file: FileState, written: Snapshot, *, has_revision: bool) 
     elif since.snapshot and since.snapshot is not current:
         # Edits on top of each other, and those of other sessions, show only in the sum.
         hunks += HunkText.all_of(Delta(since.snapshot, current), _MOST_HUNKS)
+    # Indexing both texts takes longer than the rest of a write, so look only where it changes them.
+    touched = _lines_at(delta) if hunks else set()
+    hunks = [h for h in hunks if not touched.isdisjoint(split_without_endings(_all_lines(h)))]
     if not hunks:
         return []
     now, new = _IndexedText(current), _IndexedText(written)
@@ -48,6 +53,20 @@ def find_stale_write(file: FileState, written: Snapshot, *, has_revision: bool) 
     )
     evidence = f"{current.fingerprint} {written.fingerprint}".encode()
     return [Slip(file, message, evidence, list(LineSet().plus(file.around(*r) for r in rows)))]
+
+
+def _lines_at(delta: Delta) -> set[bytes]:
+    """The lines that a change removes or adds, and those beside them."""
+    return {
+        line
+        for a, b, c, d in delta.hunks
+        for text in (delta.old.lines(a - 1, b + 1), delta.new.lines(c, d))
+        for line in split_without_endings(text)
+    }
+
+
+def _all_lines(hunk: HunkText) -> bytes:
+    return b"".join(text.removesuffix(b"\n") + b"\n" for text in hunk if text)
 
 
 class _IndexedText:

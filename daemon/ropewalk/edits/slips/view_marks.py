@@ -2,9 +2,11 @@
 
 import re
 from collections.abc import Sequence
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice, pairwise
 from pathlib import PurePosixPath
+
+from stringzilla import contains
 
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.lines import rows_of
@@ -26,7 +28,9 @@ _HEADER_OR_NOTE = re.compile(
     rb"|\.\.\. \[cut: the line has [\d,]+ bytes\](?=\r?$)",
     re.MULTILINE,
 )
-_HEADER_OR_NOTE_HINTS = (b"]\n", b"]\r", b"(Stopped after")
+# Quick tests, which spare most texts a look at each line.
+_HEADER_OR_NOTE_HINTS = (b"\n[", b"(Stopped after", b"... [cut: ")
+_NUMBER_HINT = re.compile(rb"\n *+L?\d")
 # `^I` after one of these opens a regular expression, or is being talked about.
 _TAB_MARK = re.compile(rb"""(?<![\\"'`/(\[|])\^I""")
 
@@ -55,14 +59,11 @@ class _MarkCheck:
         self._file = file
         self._rope = file.snapshot.rope
         self._new = new
-        self._lines = split_without_endings(new.text[:_SAMPLE_BYTES])
-        if len(new.text) > _SAMPLE_BYTES:
-            self._lines.pop()
-        self._filled = [line for line in self._lines if line.strip()]
+        self._sample = new.text[:_SAMPLE_BYTES]
 
     def header_or_note(self) -> str | None:
         text = self._new.text
-        if not text.endswith(b"]") and not any(hint in text for hint in _HEADER_OR_NOTE_HINTS):
+        if text[:1] != b"[" and not any(map(partial(contains, text), _HEADER_OR_NOTE_HINTS)):
             return None
         for found in islice(_HEADER_OR_NOTE.finditer(text), _MOST_SLIPS):
             if path := found["path"]:
@@ -79,6 +80,8 @@ class _MarkCheck:
         return None
 
     def line_numbers(self) -> str | None:
+        if not _NUMBER_HINT.search(b"\n" + self._sample):
+            return None
         numbered = [found for line in self._filled if (found := _NUMBERED.match(line))]
         if numbered and (self._repeats_own_lines(numbered) or self._is_all_numbered(numbered)):
             return f"line numbers, as in {quote(numbered[0].string)}"
@@ -88,14 +91,21 @@ class _MarkCheck:
         return None
 
     def whitespace_marks(self) -> str | None:
-        text = self._new.text
-        if b"$" not in text and b"^" not in text:
+        sample = self._sample
+        if b"$" not in sample and b"^" not in sample:
             return None
         examples = {"`^I` for a tab": self._tab_mark(), "`^M` for a CR": self._cr_mark()}
         examples["`$` for a line's end"] = self._end_mark()
         marks = " and ".join(name for name, line in examples.items() if line)
         line = next(filter(None, examples.values()), None)
         return f"whitespace marks ({marks}), as in {quote(line)}" if line else None
+
+    @cached_property
+    def _filled(self) -> list[bytes]:
+        """The sample's whole lines that are not blank."""
+        lines = split_without_endings(self._sample)
+        whole = lines[:-1] if len(self._new.text) > _SAMPLE_BYTES else lines
+        return list(filter(bytes.strip, whole))
 
     @cached_property
     def _old_text(self) -> bytes:
@@ -149,7 +159,7 @@ class _MarkCheck:
         return after_first or before in (b"", b"\n")
 
     def _tab_mark(self) -> bytes | None:
-        marked = [line for line in self._filled if _TAB_MARK.search(line)]
+        marked = list(filter(_TAB_MARK.search, self._filled)) if b"^I" in self._sample else []
         if not marked or b"^I" in self._old_text:
             return None
         saw_marks, has_tabs = self._file.knowledge.saw_whitespace_marks, b"\t" in self._old_text
@@ -165,10 +175,14 @@ class _MarkCheck:
         return None
 
     def _cr_mark(self) -> bytes | None:
+        if b"^M" not in self._sample:
+            return None
         marked = next((line for line in self._filled if line.endswith((b"^M", b"^M$"))), None)
         return marked if marked and self._rope.crlfs and b"^M" not in self._old_text else None
 
     def _end_mark(self) -> bytes | None:
+        if b"$\n" not in self._sample + b"\n" and b"$\r" not in self._sample:
+            return None
         lines = self._filled
         stops_mid_line = self._rope.slice(self._new.end, self._new.end + 1) not in b"\r\n"
         is_open = not self._new.text.endswith(b"\n") and bool(lines)
