@@ -1,6 +1,7 @@
 """Where a file differs from what it would be without some of its edits."""
 
 from collections.abc import Collection, Iterable, Mapping
+from itertools import chain
 from types import MappingProxyType
 from typing import NamedTuple
 
@@ -38,7 +39,9 @@ def find_marks(
 ) -> list[Mark]:
     """The places that flipping edits would change."""
     weave = timeline.weave
-    shown = {run for run in weave if not run.hidden}
+    was_shown = {
+        run: not run.hidden for run in chain(spared, *(edit.added + edit.removed for edit in flips))
+    }
     marks: list[Mark] = []
     row = offset = 0
     first, start, earlier, edits = 0, 0, list[bytes](), set[TrackedEdit]()
@@ -50,7 +53,12 @@ def find_marks(
 
     with weave.flipped(flips):
         for run in weave:
-            now = run in shown
+            if (now := was_shown.get(run)) is None:  # the flips leave it as it is
+                if not run.hidden:
+                    if edits:
+                        close()
+                    row, offset = row + run.lines, offset + len(run.text)
+                continue
             then = spared.get(run, b"" if run.hidden else run.text)
             if now and (then is run.text or (run in spared and then == bytes(run.text))):
                 if edits:

@@ -9,8 +9,9 @@ from __future__ import annotations
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from itertools import accumulate
-from operator import attrgetter
+from functools import partial
+from itertools import accumulate, chain, takewhile
+from operator import attrgetter, is_not
 
 from ropewalk.edits.plan import HunkId
 from ropewalk.history.timeline.transition import EditId, LineEdit, Provenance
@@ -20,6 +21,7 @@ _BLOCK_RUNS = 128
 # Long texts are cut into runs of about this size, since splitting a run costs its length.
 _RUN_BYTES = 1 << 15
 _lines_of = attrgetter("lines")
+_runs_of = attrgetter("runs")
 
 
 class TrackedEdit:
@@ -148,7 +150,8 @@ class Weave:
 
     def __iter__(self) -> Iterator[Run]:
         """All runs in order, hidden ones too."""
-        return (run for block in self._blocks for run in block.runs if run is not self._end)
+        runs = chain.from_iterable(map(_runs_of, self._blocks))
+        return takewhile(partial(is_not, self._end), runs)
 
     @property
     def line_count(self) -> int:

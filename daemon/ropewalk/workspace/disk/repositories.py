@@ -27,14 +27,14 @@ class Checkout(NamedTuple):
 def checkouts(path: str) -> Iterator[Checkout]:
     """Each work tree that holds a path, innermost first."""
     for folder in ancestors(path):
-        marker = os.path.join(folder, ".git")
+        if not os.access(marker := f"{folder.rstrip('/')}/.git", os.F_OK):
+            continue
         if os.path.isfile(marker):  # a linked worktree or a submodule
             with suppress(OSError), open(marker, "rb") as file:
                 target = os.fsdecode(file.readline(4096)).removeprefix("gitdir: ").strip()
                 if os.path.isfile(os.path.join(folder, target, "HEAD")):
                     marker = os.path.normpath(os.path.join(folder, target))
-        if os.path.exists(marker):
-            yield Checkout(folder, marker)
+        yield Checkout(folder, marker)
 
 
 def repository_of(folder: str) -> str | None:
