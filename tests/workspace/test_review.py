@@ -134,3 +134,44 @@ def test_created_deleted_and_moved_files(home, root):
             act(editor, "revert", uri=file["uri"])
         assert changes(editor, root) == {}
     assert tree(root) == {name: text.encode() for name, text in files.items()}
+
+
+def test_a_revert_of_a_run_is_taken_back_and_awaits_review_again(home, root):
+    write_tree(root, {"a": TEXT, "gone": "gone\n", "old": "old\n"})
+    patch = (
+        "*** Update File: a\n@@\n-line 5\n+five\n*** Delete File: gone\n"
+        "*** Add File: sub/new\n+new\n*** Update File: old\n*** Move to: moved\n"
+    )
+    before = tree(root)
+    done(Agent(home, root, "apply_patch").apply(patch))
+    with PluginEditor(home) as editor:
+        after, listing = tree(root), changes(editor, root)
+        original = editor.request("ropewalk/original", {"uri": (root / "moved").as_uri()})
+        assert original["result"]["movedFrom"] == (root / "old").as_uri()
+        run = listing["a"]["sessions"][0]["id"]
+        reverted = editor.request("ropewalk/revert", {"session": run})["result"]
+        assert (tree(root), changes(editor, root)) == (before, {})
+        assert reverted["summary"].startswith("Reverted change")
+        act(editor, "unrevert", operation=reverted["operation"])
+        assert (tree(root), changes(editor, root)) == (after, listing)
+        for operation in (reverted["operation"], listing["a"]["through"]):
+            again = editor.request("ropewalk/unrevert", {"operation": operation})["result"]
+            assert (again["ok"] and "operation" in again, tree(root)) == (False, after)
+
+
+@pytest.mark.parametrize("agents_root", ["the project", "/"])
+def test_a_conflict_names_its_file_and_keeps_its_lines(home, root, agents_root):
+    file = root / "a"
+    file.write_text(TEXT)
+    agent = Agent(home, "/" if agents_root == "/" else root, "exact")
+    done(agent.replace(file, "line 5\n", "five\n"))
+    file.write_text(TEXT.replace("line 5\n", "FIVE\n"))
+    with PluginEditor(home) as editor:
+        reply = editor.request("ropewalk/revert", {"uri": file.as_uri()})["result"]
+    name = file if agents_root == "/" else "a"
+    assert reply["summary"].startswith(f"Cannot revert: in {name}, line 5 changed since")
+    assert reply["text"].splitlines()[:3] == [
+        reply["summary"],
+        "Before the edit, the text there was:",
+        "line 5",
+    ]

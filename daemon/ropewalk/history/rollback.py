@@ -6,12 +6,8 @@ from ropewalk.edits.content import Content
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.plan import Create, Delete, Move, Plan, Rewrite, SetMode, Step
 from ropewalk.edits.refusal import Refusal
-from ropewalk.history.timeline.marks import find_marks, version_without
-from ropewalk.history.timeline.observation import explain_text, observe, transition_between
-from ropewalk.history.timeline.overlaps import obstacles
-from ropewalk.history.timeline.timeline import Timeline
-from ropewalk.history.timeline.transition import Attributes, Provenance, Version
-from ropewalk.history.timeline.weave import TrackedEdit
+from ropewalk.history.merge import Replay
+from ropewalk.history.timeline.transition import Version
 from ropewalk.history.undo import steps_between
 from ropewalk_buffers import Snapshot
 
@@ -22,14 +18,9 @@ def plan_rollback(step: Step, files: Mapping[str, FileState]) -> Plan:
     now = Version.of(step.path, file.content, file.mode, file.link)
     match step:
         case Rewrite() if file.content:
-            timeline, edits = _replayed(step, file.snapshot)
-            edits = [edit for edit in edits if edit.applied]
-            if not obstacles(timeline, edits):
-                text = version_without(timeline, file.snapshot, edits, find_marks(timeline, edits))
-                wanted = Version.of(
-                    step.path, Content(text.snapshot, step.before.format), file.mode
-                )
-                return Plan(steps_between(now, wanted))
+            if not (replay := _replayed(step, file.snapshot)).obstacles:
+                content = Content(replay.taken_back(), step.before.format)
+                return Plan(steps_between(now, Version.of(step.path, content, file.mode)))
         case Create() if not file.exists:
             return Plan([])
         case Create() if file.link == step.link:
@@ -48,18 +39,11 @@ def plan_rollback(step: Step, files: Mapping[str, FileState]) -> Plan:
 
 def has_landed(step: Rewrite, current: Snapshot) -> bool | None:
     """Whether a text that has changed since holds a step; None if that cannot be told."""
-    timeline, edits = _replayed(step, current)
-    if not any(edit.applied for edit in edits):
+    replay = _replayed(step, current)
+    if not replay.in_force:
         return False
-    return (all(edit.applied for edit in edits) and not obstacles(timeline, edits)) or None
+    return (replay.in_force == replay.edits and not replay.obstacles) or None
 
 
-def _replayed(step: Rewrite, current: Snapshot) -> tuple[Timeline, list[TrackedEdit]]:
-    """A timeline of just the step and the text of now, with the step's edits in it."""
-    timeline, source, file = Timeline(), Provenance("", 0.0), Attributes("", exists=True)
-    before, after = Version(file, step.before.snapshot), Version(file, step.after.snapshot)
-    timeline.append(1, source, transition_between(Attributes(""), before))
-    timeline.append(2, source, transition_between(file, after, step.delta))
-    now = Version(file, current)
-    timeline.append(3, source, observe(timeline, now, explain_text(timeline, after.snapshot, now)))
-    return timeline, timeline.moments[2].touched
+def _replayed(step: Rewrite, current: Snapshot) -> Replay:
+    return Replay(step.before.snapshot, step.after.snapshot, current, step.delta)

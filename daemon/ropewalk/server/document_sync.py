@@ -62,7 +62,9 @@ def serve_documents(server: Server, editor: RemoteEditor, buffers: OpenBuffers) 
     @server.feature("ropewalk/bufferState")
     def buffer_state(params: StateReport) -> None:
         if buffer := editor.buffers.get(params.uri):
-            buffers.reported(buffer, params.state)
+            given = params.base
+            base = Snapshot(_encoded(given)) if isinstance(given, str) else given or None
+            buffers.reported(buffer, params.state, base)
 
     # To ignore an invalid message would let edits go to the disk beneath unsaved work.
     def invalid_open(params: Any) -> None:

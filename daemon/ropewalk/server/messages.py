@@ -74,10 +74,17 @@ class Options(Struct, rename="camel"):
 
 
 class StateReport(Struct):
-    """`ropewalk/bufferState`."""
+    """`ropewalk/bufferState`. `base` is the text that it started from, or true for the disk."""
 
     uri: str
     state: BufferState = field(default_factory=BufferState)
+    base: str | bool = False
+
+
+class BufferName(Struct):
+    """`ropewalk/willSave`."""
+
+    uri: str
 
 
 class ChangesQuery(Struct):
@@ -95,6 +102,14 @@ class ReviewTarget(Struct):
     session: str | None = None
     folders: list[str] = []
     through: int | None = None
+    force: bool = False
+    rest: bool = False
+
+
+class Revert(Struct):
+    """`ropewalk/unrevert`."""
+
+    operation: int
     force: bool = False
     rest: bool = False
 

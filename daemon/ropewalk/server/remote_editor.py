@@ -133,10 +133,19 @@ class RemoteEditor:
         params = {"uri": buffer.uri, "newUri": destination and uri_of(destination)}
         self._ask_plugin(buffer, "ropewalk/follow", params, _SYNC_SECONDS)
 
+    def disk_changed(self, buffer: Buffer, outcome: str, text: str) -> None:
+        params = {"uri": buffer.uri, "outcome": outcome, "text": text}
+        self._tell_plugin("ropewalk/diskChanged", params)
+
+    def offer_save(self, buffer: Buffer) -> None:
+        self._tell_plugin("ropewalk/offerSave", {"uri": buffer.uri})
+
     def changes_updated(self, paths: list[str]) -> None:
+        self._tell_plugin("ropewalk/changesUpdated", {"uris": [self.uri(path) for path in paths]})
+
+    def _tell_plugin(self, method: str, params: object) -> None:
         if self.has_plugin and self._server.phase is Phase.RUNNING:
-            uris = [self.uri(path) for path in paths]
-            self._server.protocol.notify("ropewalk/changesUpdated", {"uris": uris})
+            self._server.protocol.notify(method, params)
 
     def _edit_params(
         self, uri: str, base: Mirror, change: Change, label: str

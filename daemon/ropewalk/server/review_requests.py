@@ -1,4 +1,4 @@
-"""The requests with which an editor shows, keeps and reverts agents' changes."""
+"""The requests with which an editor shows, keeps and reverts changes, and checks a save."""
 
 from typing import Any
 
@@ -6,11 +6,14 @@ from ropewalk.review.listing import files_under, list_reviews
 from ropewalk.review.pending import FileReview, Scope
 from ropewalk.review.undo import UndoOptions
 from ropewalk.server.language_server import Server
-from ropewalk.server.messages import ChangesQuery, ReviewTarget, path_of, uri_of
+from ropewalk.server.messages import BufferName, ChangesQuery, Revert, ReviewTarget, path_of, uri_of
 from ropewalk.server.remote_editor import RemoteEditor
 from ropewalk.tools import reviewing
-from ropewalk.workspace.editors.open_buffers import is_as_loaded
+from ropewalk.workspace.editors.bases import is_as_loaded
 from ropewalk.workspace.workspace import Workspace
+
+# Editors wait only briefly for those who take part in a save.
+_SAVING_SECONDS = 1.0
 
 
 def serve_review(server: Server, editor: RemoteEditor, workspace: Workspace) -> None:
@@ -53,7 +56,8 @@ def serve_review(server: Server, editor: RemoteEditor, workspace: Workspace) -> 
     @server.thread()
     def original(params: ReviewTarget) -> dict[str, str | None]:
         path = path_of(params.uri or "")
-        return {"text": path and reviewing.original_text(workspace, path)}
+        text, moved_from = reviewing.original(workspace, path) if path else (None, None)
+        return {"text": text, "movedFrom": moved_from and uri_of(moved_from)}
 
     @server.feature("ropewalk/keep")
     @server.thread()
@@ -65,6 +69,20 @@ def serve_review(server: Server, editor: RemoteEditor, workspace: Workspace) -> 
     def revert(params: ReviewTarget) -> object:
         options = UndoOptions(params.force, params.rest)
         return reviewing.revert(workspace, subject(params), options, editor.name)
+
+    @server.feature("ropewalk/unrevert")
+    @server.thread()
+    def unrevert(params: Revert) -> object:
+        options = UndoOptions(params.force, params.rest)
+        return reviewing.unrevert(workspace, params.operation, options, editor.name)
+
+    @server.feature("ropewalk/willSave")
+    @server.thread()
+    def will_save(params: BufferName) -> dict[str, Any]:
+        buffer = editor.buffers.get(params.uri)
+        holds_disk = buffer and workspace.merger.holds_disk(buffer, _SAVING_SECONDS)
+        cause = "The file has changed on disk, and saving would overwrite that."
+        return {"holdsDisk": holds_disk, "text": cause if holds_disk is False else None}
 
 
 def _paths(uris: list[str]) -> list[str]:

@@ -64,10 +64,13 @@ def last_operation(review: FileReview) -> int:
     return max(edit.source.operation or 0 for edit in review.edits)
 
 
-def original_text(workspace: Workspace, path: str) -> str | None:
-    """A file without the changes that await review; None if there are none."""
+def original(workspace: Workspace, path: str) -> tuple[str | None, str | None]:
+    """A file's text without the changes that await review, and the path that it was moved from."""
     reviews = listing.list_reviews(workspace, _files(workspace, Subject([path])), Scope()).reviews
-    return bytes(reviews[-1].original.snapshot.rope).decode(errors="replace") if reviews else None
+    if not reviews:
+        return None, None
+    text = bytes(reviews[-1].original.snapshot.rope).decode(errors="replace")
+    return text, reviews[-1].moved_from
 
 
 def keep(workspace: Workspace, subject: Subject) -> _Json:
@@ -87,13 +90,27 @@ def keep(workspace: Workspace, subject: Subject) -> _Json:
 def revert(workspace: Workspace, subject: Subject, options: UndoOptions, editor: str) -> _Json:
     """Takes back changes that await review."""
     files = _files(workspace, subject)
-    root = files[0].root if files else "/"
     return take_back(
         workspace,
         lambda undoer: undoer.listed(files, subject.scope, subject.hunk),
         options,
         editor,
-        root,
+        files[0].root if files else "/",
+        verb="revert",
+    )
+
+
+def unrevert(workspace: Workspace, operation: int, options: UndoOptions, editor: str) -> _Json:
+    """Takes back a revert, so that its changes await review again."""
+    reverts = [each for each in workspace.journal.find.operations([operation]) if each.reverses]
+    files = [workspace.tracker.store.by_id(step.file) for each in reverts for step in each.steps]
+    return take_back(
+        workspace,
+        lambda undoer: undoer.operations(reverts) if reverts else None,
+        options,
+        editor,
+        next((file.root for file in files if file), "/"),
+        verb="restore",
     )
 
 

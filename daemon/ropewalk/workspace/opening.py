@@ -4,6 +4,7 @@ import os
 import stat
 import time
 from collections.abc import Sequence
+from typing import Protocol
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -72,6 +73,12 @@ class OutdatedError(Exception):
         return Refusal("busy", f"{cause} Try again.")
 
 
+class Merging(Protocol):
+    """`Merger.merge`, which itself opens files."""
+
+    def __call__(self, path: str, seconds: float, *, locked: bool = False) -> None: ...
+
+
 class Opener:
     """Refreshes files from the disk and from the editors."""
 
@@ -79,6 +86,7 @@ class Opener:
         self._cache = cache
         self._buffers = buffers
         self._sessions = sessions
+        self.merge: Merging = lambda *_, **__: None
 
     def open(
         self,
@@ -89,9 +97,15 @@ class Opener:
         encoding: str | None = None,
         syncing: bool = True,
     ) -> OpenFile:
-        """The file at a location. Without `syncing`, buffers are taken as last reported."""
+        """The file at a location. Without `syncing`, buffers are taken as last reported.
+
+        Syncing also merges what has changed on disk under unsaved work. That needs the file's lock,
+        which a caller holds if and only if it is `editing`.
+        """
         asked = self._buffers.of(where.path) if syncing else ()
         causes = {buffer: buffer.editor.sync(buffer) for buffer in asked}
+        if asked and not any(causes.values()):
+            self.merge(where.path, _RETRY_SECONDS, locked=editing)
         buffers, orphan = self._buffers.holders(where.path)
         failures = [
             f"{buffer.editor.name} has {where.name} open and {cause}"

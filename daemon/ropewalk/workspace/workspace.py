@@ -16,6 +16,7 @@ from ropewalk.workspace.opening import Opener
 from ropewalk.workspace.sessions import Sessions
 from ropewalk.workspace.settings import SettingsFile
 from ropewalk.workspace.tracking.adoption import adopt_old_steps
+from ropewalk.workspace.tracking.merging import Merger
 from ropewalk.workspace.tracking.tracker import Tracker
 from ropewalk.workspace.tracking.unsaved_edits import UnsavedEdits
 from ropewalk.workspace.tracking.upkeep import Upkeep
@@ -31,7 +32,7 @@ class Workspace:
         self.cache = DiskCache()
         self.locks = PathLocks()
         self.sessions = Sessions(self.journal)
-        self.buffers = OpenBuffers(self.cache, self.journal)
+        self.buffers = OpenBuffers(self.cache, self.journal, self.is_unreadable)
         self.opener = Opener(self.cache, self.buffers, self.sessions)
         self.settings = SettingsFile(self.home)
         self.policy = Policy(self.home, self.settings, self._buffer_texts)
@@ -39,7 +40,11 @@ class Workspace:
         parts = self.journal, self.locks, self.opener, self.cache, self.buffers
         self.tracker = Tracker(*parts, self.is_unreadable)
         self.recovery = Recovery(*parts, self.staging, self.tracker)
-        self._unsaved_edits = UnsavedEdits(self.journal, self.tracker, self.buffers, self.sessions)
+        self.merger = Merger(self.journal, self.tracker, self.cache, self.buffers, self.sessions)
+        self.opener.merge = self.merger.merge
+        self._unsaved_edits = UnsavedEdits(
+            self.journal, self.tracker, self.buffers, self.sessions, self.merger
+        )
         self.upkeep = Upkeep(self.journal, self.tracker, self.buffers, self._unsaved_edits)
         # By file, the state in which nothing of it awaited review.
         self.reviewed: Lru[int, object] = Lru(entries=100_000)
@@ -59,6 +64,7 @@ class Workspace:
         self.buffers.reap()
         self.recovery.recover()
         self.upkeep.start()
+        self.merger.start()
 
     def is_unreadable(self, path: str) -> bool:
         """Whether the file at a real path is a secret or denied one, whose text must not be used.
@@ -80,6 +86,7 @@ class Workspace:
 
     def close(self) -> None:
         """Waits for the commits under way."""
+        self.merger.close()
         self.upkeep.close()
         self.locks.close()
         self.journal.database.close()

@@ -60,7 +60,7 @@ class Access:
 
     def name(self, path: str) -> str:
         """A path as answers spell it: relative to the first root if it is under it."""
-        return path.removeprefix(self.roots[0].rstrip("/") + "/")
+        return path.removeprefix(self.roots[0] + "/")
 
     def root_of(self, path: str) -> str:
         """The first root that holds a real path."""

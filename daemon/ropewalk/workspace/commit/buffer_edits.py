@@ -6,9 +6,11 @@ from ropewalk.edits.content import Content
 from ropewalk.edits.plan import Rewrite
 from ropewalk.edits.refusal import Refusal
 from ropewalk.workspace.disk.cache import MISSING, DiskCache, is_unchanged
+from ropewalk.workspace.editors.edit_shapes import change_for_editor
 from ropewalk.workspace.editors.editor import Buffer, EditReply, Mirror
 from ropewalk.workspace.editors.routing import Route
 from ropewalk.workspace.opening import OpenFile, OutdatedError
+from ropewalk_buffers import Delta, Snapshot
 
 # How long we wait for a `didChange`, which editors may hold back while the person types.
 _CHANGE_SECONDS = 1.0
@@ -29,7 +31,26 @@ class SaveStatus(NamedTuple):
     """Whether the disk has an edit, and what the answer should say about the editors."""
 
     on_disk: bool = True
-    note: str = ""
+    # Why it does not, for anyone; and what an agent can do about that.
+    cause: str = ""
+    advice: str = ""
+
+    @property
+    def note(self) -> str:
+        """For an agent's answer."""
+        return f"{self.cause} {self.advice}".strip()
+
+
+def deliver(
+    buffer: Buffer, base: Mirror, result: Snapshot, delta: Delta, label: str
+) -> tuple[EditReply, Mirror | None]:
+    """Offers a change once. Gives the reply, and the version that has the result if one came."""
+    with buffer.watching(result.rope) as watch:
+        reply = buffer.editor.apply(buffer, base, change_for_editor(delta), label)
+        if reply in _WAITS and buffer.mirror is base:
+            watch.changed.wait(_WAITS[reply])
+        may_follow = reply in (EditReply.APPLIED, EditReply.FAILED)
+        return reply, watch.arrival(_CHANGE_SECONDS if may_follow else 0)
 
 
 def send(step: Rewrite, file: OpenFile, route: Route, label: str) -> Mirror:
@@ -37,12 +58,7 @@ def send(step: Rewrite, file: OpenFile, route: Route, label: str) -> Mirror:
     (buffer, base), name, unsaved = route, file.state.name, file.state.unsaved
     if not unsaved and not is_unchanged(step.path, file.disk):
         raise OutdatedError(file)
-    with buffer.watching(step.after.snapshot.rope) as watch:
-        reply = buffer.editor.apply(buffer, base, step.delta.minimal_change(), label)
-        if reply in _WAITS and buffer.mirror is base:
-            watch.changed.wait(_WAITS[reply])
-        may_follow = reply in (EditReply.APPLIED, EditReply.FAILED)
-        mirror = watch.arrival(_CHANGE_SECONDS if may_follow else 0)
+    reply, mirror = deliver(buffer, base, step.after.snapshot, step.delta, label)
     if mirror and reply is not EditReply.READ_ONLY:
         return mirror
     match reply:
@@ -87,4 +103,7 @@ def save(file: OpenFile, mirror: Mirror, cache: DiskCache) -> SaveStatus:
             return SaveStatus()
         cause = "it was not saved, as the person was typing or the editor declined"
     note = f"The edit is only in the buffer of {editor.name}: {cause}. The disk is behind."
-    return SaveStatus(False, note)
+    if not editor.has_plugin:
+        return SaveStatus(False, note)
+    editor.offer_save(buffer)
+    return SaveStatus(False, note, "The person was offered a one-key save; tests need it first.")

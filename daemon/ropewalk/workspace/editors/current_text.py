@@ -66,16 +66,11 @@ class CurrentText:
                 f"{editor} could not decode all of {name}, and saving its unsaved text would "
                 "destroy those bytes. The person must reopen it in the right encoding.",
             )
-        if (
-            on_disk
-            and disk_fingerprint != base.baseline
-            and on_disk.snapshot.rope != base.snapshot.rope
-        ):
-            self.refuse_edits(
-                "editor_conflict",
-                f"{name} has unsaved changes in {editor} and has also changed on disk. Edits are "
-                "refused until the person saves or reloads it.",
-            )
+        if on_disk and on_disk.snapshot.rope != base.snapshot.rope:
+            for other, _ in dirty:
+                if other.base.fingerprint != disk_fingerprint:
+                    self._refuse_over_changed_disk(other)
+                    break
         if lost := next((b for b, mirror in dirty if mirror.out_of_step), None):
             self.refuse_edits(
                 "editor_lossy",
@@ -87,6 +82,18 @@ class CurrentText:
                 f"{name} has unsaved changes in {unable.editor.name}, which cannot take versioned "
                 "edits. The person must save it first.",
             )
+
+    def _refuse_over_changed_disk(self, buffer: Buffer) -> None:
+        editor, conflict = buffer.editor, buffer.conflict
+        both = f"{self.name} has unsaved changes in {editor.name} and has also changed on disk"
+        if editor.has_plugin and not conflict:
+            self.refuse_edits("editor_busy", f"{both}. The two are being merged; try again.")
+            return
+        told = f"{conflict.place}. The person has been told" if conflict else ""
+        self.refuse_edits(
+            "editor_conflict",
+            f"{both}{told}. Edits are refused until the person saves or reloads it.",
+        )
 
 
 def _describe(buffer: Buffer) -> str:

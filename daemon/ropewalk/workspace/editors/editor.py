@@ -3,6 +3,8 @@
 from __future__ import annotations
 
 import threading
+import time
+from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from enum import Enum, auto
@@ -11,7 +13,11 @@ from typing import NamedTuple, Protocol
 from msgspec import Struct
 
 from ropewalk.history.journal import Hold
-from ropewalk_buffers import Change, Rope, Snapshot, canonical_encoding
+from ropewalk_buffers import UTF8, Change, Rope, Snapshot, canonical_encoding
+
+# An editor has surely backed a buffer up if it was left alone for this long.
+_PAUSE_SECONDS = 5.0
+_MOST_FINGERPRINTED_BYTES = 1 << 20
 
 
 class BufferState(Struct, frozen=True, rename="camel"):
@@ -24,6 +30,79 @@ class BufferState(Struct, frozen=True, rename="camel"):
     # Whether the editor lost bytes of the file when it decoded it.
     lossy: bool = False
     encoding: str | None = None
+    # Whether the editor keeps unsaved text when it exits, and brings it back.
+    restorable: bool = False
+
+
+class Certainty(Enum):
+    """How well a buffer's base is known."""
+
+    SURE = "sure"
+    # It is the file as we first saw it, and history has yet to say whether the buffer is older.
+    UNCHECKED = "unchecked"
+    # The same, once history has had nothing to say.
+    ASSUMED = "assumed"
+
+
+class Base(NamedTuple):
+    """The version of the file that a buffer was loaded from, saved as, or last merged with."""
+
+    # That of the file read as UTF-8, so that it holds in any encoding. It is empty for no file.
+    fingerprint: str
+    text: Snapshot | None = None
+    encoding: str = UTF8
+    certainty: Certainty = Certainty.SURE
+
+
+class Draft(Struct, frozen=True):
+    """What is kept of an unsaved buffer: its base and, once its editor has left, its `Trail`."""
+
+    pid: int
+    time: float
+    base: tuple[str, bytes | None, str, Certainty]
+    restorable: bool
+    text: bytes | None
+    fingerprints: list[str]
+    has_paused: bool
+
+
+class Conflict(NamedTuple):
+    """Changes on disk that could not be merged into a `version` of a buffer."""
+
+    base: Snapshot | None
+    disk: Base
+    version: int
+    time: float
+    # Such as ", at line 3"; empty if it is no matter of lines.
+    place: str
+    # Those that were told.
+    sessions: set[str]
+
+
+class Trail:
+    """The texts that a buffer has had since it was last saved."""
+
+    def __init__(self) -> None:
+        self.recent: deque[Snapshot] = deque(maxlen=16)
+        # By these, a backup that the editor restores is known for an earlier state of the buffer.
+        self.fingerprints: deque[str] = deque(maxlen=50_000)
+        self.began = self._changed = time.monotonic()
+        self._paused = False
+
+    @property
+    def has_paused(self) -> bool:
+        """Whether the editor has had time to back up one of the texts."""
+        is_idle = time.monotonic() - self._changed > _PAUSE_SECONDS
+        return self._paused or (is_idle and bool(self.recent))
+
+    def add(self, mirror: Mirror, *, is_backed_up: bool = False) -> None:
+        """Takes the next unsaved text."""
+        self._paused, self._changed = is_backed_up or self.has_paused, time.monotonic()
+        if not self.recent:
+            self.began = self._changed
+        self.recent.append(mirror.snapshot)
+        if mirror.state.restorable and len(mirror.snapshot.rope) <= _MOST_FINGERPRINTED_BYTES:
+            self.fingerprints.append(mirror.snapshot.fingerprint)
 
 
 class Mirror(NamedTuple):
@@ -32,8 +111,6 @@ class Mirror(NamedTuple):
     version: int
     snapshot: Snapshot
     state: BufferState = BufferState()
-    # The fingerprint of the file when the buffer last agreed with it; empty for no file.
-    baseline: str = ""
     # Whether a change was missed, so that the text cannot be trusted.
     out_of_step: bool = False
 
@@ -96,6 +173,12 @@ class Editor(Protocol):
     def follow(self, buffer: Buffer, destination: str | None) -> None:
         """Says that the buffer's file was moved, or without a destination deleted."""
 
+    def disk_changed(self, buffer: Buffer, outcome: str, text: str) -> None:
+        """Tells the person that changes on disk were `merged`, are in `conflict`, or `resolved`."""
+
+    def offer_save(self, buffer: Buffer) -> None:
+        """Says that the buffer has an edit which the disk lacks."""
+
     def changes_updated(self, paths: list[str]) -> None:
         """Says that the agents' changes that await review in these files are different now."""
 
@@ -130,14 +213,23 @@ class Buffer:
     `mirror` once, and work with that value.
     """
 
-    def __init__(self, editor: Editor, uri: str, path: str, mirror: Mirror) -> None:
+    def __init__(self, editor: Editor, uri: str, path: str, mirror: Mirror, base: Base) -> None:
         self.editor = editor
         self.uri = uri
         self.path = path
+        self.opened_at = time.monotonic()
         self.was_reported = False
+        self.base = base
+        self.trail = Trail()
+        # The base that the journal has in this buffer's own draft, if there is one.
+        self.kept_base: Base | None = None
+        # The draft of an earlier buffer that this one may turn out to continue.
+        self.draft: Draft | None = None
+        self.conflict: Conflict | None = None
         # The file's fingerprint at the last request to reload, so that we ask only once.
         self.reloaded_at = ""
-        # The journal's record that this buffer may have unsaved work, and the lock that guards it.
+        # The journal's record that this buffer may have unsaved work, and the lock that guards it
+        # and the base.
         self.hold: Hold | None = None
         self.hold_lock = threading.Lock()
         self._mirror = mirror
@@ -156,13 +248,14 @@ class Buffer:
         if watch := self._watch:
             watch.see(mirror, passed)
 
-    def note_on_disk(self, mirror: Mirror, fingerprint: str) -> None:
+    def note_on_disk(self, mirror: Mirror, base: Base) -> None:
         """Notes that the file holds the text of `mirror`, which therefore counts as saved.
 
         Any thread may call this. The note is about that one mirror, so it says nothing about
         typing that arrives before or after it is made.
         """
-        self._found_on_disk = mirror, mirror._replace(state=BufferState(), baseline=fingerprint)
+        self._found_on_disk = mirror, mirror._replace(state=BufferState())
+        self.base = base
 
     @contextmanager
     def watching(self, expected: Rope) -> Iterator[Watch]:

@@ -3,25 +3,44 @@
 import os
 import sqlite3
 import threading
+import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from msgspec.structs import replace
 
 from ropewalk.edits.content import Content
-from ropewalk.edits.refusal import Refusal
 from ropewalk.history.journal import Hold, Journal
 from ropewalk.history.journal.values import SAVED
 from ropewalk.workspace.disk.cache import DiskCache
-from ropewalk.workspace.editors.editor import Buffer, BufferState, Editor, Mirror
-from ropewalk_buffers import UTF8, Rope, Snapshot
+from ropewalk.workspace.editors.bases import Bases, agrees, base_from_text
+from ropewalk.workspace.editors.drafts import Drafts, base_of
+from ropewalk.workspace.editors.editor import (
+    Base,
+    Buffer,
+    BufferState,
+    Certainty,
+    Editor,
+    Mirror,
+    Trail,
+)
+from ropewalk_buffers import Snapshot
+
+# A window may reconnect before its last connection has ended, but not by more than this.
+_OVERLAP_SECONDS = 30.0
 
 
 class Unsettled(NamedTuple):
     """A note for history: a file's unsaved text was `dropped`, or else came with a new buffer."""
 
     dropped: bool
+    # The editor that has left with that text, and will bring it back.
+    away_in: str | None = None
+    # If that editor is still there: when it dropped the text, and the buffer's last texts.
+    editor: Editor | None = None
+    time: float = 0.0
+    texts: Sequence[Snapshot] = ()
 
 
 class OpenBuffers:
@@ -35,9 +54,14 @@ class OpenBuffers:
     until the editor reconnects or exits.
     """
 
-    def __init__(self, cache: DiskCache, journal: Journal) -> None:
+    def __init__(
+        self, cache: DiskCache, journal: Journal, is_secret: Callable[[str], bool]
+    ) -> None:
         self.editors: list[Editor] = []
-        self._cache = cache
+        self.bases = Bases(cache)
+        # Set when a buffer has unsaved work or a draft; see `tracking/merging.py`.
+        self.needs_looking = threading.Event()
+        self._drafts = Drafts(journal, is_secret)
         self._journal = journal
         # By path, what history has yet to look at; see `tracking/unsaved_edits.py`.
         self.unsettled: dict[str, Unsettled] = {}
@@ -74,7 +98,8 @@ class OpenBuffers:
     def ready(self, editor: Editor) -> None:
         """An editor has opened all its buffers, so the work in its other orphans is gone."""
         for hold in self._take_orphans(lambda hold: hold.pid == editor.pid):
-            self._settle(hold, saved=False)
+            self._drafts.drop(hold.path, hold.pid)
+            self._settle(hold, Unsettled(dropped=True))
 
     def disconnected(self, editor: Editor, *, for_good: bool) -> None:
         """Removes an editor. Unless it left `for_good`, its holds become orphans."""
@@ -82,29 +107,47 @@ class OpenBuffers:
             self.editors = [other for other in self.editors if other is not editor]
         for buffer in self.all():
             if buffer.editor is editor:
-                self.closed(buffer, keep_hold=not for_good)
+                may_return = buffer.mirror.dirty and (
+                    buffer.mirror.state.restorable or not for_good
+                )
+                if may_return:
+                    self._leave_draft(buffer)
+                end = Unsettled(True, editor.name if may_return else None)
+                self._remove(buffer, end if for_good else None)
 
     def reap(self) -> bool:
         """Drops the orphans of editors that have exited, and tells whether there were any."""
         if not (dead := [hold for hold in self._orphans if not _is_running(hold.pid)]):
             return False
         for hold in self._take_orphans(dead.__contains__):
-            self._settle(hold, saved=False)
+            is_away = self._drafts.is_restorable(hold.path, hold.editor, hold.pid)
+            self._settle(hold, Unsettled(True, hold.editor if is_away else None))
         return True
 
     def opened(self, editor: Editor, uri: str, path: str, version: int, text: Snapshot) -> Buffer:
         """Adds a buffer, which takes over the orphan that its editor left for that file."""
-        baseline = self._disk_fingerprint(path)
-        agrees = self._agrees_with_disk(path, Mirror(version, text))
-        state = BufferState(dirty=not agrees and not editor.has_plugin)
-        if agrees:
+        base = self.bases.on_disk(path, Mirror(version, text))
+        is_loaded = agrees(Mirror(version, text), base)
+        state = BufferState(dirty=not is_loaded and not editor.has_plugin)
+        if is_loaded:
             self.on_loaded(path)
+        present = [other.pid for other in self.editors]
+        draft = self._drafts.find(path, editor, present) if editor.has_plugin else None
+        is_own = draft is not None and draft.pid == editor.pid
         with self._lock:
             holds = self._take_orphans(lambda hold: (hold.path, hold.pid) == (path, editor.pid))
-            if holds and not agrees:
-                baseline = holds[0].baseline
-            buffer = Buffer(editor, uri, path, Mirror(version, text, state, baseline))
+            if not is_loaded and draft and is_own:
+                base = base_of(draft)
+            elif not is_loaded and holds and holds[0].baseline != base.fingerprint:
+                base = Base(holds[0].baseline)
+            elif not is_loaded and not holds and editor.has_plugin:
+                base = base._replace(certainty=Certainty.UNCHECKED)
+            buffer = Buffer(editor, uri, path, Mirror(version, text, state), base)
             buffer.hold = holds[0] if holds else None
+            if is_own and holds:
+                buffer.kept_base = base
+            else:
+                buffer.draft = draft
             self._buffers[path] = (*self.of(path), buffer)
         if not editor.has_plugin:
             self.reported(buffer, state)
@@ -116,12 +159,13 @@ class OpenBuffers:
         """Takes a buffer's next text, which is dirty until we learn otherwise."""
         before = buffer.mirror
         state = before.state if before.dirty else replace(before.state, dirty=True)
-        mirror = Mirror(version, text, state, before.baseline, before.out_of_step)
+        mirror = Mirror(version, text, state, before.out_of_step)
+        buffer.trail.add(mirror)
         buffer.swap(mirror, passed)
         self.hold(buffer)
         # Without a plugin, a reload looks like any other change.
         inferred = not before.dirty and _state_is_inferred(buffer.editor, mirror)
-        if inferred and self._agrees_with_disk(buffer.path, mirror):
+        if inferred and agrees(mirror, self.bases.on_disk(buffer.path, mirror)):
             self.reported(buffer, BufferState())
 
     def missed_change(self, buffer: Buffer) -> None:
@@ -130,48 +174,58 @@ class OpenBuffers:
         buffer.swap(before._replace(state=replace(before.state, dirty=True), out_of_step=True))
         self.hold(buffer)
 
-    def reported(self, buffer: Buffer, state: BufferState) -> None:
-        """Takes a buffer's state."""
-        before = buffer.mirror
+    def reported(
+        self, buffer: Buffer, state: BufferState, base: Snapshot | Literal[True] | None = None
+    ) -> None:
+        """Takes a buffer's state, and its `base` if that is known: a text, or True for the disk."""
+        before, path = buffer.mirror, buffer.path
         mirror = before._replace(state=state)
-        if not state.dirty and self._agrees_with_disk(buffer.path, mirror):
-            mirror = mirror._replace(baseline=self._disk_fingerprint(buffer.path))
-            self.on_loaded(buffer.path)
+        with buffer.hold_lock:
+            if base is True:
+                buffer.base = self.bases.on_disk(path, mirror)
+            elif base:
+                buffer.base = base_from_text(base, mirror)
+            elif not state.dirty:
+                buffer.base = self.bases.of_clean(path, mirror, buffer.base)
+            elif not buffer.was_reported and buffer.base.fingerprint == self.bases.fingerprint(
+                path
+            ):
+                # Only now do we know its encoding.
+                buffer.base = self.bases.on_disk(path, mirror, buffer.base.certainty)
+        if not state.dirty and buffer.base.fingerprint == self.bases.fingerprint(path):
+            self.on_loaded(path)
         if mirror != before:
             buffer.swap(mirror)
         is_first, buffer.was_reported = not buffer.was_reported, True
+        if buffer.draft:
+            self.needs_looking.set()
         if not state.dirty:
             self._release_if_clean(buffer)
             return
         self.hold(buffer)
         if is_first:  # the editor may have restored unsaved text that it had dropped
-            self._leave_to_history(buffer.path, dropped=False)
+            buffer.trail.add(mirror, is_backed_up=buffer.draft is not None)
+            self._leave_to_history(path, Unsettled(dropped=False))
 
     def saved(self, buffer: Buffer) -> None:
         """The editor wrote the buffer. Typing may have followed before it told us."""
-        self.on_saved(buffer.path)
-        mirror = buffer.mirror._replace(baseline=self._disk_fingerprint(buffer.path))
-        if _state_is_inferred(buffer.editor, mirror):
-            dirty = not self._agrees_with_disk(buffer.path, mirror)
-            mirror = mirror._replace(state=BufferState(dirty=dirty))
-        buffer.swap(mirror)
+        mirror, path = buffer.mirror, buffer.path
+        self.on_saved(path)
         with buffer.hold_lock:
-            self._release(buffer, saved=True)
+            if buffer.editor.has_plugin:
+                buffer.base = self.bases.of_saved(path, mirror, buffer.trail.recent)
+            else:
+                buffer.base = self.bases.on_disk(path, mirror)
+            if _state_is_inferred(buffer.editor, mirror):
+                mirror = mirror._replace(state=BufferState(dirty=not agrees(mirror, buffer.base)))
+            buffer.swap(mirror._replace())
+            self._release(buffer, None)
         if mirror.dirty:
             self.hold(buffer)
 
-    def closed(self, buffer: Buffer, *, keep_hold: bool = False) -> None:
-        """Removes a buffer. With `keep_hold`, its hold becomes an orphan."""
-        with buffer.hold_lock:
-            with self._lock:
-                if others := tuple(other for other in self.of(buffer.path) if other is not buffer):
-                    self._buffers[buffer.path] = others
-                else:
-                    self._buffers.pop(buffer.path, None)
-                if keep_hold and buffer.hold:
-                    self._orphans, buffer.hold = [*self._orphans, buffer.hold], None
-            self._release(buffer, saved=False)
-        buffer.swap(buffer.mirror._replace())  # an edit that waits for this buffer starts again
+    def closed(self, buffer: Buffer) -> None:
+        """Removes a buffer that the person has closed."""
+        self._remove(buffer, _dropped(buffer))
 
     def compare_with_disk(self, buffer: Buffer, mirror: Mirror, on_disk: Content) -> None:
         """Counts a dirty mirror as saved if the file holds its text and no plugin can tell us.
@@ -181,18 +235,40 @@ class OpenBuffers:
         """
         inferred = mirror.dirty and _state_is_inferred(buffer.editor, mirror)
         if inferred and mirror.snapshot.rope == on_disk.snapshot.rope:
-            buffer.note_on_disk(mirror, self._disk_fingerprint(buffer.path))
+            buffer.note_on_disk(mirror, self.bases.on_disk(buffer.path, mirror))
             self._release_if_clean(buffer)
 
     def hold(self, buffer: Buffer) -> None:
         """Records in the journal that the buffer may have unsaved work."""
         with buffer.hold_lock:
             if not buffer.hold and buffer in self.of(buffer.path):
-                editor = buffer.editor
-                buffer.hold = Hold(
-                    buffer.path, editor.pid or 0, editor.name, buffer.mirror.baseline
-                )
-                self._journal.presence.hold(buffer.hold)
+                self._write_hold(buffer)
+                self.needs_looking.set()
+            elif not buffer.was_reported:  # it has taken over an orphan
+                self.needs_looking.set()
+
+    def keep_draft(self, buffer: Buffer) -> None:
+        """Has the journal keep the base of a buffer with unsaved work, unless it does already."""
+        with buffer.hold_lock:
+            is_settled = buffer.base.certainty is not Certainty.UNCHECKED
+            if buffer.hold and is_settled and buffer.kept_base is not buffer.base:
+                self._write_hold(buffer)
+                self._drafts.keep(buffer)
+
+    def rebase(self, buffer: Buffer, earlier: Base, base: Base, *, uses_draft: bool) -> None:
+        """Gives a buffer its base after a merge, unless it has been saved or reloaded meanwhile."""
+        with buffer.hold_lock:
+            if buffer.base is earlier:
+                buffer.base = base
+        if uses_draft and (draft := buffer.draft):
+            buffer.draft, buffer.kept_base = None, None
+            buffer.trail.fingerprints.extend(draft.fingerprints)
+            self._drafts.drop(buffer.path, draft.pid)
+            self._leave_to_history(buffer.path, Unsettled(dropped=False))
+        if base is not earlier or uses_draft:
+            if base.fingerprint == self.bases.fingerprint(buffer.path):
+                self.on_loaded(buffer.path)
+            self.keep_draft(buffer)
 
     def announce(self, paths: list[str]) -> None:
         """Tells the editors that the changes to review in some files are different now."""
@@ -205,64 +281,77 @@ class OpenBuffers:
             self._orphans = [hold for hold in self._orphans if hold not in taken]
         return taken
 
+    def _write_hold(self, buffer: Buffer) -> None:
+        editor = buffer.editor
+        buffer.hold = Hold(buffer.path, editor.pid or 0, editor.name, buffer.base.fingerprint)
+        self._journal.presence.hold(buffer.hold)
+
+    def _leave_draft(self, buffer: Buffer) -> None:
+        if buffer.draft and buffer.base.certainty is Certainty.UNCHECKED:
+            return  # it left before it was merged, so the earlier draft still says more
+        with buffer.hold_lock:
+            draft = self._drafts.keep(buffer, leaving=True)
+            buffer.kept_base = None  # so that the draft outlives the hold
+        for other in self.of(buffer.path) if draft and draft.restorable else ():
+            is_new = time.monotonic() - other.opened_at < _OVERLAP_SECONDS
+            if other is not buffer and other.editor.name == buffer.editor.name and is_new:
+                other.draft = draft
+                self.needs_looking.set()
+
+    def _remove(self, buffer: Buffer, end: Unsettled | None) -> None:
+        """Removes a buffer. If its unsaved work meets no `end` here, its hold becomes an orphan."""
+        with buffer.hold_lock:
+            with self._lock:
+                if others := tuple(other for other in self.of(buffer.path) if other is not buffer):
+                    self._buffers[buffer.path] = others
+                else:
+                    self._buffers.pop(buffer.path, None)
+                if not end and buffer.hold:
+                    self._orphans, buffer.hold = [*self._orphans, buffer.hold], None
+            if end:
+                self._release(buffer, end)
+        buffer.swap(buffer.mirror._replace())  # an edit that waits for this buffer starts again
+
     def _release_if_clean(self, buffer: Buffer) -> None:
         # A change swaps the mirror and then takes this lock, so its hold cannot be lost here.
         with buffer.hold_lock:
             if not buffer.mirror.dirty:
-                self._release(buffer, saved=False)
+                self._release(buffer, _dropped(buffer))
 
-    def _release(self, buffer: Buffer, *, saved: bool) -> None:
+    def _release(self, buffer: Buffer, end: Unsettled | None) -> None:
+        """Ends a buffer's unsaved work, which without an `end` was saved."""
+        buffer.trail = Trail()
+        if buffer.kept_base:
+            buffer.kept_base = None
+            self._drafts.drop(buffer.path, buffer.editor.pid or 0)
         if hold := buffer.hold:
             buffer.hold = None
-            self._settle(hold, saved=saved)
+            self._settle(hold, end)
 
-    def _settle(self, hold: Hold, *, saved: bool) -> None:
+    def _settle(self, hold: Hold, end: Unsettled | None) -> None:
         """Ends a hold, and records which of the agents' edits to that buffer reached the disk."""
         with suppress(sqlite3.Error):
             self._journal.presence.release(hold)
-            if not saved and any(other.mirror.dirty for other in self.of(hold.path)):
+            if end and any(other.mirror.dirty for other in self.of(hold.path)):
                 return
             file = self._journal.timelines.at(hold.path)
             steps = self._journal.find.buffered_steps(file.id) if file else []
             if not (held := [step for step in steps if not step.lost]):
                 return
-            if saved:
-                self._journal.write.set_whereabouts(held, SAVED)
+            if end:
+                self._leave_to_history(hold.path, end)
             else:
-                self._leave_to_history(hold.path, dropped=True)
+                self._journal.write.set_whereabouts(held, SAVED)
 
-    def _leave_to_history(self, path: str, *, dropped: bool) -> None:
+    def _leave_to_history(self, path: str, event: Unsettled) -> None:
         earlier = self.unsettled.get(path)
-        self.unsettled[path] = Unsettled(dropped or bool(earlier and earlier.dropped))
-
-    def _on_disk(self, path: str, encoding: str) -> Content | None:
-        try:
-            return self._cache.read(path, encoding).content
-        except (Refusal, OSError):
-            return None
-
-    def _disk_fingerprint(self, path: str) -> str:
-        content = self._on_disk(path, UTF8)
-        return content.snapshot.fingerprint if content else ""
-
-    def _agrees_with_disk(self, path: str, mirror: Mirror) -> bool:
-        """Whether the text is what an editor may make of the file's bytes when it loads them."""
-        content = self._on_disk(path, mirror.encoding or UTF8)
-        rope = mirror.snapshot.rope
-        if content is None:
-            return not len(rope)
-        return is_as_loaded(rope, content.snapshot.rope, breaking_at_cr=True)
+        # A copy, by which the thread that settles it tells that there is news.
+        self.unsettled[path] = earlier._replace() if earlier and not event.dropped else event
 
 
-def is_as_loaded(buffer: Rope, text: Rope, *, breaking_at_cr: bool) -> bool:
-    """Whether two texts differ only as editors change a file on loading: BOM, decoding, endings."""
-
-    def loaded(rope: Rope) -> str:
-        decoded = bytes(rope).decode("utf-8-sig", errors="replace").replace("\r\n", "\n")
-        return decoded.replace("\r", "\n") if breaking_at_cr else decoded
-
-    comparable = buffer.newlines == text.newlines or (breaking_at_cr and text.lone_crs > 0)
-    return buffer == text or (comparable and loaded(buffer) == loaded(text))
+def _dropped(buffer: Buffer) -> Unsettled:
+    """An editor that discards a text may put the file's own in its place first."""
+    return Unsettled(True, None, buffer.editor, time.monotonic(), list(buffer.trail.recent)[-2:])
 
 
 def _state_is_inferred(editor: Editor, mirror: Mirror) -> bool:

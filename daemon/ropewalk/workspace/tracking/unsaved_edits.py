@@ -2,59 +2,93 @@
 
 import os
 import sqlite3
+import time
 from contextlib import suppress
 
 from ropewalk.edits.refusal import Refusal
 from ropewalk.history.journal import Journal, JournalStep
 from ropewalk.history.journal.values import LOST, SAVED, UNSAVED
 from ropewalk.history.timeline.commits import Commits, Standing
+from ropewalk.history.timeline.observation import LEAST_SIMILARITY
 from ropewalk.history.timeline.timeline import Timeline
-from ropewalk.workspace.editors.open_buffers import OpenBuffers
+from ropewalk.workspace.editors.editor import Buffer
+from ropewalk.workspace.editors.open_buffers import OpenBuffers, Unsettled
 from ropewalk.workspace.sessions import Sessions
+from ropewalk.workspace.tracking.merging import Merger
 from ropewalk.workspace.tracking.renames import follow_renames
 from ropewalk.workspace.tracking.tracker import Tracker, version_at
-from ropewalk_buffers import Snapshot
+from ropewalk_buffers import Snapshot, similarity
 
 # A call waits this long for a file that it has nothing to do with. After that, a later call will.
 _PATIENCE_SECONDS = 0.25
+# An editor may close a buffer before it opens the same text under a new name. It is waited for a
+# moment, and longer if the old file is gone.
+_SAVING_AS_SECONDS, _RENAMING_SECONDS = 0.2, 1.5
+# A file with much the same text is the renamed buffer only if it was made about this recently.
+_RECENT_SECONDS = 5.0
 
 
 class UnsavedEdits:
     """An editor's thread must not wait for a file's lock, so it leaves this work to others."""
 
     def __init__(
-        self, journal: Journal, tracker: Tracker, buffers: OpenBuffers, sessions: Sessions
+        self,
+        journal: Journal,
+        tracker: Tracker,
+        buffers: OpenBuffers,
+        sessions: Sessions,
+        merger: Merger,
     ) -> None:
         self._journal = journal
         self._tracker = tracker
         self._buffers = buffers
         self._sessions = sessions
+        self._merger = merger
 
     def settle(self) -> None:
         """Looks at the files whose unsaved text was dropped or restored, and tells their agents."""
         due = self._buffers.unsettled
-        for path in list(due):
-            self._follow_rename(path)
-        for path in list(due):
-            with suppress(Refusal), self._tracker.locks.holding([path], patience=_PATIENCE_SECONDS):
-                if not (event := due.get(path)):
+        for path, event in list(due.items()):
+            heir = self._heir(path, event)
+            now_at = self._follow_rename(path)
+            self._merger.merge(now_at, _PATIENCE_SECONDS)
+            with suppress(Refusal), self._tracker.locks.holding([now_at], _PATIENCE_SECONDS):
+                if due.get(path) is not event:  # it is settled, or the next call will have the news
                     continue
                 with suppress(Refusal, OSError, sqlite3.Error):
-                    self._settle(path, dropped=event.dropped)
+                    self._settle(now_at, event, path, heir or now_at)
                 if due.get(path) is event:
                     del due[path]
 
-    def _follow_rename(self, path: str) -> None:
-        """An editor renames a file by closing its buffer, and opening one with the same text."""
-        due = self._buffers.unsettled
+    def _heir(self, path: str, event: Unsettled) -> str | None:
+        """Where the editor has the text that it dropped, after a rename or Save As."""
+        waiting = _SAVING_AS_SECONDS if os.path.lexists(path) else _RENAMING_SECONDS
+        on_disk = self._buffers.bases.fingerprint(path)
+        texts = [text for text in event.texts if len(text.rope) and text.fingerprint != on_disk]
+        while texts:
+            for buffer in self._buffers.all():
+                is_candidate = buffer.editor is event.editor and buffer.path != path
+                if (
+                    is_candidate
+                    and buffer.was_reported
+                    and _continues(buffer, texts[-1], event.time)
+                ):
+                    return buffer.path
+            if time.monotonic() > event.time + waiting:
+                break
+            time.sleep(0.01)
+        return None
+
+    def _follow_rename(self, path: str) -> str:
+        """Where the file is now."""
         with suppress(sqlite3.Error):
             if not os.path.lexists(path) and (file := self._tracker.store.at(path)):
-                (moved,) = follow_renames(self._tracker, [file])
-                if moved.path != path and (event := due.pop(path, None)):
-                    due[moved.path] = event
+                return follow_renames(self._tracker, [file])[0].path
+        return path
 
-    def _settle(self, path: str, *, dropped: bool) -> None:
-        tracker, write = self._tracker, self._journal.write
+    def _settle(self, path: str, event: Unsettled, old_path: str, new_path: str) -> None:
+        """`path` has the file's history. The buffer's text went from `old_path` to `new_path`."""
+        tracker, write, dropped = self._tracker, self._journal.write, event.dropped
         file = tracker.store.at(path)
         if not file or not (steps := self._journal.find.buffered_steps(file.id)):
             return
@@ -72,13 +106,40 @@ class UnsavedEdits:
             write.set_whereabouts([s for s in held if s not in lost] + back, SAVED)
         write.set_whereabouts(lost, LOST)
         discarded = f"Your unsaved edits to {path} were discarded in the editor."
-        for session in {step.session for step in lost}:
-            self._sessions.notify(session, discarded)
+        away = (
+            f"The editor was closed with unsaved edits of yours to {path}. The disk lacks them "
+            "until it opens again, when they are merged with what you do meanwhile."
+        )
+        if new_path != path:
+            told = held
+            notice = (
+                f"The person saved {old_path} as {new_path}. Your unsaved edits went with it, and "
+                "are not in the old file."
+            )
+        elif old_path != path and not lost:
+            told, notice = held, f"The person renamed {old_path} to {path}, with your edits in it."
+        else:
+            told, notice = lost, away if event.away_in else discarded
+        for session in {step.session for step in told}:
+            self._sessions.notify(session, notice)
         for session in {step.session for step in back}:
-            if not self._sessions.withdraw(session, discarded):
+            if not any(self._sessions.withdraw(session, each) for each in (discarded, away)):
                 self._sessions.notify(session, f"The editor restored your unsaved edits to {path}.")
         if lost or back:
             self._buffers.announce([path])
+
+
+def _continues(buffer: Buffer, text: Snapshot, dropped_at: float) -> bool:
+    """Whether a buffer has a text that was dropped. A save or a key may have changed it."""
+    own = buffer.mirror.snapshot.rope
+    if own == text.rope:
+        return True
+    try:
+        made_at = time.monotonic() - (time.time() - os.stat(buffer.path).st_ctime)
+    except OSError:
+        return False
+    is_new = all(abs(each - dropped_at) < _RECENT_SECONDS for each in (buffer.opened_at, made_at))
+    return is_new and similarity(bytes(own), bytes(text.rope)) >= LEAST_SIMILARITY
 
 
 def _is_in_force(step: JournalStep, timeline: Timeline, current: Snapshot) -> bool:

@@ -1,0 +1,77 @@
+"""What the journal keeps of an unsaved buffer, for when the editor or the daemon starts again."""
+
+import sqlite3
+import time
+from collections.abc import Callable, Collection
+from contextlib import suppress
+
+import zstandard
+from msgspec import msgpack
+
+from ropewalk.history.journal import Journal
+from ropewalk.workspace.editors.editor import Base, Buffer, Draft, Editor
+from ropewalk_buffers import Snapshot
+
+_MOST_TEXT_BYTES = 16 << 20
+
+
+class Drafts:
+    """One for each file and editor process. A secret file has none."""
+
+    def __init__(self, journal: Journal, is_secret: Callable[[str], bool]) -> None:
+        self._presence = journal.presence
+        self._is_secret = is_secret
+
+    def keep(self, buffer: Buffer, *, leaving: bool = False) -> Draft | None:
+        """Keeps a buffer's base and, if its editor is `leaving`, its text."""
+        base, mirror, editor = buffer.base, buffer.mirror, buffer.editor
+        buffer.kept_base = base
+        if self._is_secret(buffer.path):
+            self.drop(buffer.path, editor.pid or 0)
+            return None
+        draft = Draft(
+            editor.pid or 0,
+            time.time(),
+            (base.fingerprint, _storable(base.text), base.encoding, base.certainty),
+            mirror.state.restorable,
+            _storable(mirror.snapshot) if leaving else None,
+            list(buffer.trail.fingerprints) if leaving else [],
+            buffer.trail.has_paused,
+        )
+        record = zstandard.compress(msgpack.encode(draft), 1)
+        self._presence.keep_draft(buffer.path, draft.pid, editor.name, record)
+        return draft
+
+    def find(self, path: str, editor: Editor, present: Collection[int | None]) -> Draft | None:
+        """The editor's own draft, or else the newest of one like it that is not `present`."""
+        records = self._records(path, editor.name)
+        pids = [editor.pid] if editor.pid in records else [p for p in records if p not in present]
+        return _decoded(records[pids[0] or 0]) if pids else None
+
+    def is_restorable(self, path: str, editor: str, pid: int) -> bool:
+        """Whether an editor that has gone said that it would bring this buffer back."""
+        record = self._records(path, editor).get(pid)
+        return bool(record and _decoded(record).restorable)
+
+    def drop(self, path: str, pid: int) -> None:
+        """Forgets a draft."""
+        self._presence.drop_draft(path, pid)
+
+    def _records(self, path: str, editor: str) -> dict[int, bytes]:
+        with suppress(sqlite3.Error):
+            return self._presence.drafts(path, editor)
+        return {}
+
+
+def base_of(draft: Draft) -> Base:
+    """The base that a draft's buffer had."""
+    fingerprint, text, encoding, certainty = draft.base
+    return Base(fingerprint, None if text is None else Snapshot(text), encoding, certainty)
+
+
+def _storable(text: Snapshot | None) -> bytes | None:
+    return bytes(text.rope) if text and len(text.rope) <= _MOST_TEXT_BYTES else None
+
+
+def _decoded(record: bytes) -> Draft:
+    return msgpack.decode(zstandard.decompress(record), type=Draft)

@@ -1,0 +1,303 @@
+"""Changes on disk under unsaved work, and unsaved work that leaves and comes back."""
+
+import itertools
+import sqlite3
+from contextlib import closing
+
+import pytest
+
+from tests.harness.agents import Agent, done, refused, rewrite
+from tests.harness.history import listed
+from tests.harness.home import wait_until
+from tests.harness.lsp import PluginEditor
+
+TEXT = "".join(f"line {number}\n" for number in range(1, 21)) + "RETRIES = 3\n"
+TYPED = TEXT.replace("line 2\n", "typed line 2\n")
+_PIDS = itertools.count(2**30)
+
+
+@pytest.fixture
+def file(root):
+    (root / "a.txt").write_text(TEXT)
+    return root / "a.txt"
+
+
+@pytest.fixture
+def agent(home, root):
+    return Agent(home, root, "legacy", agent="robin")
+
+
+def window(home):
+    """An editor that restores unsaved text. Each has a process of its own, which is not running."""
+    pid = next(_PIDS)
+    editor = PluginEditor(home, "Window", processId=pid)
+    editor.pid = pid
+    editor.state["restorable"] = True
+    return editor
+
+
+@pytest.fixture
+def editor(home, file):
+    with window(home) as plugin:
+        plugin.load(file)
+        plugin.type(file, "line 2\n", "typed ")
+        yield plugin
+
+
+def outcomes(editor):
+    return [params["outcome"] for params in editor.sent("ropewalk/diskChanged")]
+
+
+def holds_disk(editor, file):
+    return editor.request("ropewalk/willSave", {"uri": file.as_uri()})["result"]["holdsDisk"]
+
+
+def hunks(editor, file):
+    found = listed(editor, file.parent)[file.name]["hunks"]
+    return [(hunk["agent"], hunk["before"], hunk["changedBy"]) for hunk in found]
+
+
+def leave(home, editor, how="shutdown"):
+    if how == "shutdown":
+        editor.request("shutdown")
+    editor.close()
+    wait_until(lambda: editor.pid not in [each["pid"] for each in home.status()["editors"]])
+
+
+def test_a_formatter_run_is_merged_unasked_in_one_edit(editor, file):
+    file.write_text(TEXT.replace("line 1\n", "").replace("line 3\n", "LINE 3\n"))
+    wait_until(lambda: outcomes(editor) == ["merged"])
+    assert editor.text(file) == TYPED.replace("line 1\n", "").replace("line 3\n", "LINE 3\n")
+    assert len(editor.sent("workspace/applyEdit")) == 1
+    assert holds_disk(editor, file) is True
+    assert "typed" not in file.read_text()
+
+
+@pytest.mark.parametrize("next_step", ["view", "edit", "revert", "save"])
+def test_nobody_is_blocked_right_after_a_formatter_run(agent, editor, file, next_step):
+    done(agent.replace(file, "= 3", "= 5"))
+    rewrite(file, "line 9", "nine")
+    if next_step == "view":
+        assert "nine" in done(agent.read(file)).text
+    elif next_step == "edit":
+        done(agent.replace(file, "nine\n", "nine\n\n"))
+    elif next_step == "revert":
+        assert editor.request("ropewalk/revert", {"uri": file.as_uri()})["result"]["ok"]
+    else:
+        assert holds_disk(editor, file) is True
+    retries = "= 3" if next_step == "revert" else "= 5"
+    expected = TYPED.replace("line 9", "nine").replace("= 3", retries)
+    assert editor.text(file).replace("\n\n", "\n") == expected
+
+
+@pytest.mark.parametrize("choice", ["saves", "reloads", "gives way"])
+def test_an_overlap_is_told_to_both_and_ends_with_the_persons_choice(agent, editor, file, choice):
+    done(agent.replace(file, "= 3", "= 5"))
+    rewrite(file, "line 2\n", "two\n")
+    wait_until(lambda: outcomes(editor) == ["conflict"])
+    assert "at line 2" in editor.sent("ropewalk/diskChanged")[0]["text"]
+    assert holds_disk(editor, file) is False
+    (file.parent / "b.txt").write_text("b\n")
+    assert "conflict with unsaved work" in done(agent.read("b.txt")).text
+    assert "at line 2" in refused(agent.replace(file, "line 9", "9"), "editor_conflict")
+    assert editor.text(file) == TYPED.replace("= 3", "= 5")
+    if choice == "saves":
+        editor.save(file.as_uri())
+    elif choice == "reloads":
+        editor.reload(file.as_uri())
+    else:
+        editor.type(file, "line 2\n", "", replacing="typed ")
+    wait_until(lambda: "resolved" in outcomes(editor))
+    notice = "over changes on disk" if choice == "saves" else "is over"
+    wait_until(lambda: notice in done(agent.read("b.txt")).text)
+    done(agent.replace(file, "line 9", "9"))
+    assert ("two\n" in editor.text(file)) == (choice != "saves")
+
+
+@pytest.mark.parametrize("how", ["shutdown", "drop"])
+@pytest.mark.parametrize("restarts", [False, True])
+def test_an_edit_made_while_the_window_is_away_is_merged(own_home, root, file, how, restarts):
+    agent = Agent(own_home, root, "legacy", agent="robin")
+    with window(own_home) as editor:
+        editor.load(file)
+        editor.type(file, "line 2\n", "typed ")
+        leave(own_home, editor, how)
+    rewrite(file, "line 9", "nine")
+    done(agent.replace(file, "= 3", "= 5"))
+    if restarts:
+        own_home.kill()
+    with window(own_home) as again:
+        again.load(file, unsaved=TYPED)
+        wait_until(lambda: outcomes(again) == ["merged"])
+        assert again.text(file) == TYPED.replace("line 9", "nine").replace("= 3", "= 5")
+        assert hunks(again, file) == [("robin", "RETRIES = 3\n", None)]
+        done(agent.undo(file))
+        assert again.text(file) == TYPED.replace("line 9", "nine")
+
+
+def test_the_base_outlives_a_daemon_that_is_killed_under_the_editor(own_home, file):
+    with window(own_home) as editor:
+        editor.load(file)
+        editor.type(file, "line 2\n", "typed ")
+        rewrite(file, "line 8", "eight")
+        wait_until(lambda: outcomes(editor) == ["merged"])
+        own_home.kill()
+    rewrite(file, "eight", "8")
+    with window(own_home) as again:
+        again.load(file, unsaved=editor.text(file))
+        wait_until(lambda: again.text(file) == TYPED.replace("line 8", "8"))
+
+
+def test_an_agents_edits_on_both_sides_stay_its_own(home, agent, editor, file):
+    for number in range(30):
+        done(agent.replace(file, "RETRIES", f"early {number}\nRETRIES"))
+    editor.type(file, "line 5\n", "more ")
+    kept = editor.text(file)
+    leave(home, editor)
+    told = done(agent.read(file)).text
+    assert "was closed with unsaved edits of yours" in told and "discarded" not in told
+    for number in range(30):
+        done(agent.replace(file, "RETRIES", f"late {number}\nRETRIES"))
+    late = "".join(f"late {number}\n" for number in range(30))
+    with window(home) as again:
+        again.load(file, unsaved=kept)
+        listed(again, file.parent)
+        assert "restored your unsaved edits" in done(agent.read(file)).text
+        assert again.text(file) == kept.replace("RETRIES", late + "RETRIES")
+        assert {entry["status"] for entry in home.json("log", cwd=file.parent)} == {"done"}
+        assert again.request("ropewalk/revert", {"uri": file.as_uri()})["result"]["ok"]
+        assert again.text(file) == TYPED.replace("line 5\n", "more line 5\n")
+
+
+@pytest.mark.parametrize("backup", ["older", "older and typed in", "none", "shown late"])
+def test_what_the_editors_backup_lacks_is_put_back(home, agent, editor, file, backup):
+    editor.type(file, "line 2\n", "on ")
+    done(agent.replace(file, "line 7", "seven"))
+    expected = editor.text(file).replace("= 3", "= 5")
+    leave(home, editor)
+    done(agent.replace(file, "= 3", "= 5"))
+    with window(home) as again:
+        if backup == "older":
+            again.load(file, unsaved=TYPED)
+        elif backup == "older and typed in":
+            again.load(file, unsaved="top\n" + TEXT)
+            expected = "top\n" + expected
+        else:
+            again.load(file)
+        if backup == "shown late":
+            again.type(file, "", TYPED, replacing=file.read_text())
+        wait_until(lambda: again.text(file) == expected)
+        wait_until(lambda: outcomes(again))
+        assert [hunk[1] for hunk in hunks(again, file)] == ["line 7\n", "RETRIES = 3\n"]
+
+
+def test_an_edit_that_is_saved_over_before_the_plugin_starts_comes_back(home, agent, editor, file):
+    leave(home, editor)
+    done(agent.replace(file, "= 3", "= 5"))
+    file.write_text(TYPED)
+    with window(home) as again:
+        again.load(file)
+        wait_until(lambda: again.sent("ropewalk/offerSave"))
+        assert again.text(file) == TYPED.replace("= 3", "= 5")
+        assert hunks(again, file) == [("robin", "RETRIES = 3\n", None)]
+
+
+def test_text_that_the_person_discarded_does_not_come_back(home, agent, editor, file):
+    editor.reload(file.as_uri())
+    leave(home, editor)
+    with window(home) as again:
+        again.load(file)
+        again.type(file, "line 9", "new ")
+        assert "typed" not in done(agent.read(file)).text
+
+
+@pytest.mark.parametrize("known_from", ["the plugin", "a clean report", "history"])
+def test_a_buffer_that_was_loaded_before_the_disk_changed(home, agent, file, known_from):
+    if known_from == "history":
+        done(agent.replace(file, "= 3", "= 5"))
+    else:
+        rewrite(file, "= 3", "= 5")
+    with window(home) as editor:
+        uri = file.as_uri()
+        editor.open(uri, TEXT if known_from == "a clean report" else TYPED)
+        if known_from == "the plugin":
+            state = {**editor.state, "dirty": True}
+            editor.notify("ropewalk/bufferState", {"uri": uri, "state": state, "base": TEXT})
+        else:
+            editor.report(uri, dirty=known_from == "history")
+        if known_from == "a clean report":
+            editor.type(file, "line 2\n", "typed ")
+        editor.settle()
+        done(agent.replace(file, "line 9", "nine"))
+        assert editor.text(file) == TYPED.replace("line 9", "nine").replace("= 3", "= 5")
+
+
+def test_a_file_that_the_editor_converts_is_never_merged_into_its_buffer(home, agent, file):
+    with window(home) as editor:
+        editor.open(file.as_uri(), "the text, decrypted\n")
+        editor.report(file.as_uri(), dirty=False)
+        editor.type(file, "the", "typed\n")
+        assert holds_disk(editor, file) is None
+        assert (editor.text(file), outcomes(editor)) == ("typed\nthe text, decrypted\n", [])
+
+
+def test_a_save_that_is_reported_late_is_no_change_by_others(agent, editor, file):
+    file.write_text(editor.text(file))
+    editor.type(file, "line 2\n", "", replacing="typed ")
+    editor.notify("textDocument/didSave", {"textDocument": {"uri": file.as_uri()}})
+    editor.report(file.as_uri(), dirty=True)
+    assert "typed" not in done(agent.read(file)).text
+    assert editor.text(file) == TEXT
+
+
+@pytest.mark.parametrize(
+    ("encoding", "ending", "bom"), [("latin-1", "\n", b""), ("utf-16-le", "\r\n", b"\xff\xfe")]
+)
+def test_other_encodings_and_endings_merge_alike(home, file, encoding, ending, bom):
+    text = f"café{ending}b{ending}c"
+    file.write_bytes(bom + text.encode(encoding))
+    with window(home) as editor:
+        editor.state["encoding"] = encoding
+        editor.open(file.as_uri(), text)
+        editor.report(file.as_uri(), dirty=False)
+        editor.type(file, "café", "typed ")
+        file.write_bytes(bom + f"{text}é".encode(encoding))
+        wait_until(lambda: editor.text(file) == f"typed {text}é")
+
+
+def test_no_text_of_a_secret_file_is_kept(own_home, root):
+    (root / ".env").write_text("KEY=1\n\nOTHER=2\n")
+    with window(own_home) as editor:
+        editor.load(root / ".env")
+        editor.type(root / ".env", "KEY", "MY_")
+        leave(own_home, editor)
+    own_home.stop()
+    with closing(sqlite3.connect(own_home.path / "journal.sqlite")) as journal:
+        assert journal.execute("SELECT count(*) FROM drafts").fetchone() == (0,)
+
+
+@pytest.mark.parametrize("order", ["closes first", "opens first"])
+@pytest.mark.parametrize("how", ["renamed", "saved"])
+def test_the_agent_is_told_the_new_name(agent, editor, file, how, order):
+    done(agent.replace(file, "= 3", "= 5"))
+    text, new = editor.text(file), file.with_name("new.txt")
+    if how == "renamed":
+        file.rename(new)
+    else:
+        new.write_text(text.replace("line 9", "formatted"))
+    steps = [
+        lambda: editor.discard(file),
+        lambda: editor.load(new, unsaved=text if how == "renamed" else None),
+    ]
+    for step in steps if order == "closes first" else steps[::-1]:
+        step()
+    told = done(agent.read(new)).text
+    assert f"The person {how} {file} {'to' if how == 'renamed' else 'as'} {new}" in told
+    assert "discarded" not in told and "RETRIES = 5" in told
+
+
+def test_a_save_is_offered_when_an_edit_stays_unsaved(agent, editor, file):
+    assert "offered a one-key save" in done(agent.replace(file, "= 3", "= 5")).text
+    editor.save(file.as_uri())
+    assert "offered" not in done(agent.replace(file, "= 5", "= 6")).text
+    assert editor.sent("ropewalk/offerSave") == [{"uri": file.as_uri()}]
