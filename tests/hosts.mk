@@ -2,7 +2,7 @@
 HOSTS := .tools/hosts
 HOSTS_NPM := PATH="$(abspath $(HOSTS))/env/bin:$$PATH" npm install --silent --no-audit --no-fund
 
-.PHONY: hosts test-hosts
+.PHONY: hosts test-hosts lint-adapters
 
 test-hosts: $(READY) $(NVIM) hosts
 	ROPEWALK_TEST_NVIM=$(abspath $(NVIM)) $(BIN)/pytest -q tests/hosts $(ARGS)
@@ -18,3 +18,6 @@ $(HOSTS)/hosts/package-lock.json: | $(HOSTS)/env/bin/tmux
 
 $(HOSTS)/pi/package-lock.json: | $(HOSTS)/env/bin/tmux
 	$(HOSTS_NPM) --prefix $(HOSTS)/pi @earendil-works/pi-coding-agent@1.11.0
+
+lint-adapters: $(VSCODE_MODULES)
+	cd daemon/ropewalk/hosts/adapters && $(abspath $(VSCODE))/node_modules/.bin/biome check --error-on-warnings

@@ -55,6 +55,17 @@ def at_socket(home: str, act: Callable[[str], None]) -> None:
         act(socket_path(f"{short}/home"))
 
 
+def lasting_address(home: str) -> str:
+    """The daemon's address for another program: by a short link that stays, if it is too long."""
+    if len(os.fsencode(socket_path(home))) <= _MOST_ADDRESS_BYTES:
+        return socket_path(home)
+    import tempfile
+
+    link = os.path.join(tempfile.mkdtemp(prefix="ropewalk-", dir="/tmp"), "home")
+    os.symlink(home, link)
+    return socket_path(link)
+
+
 def open_socket(home: str) -> socket.socket | None:
     """A connection to the daemon; None if none is listening."""
     connection = socket.socket(socket.AF_UNIX)

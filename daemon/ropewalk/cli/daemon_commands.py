@@ -8,7 +8,7 @@ import click
 
 from ropewalk import wire
 from ropewalk.bridge.connection import Connection
-from ropewalk.bridge.launch import find_daemon
+from ropewalk.bridge.launch import find_daemon, reach_daemon
 from ropewalk.cli.terminal import one_line, print_json
 
 _NOT_RUNNING = "The daemon is not running. It starts when an agent or an editor needs it."
@@ -89,6 +89,21 @@ def status(as_json: bool) -> None:
 
 
 @click.command()
+@click.option("--json", "as_json", is_flag=True, help="Print JSON, with the socket's address.")
+def start(as_json: bool) -> None:
+    """Start the daemon in the background, unless it is running."""
+    home = wire.home_folder()
+    running = find_daemon(home)
+    # A daemon that stops by itself removes its socket.
+    had_died = not running and os.path.exists(wire.socket_path(home))
+    (running or reach_daemon(home)).close()
+    if as_json:
+        print_json({"socket": wire.lasting_address(home), "hadDied": had_died})
+    else:
+        print(f"The daemon is running in {home}.")
+
+
+@click.command()
 def stop() -> None:
     """Stop the daemon, once the edits under way have landed."""
     if not (connection := _connect()):
@@ -106,4 +121,4 @@ def _connect() -> Connection | None:
     return Connection(daemon_socket, home) if daemon_socket else None
 
 
-COMMANDS = (daemon, lsp, status, stop)
+COMMANDS = (daemon, lsp, start, status, stop)

@@ -20,6 +20,7 @@ from filelock import FileLock, Timeout
 
 from ropewalk import wire
 from ropewalk.server.connection import ClientConnection
+from ropewalk.server.http_requests import serve_http, speaks_http
 from ropewalk.workspace.workspace import Workspace
 
 # How often we check that the socket is still ours. A successor takes longer than this to start.
@@ -138,7 +139,10 @@ class _Daemon:
 
     def _serve_client(self, client: socket.socket) -> None:
         try:
-            ClientConnection(client, self).serve()
+            if speaks_http(client):
+                serve_http(client, self)
+            else:
+                ClientConnection(client, self).serve()
         finally:
             client.close()
             self._last_client = time.monotonic()

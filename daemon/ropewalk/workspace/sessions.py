@@ -34,6 +34,10 @@ class Session:
         self.registers: dict[str, bytes] = {}
         self.notices: list[str] = []
         self.told_of_damage: str | None = None
+        # Under a host's own tools: the token of the latest slip that was refused, and the files
+        # whose latest read showed unsaved text.
+        self.last_slip: str | None = None
+        self.read_unsaved: set[str] = set()
         # The files that it has met. `Sessions` holds the logs, and drops the least used.
         self.files: WeakValueDictionary[str, KnowledgeLog] = WeakValueDictionary()
         # The hashes of the paths whose logs were dropped.

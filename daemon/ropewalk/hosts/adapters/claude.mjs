@@ -1,0 +1,221 @@
+// Ropewalk under Claude Code's Read, Edit, Write, NotebookEdit and Bash.
+// `tool.run` fires once a call is allowed, so prompts, modes and rules have had their say.
+import { Link, pageOf, sideOf } from "./link.mjs";
+
+const OWN_TOOL = /^mcp__ropewalk__/;
+// Claude Code refuses these from the disk's text, before it asks anyone.
+const MISS = /String to replace not found|Found \d+ matches of|File does not exist/;
+const MOST_PROMPT_LINES = 40;
+
+const link = new Link();
+// By call: the edit that a stand-in stands for, and the paths that the rules let a companion touch.
+const standIns = new Map();
+const approvals = new Map();
+let companions = [];
+
+function io($) {
+  return {
+    post: (socketPath, path, body, timeoutMs) =>
+      $.http.fetch(`http://ropewalk${path}`, { method: "POST", body, socketPath, timeoutMs }),
+    run: (command, env, timeoutMs) => $.process.run(command, { env, timeoutMs }),
+    home: () => $.env.get("ROPEWALK_HOME"),
+    tell: (text) => $.ui.log(text),
+  };
+}
+
+async function caller($, e, tool = e.tool) {
+  const [id, root] = await Promise.all([$.session.id(), $.session.root()]);
+  const session = e.agentId ? `${e.agentId}-${id}` : id;
+  return { agent: "claude", session, roots: [root], id: e.tool_use_id, tool };
+}
+
+function change(e) {
+  if (e.tool === "Write") return { path: e.file_path, content: e.content };
+  return {
+    path: e.file_path,
+    edits: [{ old: e.old_string, new: e.new_string, all: e.replace_all }],
+  };
+}
+
+function noted(out, text) {
+  return text && !out.deny ? { ...out, context: [...(out.context ?? []), text] } : out;
+}
+
+async function start($, e, next) {
+  const started = await next(e);
+  companions = (await link.ask(io($), "listTools")) ?? [];
+  for (const { name, description, inputSchema } of companions) {
+    await $.tool.register({ name, description, inputSchema, isDeferred: false });
+  }
+  await link.ask(io($), "watch", { roots: [await $.session.root()] });
+  return started;
+}
+
+async function read($, e, next) {
+  const asked = { ...(await caller($, e)), path: e.file_path, offset: e.offset, limit: e.limit };
+  const seen = await link.ask(io($), "readFile", asked);
+  if (seen && !seen.ok) return { deny: seen.text };
+  const out = await next(e); // also for unsaved text, or Edit would find the file unread
+  if (seen?.content === undefined || out.result?.type === "notebook") return noted(out, seen?.text);
+  const lines = pageOf(seen);
+  const file = {
+    filePath: e.file_path,
+    content: lines.join("\n"),
+    startLine: seen.first + 1,
+    numLines: lines.length,
+    totalLines: seen.lineCount,
+  };
+  const more = seen.end < seen.lineCount ? ` Read on with offset ${seen.end + 1}.` : "";
+  return noted({ result: { type: "text", file } }, (seen.text ?? "") + more);
+}
+
+/** Claude Code writes a saved file itself, since its rewind covers only that. */
+async function write($, e, next) {
+  const standIn = standIns.get(e.tool_use_id);
+  if (standIn && standIn.shown !== e.new_string) {
+    return {
+      deny: "The edit was changed in the prompt, but its file is unsaved. Nothing changed.",
+    };
+  }
+  const call = await caller($, e);
+  const meant = standIn?.meant ?? e;
+  const answer = await link.askIfCovered(io($), "editFile", {
+    ...call,
+    ...change(meant),
+    lease: !standIn,
+  });
+  if (!answer) return standIn ? { deny: "The edit did not reach the editor. Try again." } : next(e);
+  if (!answer.ok) return { deny: answer.text };
+  if (answer.leased) return underLease($, e, next, call);
+  const [made] = answer.changes ?? [];
+  const common = { filePath: e.file_path, originalFile: null, structuredPatch: made?.hunks ?? [] };
+  const result =
+    e.tool === "Write"
+      ? { ...common, type: made?.kind === "created" ? "create" : "update", content: e.content }
+      : {
+          ...common,
+          oldString: meant.old_string,
+          newString: meant.new_string,
+          replaceAll: Boolean(meant.replace_all),
+          userModified: false,
+        };
+  return noted({ result }, answer.text);
+}
+
+async function writeNotebook($, e, next) {
+  const call = await caller($, e);
+  const answer = await link.askIfCovered(io($), "lease", { ...call, paths: [e.notebook_path] });
+  if (!answer) return next(e);
+  return answer.ok ? underLease($, e, next, call) : { deny: answer.text };
+}
+
+async function underLease($, e, next, call) {
+  let out;
+  let released;
+  try {
+    out = await next(e);
+  } finally {
+    released = await link.ask(io($), "release", call);
+  }
+  return noted(out, released?.text);
+}
+
+/** Diagnoses a miss. If the quote is in unsaved text, a stand-in takes it through the prompt. */
+async function mendMiss($, e, next) {
+  const out = await next(e);
+  if (!out.isError || !MISS.test(out.text)) return out;
+  const reading = await $.tool.check({ tool: "Read", input: { file_path: e.file_path } });
+  if (reading.decision === "deny") return out;
+  const asked = { ...(await caller($, e)), ...change(e), preview: true };
+  const planned = await link.askIfCovered(io($), "editFile", asked);
+  if (planned && !planned.ok && reading.decision === "allow") return { deny: planned.text };
+  if (!planned?.standIn) return out;
+  const { old: old_string, new: new_string } = planned.standIn;
+  standIns.set(e.tool_use_id, { meant: e, shown: new_string });
+  try {
+    return await next({ ...e, old_string, new_string, replace_all: false });
+  } finally {
+    standIns.delete(e.tool_use_id);
+  }
+}
+
+async function shell($, e, next) {
+  const [call, cwd] = await Promise.all([caller($, e), $.session.cwd()]);
+  const end = await link.beginCommand(io($), { ...call, cwd, command: e.command, timeout: 660 });
+  let out;
+  let note;
+  try {
+    out = await next(e);
+  } finally {
+    note = await end();
+  }
+  return noted(out, note);
+}
+
+/** A companion is allowed as far as Read and Edit would be, for each file that it touches. */
+async function checkCompanion($, e, next) {
+  const own = await next(e);
+  if (own.decision === "deny") return own;
+  const name = e.tool.replace(OWN_TOOL, "");
+  const asked = { ...(await caller($, e, name)), arguments: e.input };
+  const planned = await link.ask(io($), "callTool", { ...asked, preview: true });
+  if (!planned) return { decision: "deny", reason: "Ropewalk is not available. Use other tools." };
+  const writes = planned.ok && !companions.find((tool) => tool.name === name)?.readOnly;
+  const changes = new Map(planned.changes?.map((each) => [each.path, each]));
+  const checks = (planned.paths ?? []).flatMap((file_path) => {
+    const [old_string, new_string] = ["-", "+"].map((sign) => sideOf(changes.get(file_path), sign));
+    const edit = { tool: "Edit", input: { file_path, old_string, new_string } };
+    return [{ tool: "Read", input: { file_path } }, ...(writes ? [edit] : [])];
+  });
+  const verdicts = await Promise.all(checks.map((check) => $.tool.check(check)));
+  const denied = verdicts.find((verdict) => verdict.decision === "deny");
+  if (denied)
+    return { decision: "deny", reason: denied.reason ?? "A rule denies one of its files." };
+  approvals.set(e.tool_use_id, { ...asked, approved: planned.paths });
+  // With no rule or hook about the tool itself, Claude Code would ask in every mode.
+  const toolAsks = own.decision === "ask" && (own.rule || own.hook);
+  const asks = toolAsks || verdicts.some((verdict) => verdict.decision !== "allow");
+  return asks ? { decision: "ask", reason: summary(planned) } : { decision: "allow" };
+}
+
+function summary(planned) {
+  const lines = (planned.changes ?? []).flatMap(({ path, kind, destination, hunks }) => [
+    destination ? `${path} moved to ${destination}` : `${path} ${kind}`,
+    ...hunks.flatMap((hunk) => hunk.lines.filter((line) => line[0] !== " ")),
+  ]);
+  const more = lines.length - MOST_PROMPT_LINES;
+  const shown = [
+    ...lines.slice(0, MOST_PROMPT_LINES),
+    ...(more > 0 ? [`… ${more} more lines`] : []),
+  ];
+  return shown.map((line) => line.slice(0, 200).replace(/\p{Cc}/gu, " ")).join("\n");
+}
+
+async function runCompanion($, e) {
+  const approved = approvals.get(e.tool_use_id);
+  approvals.delete(e.tool_use_id);
+  if (!approved) return { deny: "The call's files were not checked against the rules." };
+  const answer = await link.ask(io($), "callTool", {
+    ...approved,
+    ...(await caller($, e, approved.tool)),
+  });
+  if (!answer) return { deny: "Ropewalk did not answer. Look at the files before you go on." };
+  return answer.ok ? { result: answer.text } : { deny: answer.text };
+}
+
+/** After a hook has failed, `next` runs the tool, or gives again what it gave. */
+function stepAside($, e, next) {
+  link.stepAside(io($), "its plugin does not fit this version of Claude Code");
+  return standIns.has(e.tool_use_id) ? { deny: "The edit did not reach the editor." } : next(e);
+}
+
+export function register(on) {
+  on("session.start", start).catch(stepAside);
+  on("tool.run", { tool: "Read" }, read).catch(stepAside);
+  on("tool.run", { tool: ["Edit", "Write"] }, write).catch(stepAside);
+  on("tool.run", { tool: "NotebookEdit" }, writeNotebook).catch(stepAside);
+  on("tool.run", { tool: "Bash" }, shell).catch(stepAside);
+  on("tool.call", { tool: "Edit" }, mendMiss).catch(stepAside);
+  on("tool.check", { tool: /^mcp__ropewalk__/ }, checkCompanion).catch(stepAside);
+  on("tool.run", { tool: /^mcp__ropewalk__/ }, runCompanion).catch(stepAside);
+}

@@ -1,0 +1,172 @@
+// Ropewalk under pi's read, edit, write and bash. The definitions stay pi's own, with a new
+// `execute`, so other extensions' prompts and rules see the calls as they did.
+import { homedir } from "node:os";
+import { resolve } from "node:path";
+import * as host from "@earendil-works/pi-coding-agent";
+import { Link, sideOf } from "./link.mjs";
+import { caller, nodeIo } from "./node.mjs";
+
+const link = new Link();
+// The companions' calls whose nested calls only ask whether other extensions allow them.
+const probing = new Set();
+
+function isProbe(id) {
+  return /\/\d+$/.test(id) && probing.has(id.replace(/\/\d+$/, ""));
+}
+
+function io(ctx) {
+  return nodeIo((text) => (ctx.hasUI ? ctx.ui.notify(text, "warning") : console.error(text)));
+}
+
+function callOf(ctx, id, tool) {
+  return caller("pi", ctx.sessionManager.getSessionId(), ctx.cwd, id, tool);
+}
+
+function absolute(ctx, path) {
+  return resolve(ctx.cwd, path.replace(/^@/, "").replace(/^~(?=\/|$)/, homedir()));
+}
+
+function content(text) {
+  return text ? [{ type: "text", text }] : [];
+}
+
+/** Hunks in the form that pi draws. */
+function details({ hunks, diff }) {
+  const rows = hunks.flatMap(({ oldStart, newStart, lines }, index) => [
+    ...(index ? ["     ..."] : []),
+    ...lines.map((line) => {
+      const number = line[0] === "-" ? oldStart++ : newStart++;
+      if (line[0] === " ") oldStart++;
+      return `${line[0]}${String(number).padStart(3)} ${line.slice(1)}`;
+    }),
+  ]);
+  const firstChangedLine = hunks[0]?.newStart + hunks[0]?.lines.findIndex((l) => l[0] !== " ");
+  return { diff: rows.join("\n"), patch: diff, firstChangedLine };
+}
+
+function reading(cwd, options) {
+  const own = host.createReadToolDefinition(cwd, options);
+  async function execute(id, input, signal, onUpdate, ctx) {
+    if (isProbe(id)) return { content: content("Allowed.") };
+    const asked = { ...callOf(ctx, id, "read"), path: absolute(ctx, input.path) };
+    const [offset, limit] = [input.offset, input.limit].map((n) => Math.max(Math.trunc(n), 0));
+    const seen = await link.ask(io(ctx), "readFile", { ...asked, offset, limit });
+    if (seen && !seen.ok) throw new Error(seen.text);
+    const operations = { access: async () => {}, readFile: async () => Buffer.from(seen.content) };
+    const tool =
+      seen?.content === undefined ? own : host.createReadToolDefinition(cwd, { operations });
+    const result = await tool.execute(id, input, signal, onUpdate, ctx);
+    return { ...result, content: [...result.content, ...content(seen?.text)] };
+  }
+  return { ...own, execute };
+}
+
+function writing(own, change) {
+  async function execute(id, input, signal, onUpdate, ctx) {
+    if (isProbe(id)) return { content: content("Allowed.") };
+    const path = absolute(ctx, input.path);
+    // The queue keeps parallel calls to one file in the order in which the model made them.
+    const answer = await host.withFileMutationQueue(path, () => {
+      signal?.throwIfAborted();
+      const asked = { ...callOf(ctx, id, own.name), path, ...change(input) };
+      return link.askIfCovered(io(ctx), "editFile", asked);
+    });
+    if (!answer) return own.execute(id, input, signal, onUpdate, ctx);
+    if (!answer.ok) throw new Error(answer.text);
+    return { content: content(answer.text), details: answer.changes && details(answer.changes[0]) };
+  }
+  return { ...own, execute };
+}
+
+/** Each of its files first goes past other extensions' rules and modes, as a read and an edit. */
+function companion({ name, description, inputSchema, readOnly }) {
+  async function execute(id, input, signal, _onUpdate, ctx) {
+    const asked = { ...callOf(ctx, id, name), arguments: input };
+    const planned = await link.ask(io(ctx), "callTool", { ...asked, preview: true });
+    if (!planned) throw new Error("Ropewalk is not available. Use other tools.");
+    probing.add(id);
+    try {
+      for (const path of planned.paths ?? []) {
+        const change = planned.changes?.find((each) => each.path === path);
+        const edits = [{ oldText: sideOf(change, "-"), newText: sideOf(change, "+") }];
+        await mustAllow(ctx, "read", { path }, signal);
+        if (planned.ok && !readOnly) await mustAllow(ctx, "edit", { path, edits }, signal);
+      }
+    } finally {
+      probing.delete(id);
+    }
+    const answer = await link.ask(io(ctx), "callTool", { ...asked, approved: planned.paths });
+    if (!answer?.ok) throw new Error(answer?.text ?? "Ropewalk did not answer. Look at the files.");
+    return { content: content(answer.text) };
+  }
+  return { name, label: name, description, parameters: inputSchema, execute };
+}
+
+async function mustAllow(ctx, tool, input, signal) {
+  const outcome = await ctx.executeTool(tool, input, { signal });
+  if (!outcome.isError) return;
+  const why = (outcome.result ?? outcome).content.map((part) => part.text).join(" ");
+  throw new Error(`You may not ${tool} ${input.path} now, so nothing was changed: ${why}`);
+}
+
+/** Leaves alone a tool that another extension has replaced, perhaps with one that runs elsewhere. */
+async function start(pi, ctx) {
+  const tools = pi.getAllTools();
+  const others = tools.filter(({ sourceInfo }) => sourceInfo.source !== "builtin");
+  const taken = new Set(others.map((tool) => tool.name));
+  if (["read", "edit", "write"].some((name) => taken.has(name))) {
+    return link.stepAside(io(ctx), "another extension has replaced read, edit or write");
+  }
+  const active = pi.getActiveTools();
+  const autoResizeImages = pi.getSettings().images?.autoResize;
+  const replacements = ({ edits }) => ({
+    edits: edits.map(({ oldText, newText }) => ({ old: oldText, new: newText })),
+  });
+  const definitions = [
+    reading(ctx.cwd, { autoResizeImages }),
+    writing(host.createEditToolDefinition(ctx.cwd), replacements),
+    writing(host.createWriteToolDefinition(ctx.cwd), (input) => ({ content: input.content })),
+  ];
+  const offered = ((await link.ask(io(ctx), "listTools")) ?? []).filter((t) => !taken.has(t.name));
+  for (const tool of [...definitions, ...offered.map(companion)]) pi.registerTool(tool);
+  const wanted = offered.filter((tool) => active.includes(tool.readOnly ? "read" : "edit"));
+  pi.setActiveTools([...active, ...wanted.map((tool) => tool.name)]);
+  await link.ask(io(ctx), "watch", { roots: [ctx.cwd] });
+}
+
+export default function ropewalk(pi) {
+  const commands = new Map();
+  let isStarted = false;
+  // A handler that throws would block its call.
+  const on = (event, handle) =>
+    pi.on(event, async (e, ctx) => {
+      try {
+        return await handle(e, ctx);
+      } catch (error) {
+        link.stepAside(io(ctx), `its extension does not fit this version of pi (${error.message})`);
+      }
+    });
+
+  on("session_start", async (_e, ctx) => {
+    if (isStarted) return;
+    isStarted = true;
+    await start(pi, ctx);
+  });
+  on("tool_call", async ({ toolName, toolCallId, input }, ctx) => {
+    if (toolName !== "bash") return;
+    const call = { ...callOf(ctx, toolCallId, "bash"), command: input.command, pid: process.pid };
+    const timeout = (input.timeout ?? 3600) + 60;
+    commands.set(toolCallId, await link.beginCommand(io(ctx), { ...call, timeout }));
+  });
+  const end = (id) => {
+    const ending = commands.get(id);
+    commands.delete(id);
+    return ending?.();
+  };
+  on("tool_result", async (e) => {
+    const note = await end(e.toolCallId);
+    const { structuredContent } = e;
+    if (note) return { content: [...e.content, ...content(note)], structuredContent };
+  });
+  on("tool_execution_end", async (e) => void (await end(e.toolCallId))); // a call that was blocked
+}

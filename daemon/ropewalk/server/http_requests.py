@@ -1,0 +1,78 @@
+"""The requests of agent hosts' adapters, as HTTP on the daemon's socket.
+
+A Claude Code plugin cannot open a socket; it can only fetch from one.
+"""
+
+import json
+import logging
+import socket
+import traceback
+from contextlib import suppress
+from http import HTTPStatus
+from http.server import BaseHTTPRequestHandler
+
+import msgspec
+
+from ropewalk import wire
+from ropewalk.server.connection import Daemon
+from ropewalk.tools.native.requests import REQUESTS
+
+_log = logging.getLogger(__name__)
+
+
+def speaks_http(client: socket.socket) -> bool:
+    """Waits for the client's first byte: an LSP header begins with `C`, and `POST` does not."""
+    try:
+        return client.recv(1, socket.MSG_PEEK) == b"P"
+    except OSError:
+        return False
+
+
+def serve_http(client: socket.socket, daemon: Daemon) -> None:
+    """Answers one request."""
+    with suppress(OSError):
+        _Handler(client, ("", 0), daemon)  # type: ignore[arg-type]
+
+
+class _Handler(BaseHTTPRequestHandler):
+    server: Daemon  # type: ignore[assignment]
+    wbufsize = -1  # the headers and the body leave in one write
+
+    def do_POST(self) -> None:
+        length = self.headers.get("Content-Length", "")
+        if not length.isdecimal():
+            self._reply(HTTPStatus.LENGTH_REQUIRED, "The request needs a Content-Length.")
+        elif int(length) > wire.MOST_CALL_BYTES:
+            self._reply(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, wire.TOO_LARGE)
+        elif self.server.owns_socket():  # otherwise the client will retry with our successor
+            self._reply(*self._run(self.path.removeprefix("/"), self.rfile.read(int(length))))
+
+    def log_message(self, format: str, *args: object) -> None:
+        """Logs nothing, as with LSP."""
+
+    def _run(self, method: str, body: bytes) -> tuple[HTTPStatus, object]:
+        if method == "ropewalk/status":
+            return HTTPStatus.OK, self.server.status()
+        if method not in REQUESTS:
+            return HTTPStatus.NOT_FOUND, f"There is no request {method[:100]}."
+        kind, handle = REQUESTS[method]
+        try:
+            params = msgspec.convert(json.loads(body.decode(errors="surrogateescape")), kind)
+        except (ValueError, RecursionError, msgspec.ValidationError) as error:
+            return HTTPStatus.BAD_REQUEST, f"Invalid {method}: {error}"
+        try:
+            return HTTPStatus.OK, handle(self.server.workspace, params)
+        except Exception as error:
+            # The exception's message may quote a file.
+            cause, trace = type(error).__name__, traceback.format_tb(error.__traceback__)
+            _log.error("%s in %s\n%s", cause, method, "".join(trace))
+            return HTTPStatus.INTERNAL_SERVER_ERROR, f"{cause} in {method}; see daemon.log."
+
+    def _reply(self, status: HTTPStatus, result: object) -> None:
+        body = json.dumps(msgspec.to_builtins(result)).encode()
+        self.send_response_only(status)
+        self.send_header("Content-Type", "application/json")
+        self.send_header("Content-Length", str(len(body)))
+        self.send_header("Connection", "close")
+        self.end_headers()
+        self.wfile.write(body)

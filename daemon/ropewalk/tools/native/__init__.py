@@ -1,0 +1,1 @@
+"""The requests by which adapters put Ropewalk under an agent host's own tools."""

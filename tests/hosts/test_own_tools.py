@@ -1,0 +1,189 @@
+"""Claude Code, opencode and pi after only `ropewalk install`. Each host runs once for them all."""
+
+import os
+import signal
+
+import pytest
+
+from tests.editors.nvim.driver import Neovim
+from tests.harness.git import commit_all
+from tests.harness.home import wait_until, write_tree
+from tests.hosts.own_tools import HOSTS, OwnTools
+
+CODE = "def f():\n    return 1\n\n\ndef g():\n    return 2\n"
+
+
+@pytest.fixture(scope="module", params=HOSTS)
+def lab(request):
+    with OwnTools(request.param) as lab:
+        write_tree(lab.root, {"locked/a.txt": "locked word\n", "hidden/a.txt": "hidden word\n"})
+        commit_all(lab.root)
+        lab.ropewalk("install", lab.host)
+        yield lab
+
+
+@pytest.fixture(scope="module")
+def model(lab):
+    with lab.start(*lab.unasked) as running:
+        running.result()
+        yield running
+
+
+@pytest.fixture
+def seen(lab, model):
+    """Makes a file, and has the model read it."""
+
+    def make(name, content):
+        write_tree(lab.root, {name: content})
+        model.call(*lab.read(name))
+        return lab.root / name
+
+    return make
+
+
+def test_an_edit_is_journalled_and_can_be_undone(lab, model, seen):
+    file = seen("journalled.py", CODE)
+    model.call(*lab.edit(file, "return 1", "return 11"))
+    assert file.read_text() == CODE.replace("1", "11")
+    operation = lab.log()[-1]
+    assert operation["agent"] == lab.host
+    file.write_text(file.read_text() + "# mine\n")
+    lab.ropewalk("undo", operation["id"])
+    assert file.read_text() == CODE + "# mine\n"
+
+
+def test_a_miss_is_diagnosed(lab, model, seen):
+    file = seen("missed.py", CODE)
+    told = model.call(*lab.edit(file, "    return  2", "    return 3"))
+    assert "Spacing" in told and "6\t    return 2" in told
+    assert file.read_text() == CODE
+
+
+def test_new_syntax_errors_are_told(lab, model, seen):
+    file = seen("broken.py", CODE)
+    assert "syntax error in broken.py, line 6" in model.call(*lab.edit(file, "n 2", "n (2"))
+    assert "syntax error in new/b.py, line 1" in model.call(*lab.write("new/b.py", "x = (\n"))
+    lab.ropewalk("undo", lab.log()[-1]["id"])
+    assert not (lab.root / "new").exists()
+
+
+@pytest.mark.parametrize("text", [b"\xef\xbb\xbfa\r\nb\r\nc\r\n", b"a\r\nb\nc\r\nd\r\n"])
+def test_the_rest_of_a_file_keeps_its_bytes(lab, model, seen, text):
+    file = seen(f"form{len(text)}.txt", text)
+    model.call(*lab.edit(file, "a", "A"))
+    model.call(*lab.edit(file, "c", "C"))
+    assert file.read_bytes() == text.replace(b"a", b"A").replace(b"c", b"C")
+
+
+def test_a_write_over_an_unseen_change_is_refused_until_it_is_read(lab, model, seen):
+    file = seen("overwritten.py", CODE)
+    file.write_text(CODE + "# mine\n")
+    assert " since " in model.call(*lab.write(file, "x = 1\n"))
+    assert file.read_text() == CODE + "# mine\n"
+    model.call(*lab.read(file))
+    model.call(*lab.write(file, "x = 1\n# mine\n"))
+    assert file.read_text() == "x = 1\n# mine\n"
+
+
+def test_an_unsaved_buffer_is_read_edited_and_written(lab, model, seen):
+    file = seen("unsaved.txt", "one\ntwo\n")
+    with Neovim(lab.home, lab.root) as nvim:
+        nvim.open(file)
+        nvim.command("normal! Gothree\rfour")
+        nvim.settle()
+        page = model.call(*lab.read(file, offset=4, limit=1))
+        assert "four" in page and "three" not in page
+        assert "three" in model.call(*lab.read(file))
+        assert "only in the buffer" in model.call(*lab.edit(file, "three", "THREE"))
+        model.call(*lab.edit(file, "one", "ONE"))
+        assert nvim.lines() == ["ONE", "two", "THREE", "four"]
+        model.call(*lab.write(file, "all new\n"))
+        assert (nvim.lines(), file.read_text()) == (["all new"], "one\ntwo\n")
+    wait_until(lambda: not lab.home.status()["editors"])
+    assert "two" in model.call(*lab.read(file))
+
+
+def test_a_saved_buffer_follows_the_edit(lab, model, seen):
+    file = seen("saved.txt", "one\n")
+    with Neovim(lab.home, lab.root) as nvim:
+        nvim.open(file)
+        model.call(*lab.edit(file, "one", "two"))
+        assert (nvim.lines(), nvim.option("modified"), file.read_text()) == (["two"], 0, "two\n")
+
+
+def test_the_hosts_rules_hold_also_for_unsaved_text(lab, model):
+    locked, hidden = lab.root / "locked/a.txt", lab.root / "hidden/a.txt"
+    with Neovim(lab.home, lab.root) as nvim:
+        for file in (locked, hidden):
+            nvim.open(file)
+            nvim.command("normal! Gotyped")
+        nvim.settle()
+        model.call(*lab.read(locked))
+        for old in ("locked", "typed"):
+            model.call(*lab.edit(locked, old, "changed"))
+        model.call(*lab.write(locked, "changed\n"))
+        assert nvim.lines(locked) == ["locked word", "typed"]
+        told = model.call(*lab.read(hidden)) + model.call(*lab.edit(hidden, "hidden  wor", "x"))
+        assert "word" not in told and "typed" not in told
+    assert locked.read_text() == "locked word\n"
+
+
+def test_a_secret_file_is_left_to_the_host(lab, model, seen):
+    file, before = seen(".netrc", "password one\n"), lab.log()
+    model.call(*lab.edit(file, "one", "two"))
+    assert (file.read_text(), lab.log()) == ("password two\n", before)
+
+
+def test_ropewalks_own_deny_list_holds(lab, model, seen):
+    file = seen("listed.txt", "one\n")
+    settings = lab.home.path / "settings.toml"
+    settings.write_text(f'deny = ["{file}"]\n')
+    told = [model.call(*call) for call in (lab.edit(file, "one", "two"), lab.read(file))]
+    settings.unlink()
+    assert all("listed under `deny`" in each for each in told)
+    assert file.read_text() == "one\n"
+
+
+def test_a_subagent_is_a_session_of_its_own(lab, model, seen):
+    if lab.host == "pi":  # which has none: its agents are processes
+        assert (
+            len({operation["session"] for operation in lab.log() if operation["agent"] == "pi"})
+            == 1
+        )
+        return
+    file = seen("shared.txt", "one\ntwo\n")
+    model.call(*lab.edit(file, "one", "ONE"))
+    task = {"description": "Edit", "prompt": "Edit it"}
+    if lab.host == "claude":
+        model.call("Agent", task | {"subagent_type": "general-purpose", "run_in_background": False})
+    else:
+        model.call("task", task | {"subagent_type": "general"})
+    model.call(*lab.read(file))
+    model.call(*lab.edit(file, "two", "TWO"))
+    model.send()
+    model.result()
+    parent, child = lab.log()[-2:]
+    assert file.read_text() == "ONE\nTWO\n"
+    assert parent["session"] != child["session"]
+
+
+def test_a_killed_daemon_is_started_again(lab, model, seen):
+    file = seen("killed.txt", "one\n")
+    lab.home.kill()
+    model.call(*lab.edit(file, "one", "two"))
+    assert file.read_text() == "two\n"
+    lab.ropewalk("undo", lab.log()[-1]["id"])
+    assert file.read_text() == "one\n"
+
+
+def test_a_suspended_daemon_leaves_the_edit_to_the_host_and_does_not_repeat_it(lab, model, seen):
+    file, pid = seen("suspended.txt", "one\n"), lab.home.status()["pid"]
+    os.kill(pid, signal.SIGSTOP)
+    try:
+        model.call(*lab.edit(file, "one\n", "one\ntwo\n"))
+        model.call(*lab.edit(file, "two\n", "two\nthree\n"))
+        assert file.read_text() == "one\ntwo\nthree\n"
+    finally:
+        os.kill(pid, signal.SIGCONT)
+    assert "Edited suspended.txt" in model.call(*lab.edit(file, "three", "3"))
+    assert file.read_text() == "one\ntwo\n3\n"
