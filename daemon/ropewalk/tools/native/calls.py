@@ -12,7 +12,7 @@ from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.seen.order import Arrival
 from ropewalk.tools.context import Context
 from ropewalk.tools.native.changes import FileChange, StandIn
-from ropewalk.workspace.access import Access, Location
+from ropewalk.workspace.access import Access, HostRule, Location
 from ropewalk.workspace.disk.paths import is_within, real_path
 from ropewalk.workspace.disk.repositories import repository_of
 from ropewalk.workspace.sessions import Caller
@@ -83,7 +83,12 @@ def project_roots(call: HostCall) -> list[str]:
     return [root for root in map(os.path.realpath, call.roots) if root not in others]
 
 
-def context_for(workspace: Workspace, call: HostCall, paths: Sequence[str] = ()) -> Context:
+def context_for(
+    workspace: Workspace,
+    call: HostCall,
+    paths: Sequence[str] = (),
+    host_rule: HostRule | None = None,
+) -> Context:
     """The context of a call that names `paths`.
 
     The host decides where its tools may go. So a path outside the roots is covered too, if it is
@@ -99,7 +104,8 @@ def context_for(workspace: Workspace, call: HostCall, paths: Sequence[str] = ())
             folder = os.path.dirname(path)
             if root := repository_of(folder) or (workspace.buffers.of(path) and folder):
                 roots.append(root)
-    access, session = Access(roots, workspace.policy), workspace.sessions.get(call.session)
+    access = Access(roots, workspace.policy, host_rule=host_rule)
+    session = workspace.sessions.get(call.session)
     caller = Caller(
         session, access, call.agent, call.tool, call.call, call.umask, False, call.raise_if_expired
     )

@@ -77,7 +77,7 @@ def edit_file(workspace: Workspace, call: EditCall) -> HostAnswer:
         return earlier
     context = context_for(workspace, call)
     try:
-        request = _request(call)
+        request = request_of(call)
     except Refusal as refusal:
         return _refused(context, refusal)
     sources = [section.path for section in request.sections]
@@ -127,7 +127,8 @@ def release(workspace: Workspace, call: HostCall) -> HostAnswer:
     return _answer(context._replace(caller=held.caller), outcome) if outcome else HostAnswer(True)
 
 
-def _request(call: EditCall) -> Request:
+def request_of(call: EditCall) -> Request:
+    """The change that a call asks for; a refusal if it is malformed."""
     if call.patch is not None:
         request = find_dialect("apply_patch").edit.action({"patch": call.patch})
         assert isinstance(request, Request)

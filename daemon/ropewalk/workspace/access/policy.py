@@ -14,6 +14,9 @@ from ropewalk.workspace.disk.repositories import repository_of
 from ropewalk.workspace.settings import Settings, SettingsFile
 from ropewalk_buffers import Rope
 
+# Given a path and whether it is to be written, why an agent's host forbids that; else empty.
+HostRule = Callable[[str, bool], str]
+
 
 class Policy:
     """What the checks of all calls share. `buffer_texts` gives a path's text in open editors."""
@@ -39,8 +42,16 @@ class Policy:
 class Rules:
     """The policy as one call sees it. The settings are read once, and links are sought once."""
 
-    def __init__(self, policy: Policy, roots: Sequence[str], *, for_person: bool = False) -> None:
+    def __init__(
+        self,
+        policy: Policy,
+        roots: Sequence[str],
+        *,
+        for_person: bool = False,
+        host_rule: HostRule | None = None,
+    ) -> None:
         self._policy = policy
+        self._host_rule = host_rule
         self._aliases = Aliases(policy.alias_cache, roots)
         self._for_person = for_person
         self._settings: Settings | None = None
@@ -92,6 +103,8 @@ class Rules:
             if name in settings.deny:
                 message = f"{subject} is listed under `deny` in {self._policy.settings.path}."
                 raise Refusal("protected_path", f"{message} Only the person can change that.")
+            if self._host_rule and (reason := self._host_rule(name, writing)):
+                raise Refusal("protected_path", f"{subject} {reason}.")
             if may_be_secret and sensitive.has_secret_name(folded):
                 self._refuse_unless_allowed(name, f"{subject} usually holds secrets")
             if writing and sensitive.is_in_git_folder(folded):

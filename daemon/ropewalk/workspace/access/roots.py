@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ropewalk.edits.refusal import Refusal
-from ropewalk.workspace.access.policy import Policy, Rules
+from ropewalk.workspace.access.policy import HostRule, Policy, Rules
 from ropewalk.workspace.disk.paths import is_within, real_path
 from ropewalk_buffers import is_utf8
 
@@ -30,9 +30,16 @@ class Access:
     The roots are real paths. A person, unlike an agent, may change hosts' settings.
     """
 
-    def __init__(self, roots: Sequence[str], policy: Policy, *, for_person: bool = False) -> None:
+    def __init__(
+        self,
+        roots: Sequence[str],
+        policy: Policy,
+        *,
+        for_person: bool = False,
+        host_rule: HostRule | None = None,
+    ) -> None:
         self.roots = roots
-        self.rules = Rules(policy, roots, for_person=for_person)
+        self.rules = Rules(policy, roots, for_person=for_person, host_rule=host_rule)
 
     def locate(self, spelled: str, *, writing: bool) -> Location:
         """Resolves a path, or refuses if the session may not go there."""
