@@ -109,20 +109,35 @@ def test_vscode_gets_a_setting_that_the_extension_has(printed, program):
     assert value == program
 
 
-def test_nvim_gets_the_plugin_and_the_command(printed, program):
+def test_nvim_gets_the_plugin_and_the_command(home, printed, program):
     plugin, module, *command = (
         re.sub(r"\\([0-9]{3})", lambda escape: chr(int(escape[1])), string)
         for string in re.findall(r'"([^"]*)"', printed("nvim"))
     )
     assert (Path(plugin) / "lua" / module).is_dir()
-    assert command == [program, "lsp"]
+    assert command == ["env", f"ROPEWALK_HOME={home.env['ROPEWALK_HOME']}", program, "lsp"]
 
 
-def test_the_skills_examples_work(home, root, printed):
+def test_the_skills_examples_work(home, root, printed, tmp_path):
     script = "".join(re.findall(r"(?s)```sh\n(.*?)```", printed("skill")))
     (root / "app.py").write_text("retries = 3\n")
-    subprocess.run(["sh", "-ec", script], cwd=root, env=home.env, check=True, capture_output=True)
+    bare = {"PATH": home.env["PATH"], "HOME": str(tmp_path)}
+    subprocess.run(["sh", "-ec", script], cwd=root, env=bare, check=True, capture_output=True)
     assert (root / "app.py").read_text() == "retries = 5\n"
+    assert home.json("log", cwd=root)
+
+
+def test_each_server_is_told_of_a_home_that_is_not_the_default(home, root, program, printed):
+    variables = {"ROPEWALK_HOME": home.env["ROPEWALK_HOME"]}
+    first = {host: steps(printed(host))[0] for host in ("claude", "codex", "cursor", "opencode")}
+    assert json.loads(shlex.split(first["claude"])[-1])["env"] == variables
+    assert tomllib.loads(first["codex"])["mcp_servers"]["ropewalk"]["env"] == variables
+    assert json.loads(first["cursor"])["mcpServers"]["ropewalk"]["env"] == variables
+    assert json.loads(first["opencode"])["mcp"]["ropewalk"]["environment"] == variables
+    assert variables["ROPEWALK_HOME"] in steps(printed("vscode"))[-1]
+    for host in (*first, "vscode", "nvim", "skill"):
+        text = subprocess.check_output([program, "setup", host], cwd=root, env={}, text=True)
+        assert "ROPEWALK_HOME" not in text
 
 
 def test_the_filesystems_root_is_never_taken_for_the_project(home):

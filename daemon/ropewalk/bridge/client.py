@@ -275,10 +275,12 @@ def connect(
     agent: str = "python",
     validate_syntax: bool = False,
     literal_line_endings: bool = False,
+    page_bytes: int | None = None,
 ) -> Client:
     """A session confined to one root or several; by default the working directory.
 
     Pass the `session` of an earlier client to go on with it. `agent` is the name in the log.
+    `page_bytes` keeps answers within what a harness shows its model, if that is under 50,000.
     """
     if dialect not in DIALECT_NAMES:
         raise ValueError(f"No dialect {dialect!r}. There are: {', '.join(DIALECT_NAMES)}.")
@@ -291,7 +293,7 @@ def connect(
         "validateSyntax": validate_syntax,
         "literalLineEndings": literal_line_endings,
     }
-    return Client(settings)
+    return Client(settings | ({"page": {"bytes": page_bytes}} if page_bytes else {}))
 
 
 def current_umask() -> int:
@@ -301,11 +303,15 @@ def current_umask() -> int:
     return umask
 
 
+def is_too_wide(folder: str) -> bool:
+    """Whether a real path is / or the home folder, which nobody means to hand over."""
+    return folder in ("/", os.path.realpath(os.path.expanduser("~")))
+
+
 def _roots(given: Sequence[_Path]) -> list[str]:
     if not given:
-        # Some hosts start servers in / or the home folder, which nobody means to hand over.
         here = os.path.realpath(".")
-        return [] if here in ("/", os.path.realpath(os.path.expanduser("~"))) else [here]
+        return [] if is_too_wide(here) else [here]
     for root in given:
         if not os.path.isdir(root):
             raise NotADirectoryError(f"The root {os.fspath(root)} is not a folder.")

@@ -13,6 +13,8 @@ import msgspec
 from ropewalk.bridge.call_order import CallOrder, SentPosition
 
 RequestId = int | str
+# A host need not repeat a call that was sent back to it.
+_MOST_SET_ASIDE = 256
 
 
 class _CancelParams(msgspec.Struct, rename="camel"):
@@ -37,11 +39,28 @@ class PipelineOrder:
     def __init__(self, order: CallOrder) -> None:
         self._order = order
         self._open: dict[RequestId, SentPosition] = {}
+        self._set_aside: dict[str, SentPosition] = {}
         self._written: deque[_WrittenAnswer] = deque()
 
     def of_request(self, identity: RequestId | None) -> SentPosition | None:
         """The place in the order of the tool call with this id."""
         return None if identity is None else self._open.get(identity)
+
+    def set_aside(self, identity: RequestId | None) -> str:
+        """Keeps the place of a call that the host must send again, and gives the key to it."""
+        if identity not in self._open:
+            return "0"
+        place = self._open.pop(identity)
+        self._set_aside[key := str(place["number"])] = place
+        if len(self._set_aside) > _MOST_SET_ASIDE:
+            self._order.answered(self._set_aside.pop(next(iter(self._set_aside))))
+        return key
+
+    def resume(self, identity: RequestId | None, key: str) -> None:
+        """Gives a repeated call its first place: that is when the model wrote it."""
+        if identity in self._open and key in self._set_aside:
+            self._forget(identity)
+            self._open[identity] = self._set_aside.pop(key)
 
     def note_input(self, line: bytes, offset: int, output_taken: int) -> RequestId | None:
         """Notes a message at `offset` of the input, once the host has taken so much output.

@@ -20,8 +20,7 @@ from mcp import types
 from mcp.server.stdio import stdio_server
 
 from ropewalk import wire
-from ropewalk.bridge.mcp_order import PipelineOrder
-from ropewalk.bridge.mcp_shortcut import Shortcut
+from ropewalk.bridge.mcp_order import PipelineOrder, RequestId
 
 # Room for the envelope, so that a call just past the limit gets a refusal like any other.
 _MOST_LINE_BYTES = wire.MOST_CALL_BYTES + (1 << 20)
@@ -91,29 +90,50 @@ class _Output:
                 await self._pipe.drain()
 
 
-@asynccontextmanager
-async def stdio_streams(
-    is_busy: Callable[[], bool], order: PipelineOrder, shortcut: Shortcut
-) -> AsyncIterator[tuple[Any, Any]]:
-    """The SDK's message streams. Input stays open while `is_busy` or an answer is unwritten."""
-    loop, reader, pipe = asyncio.get_running_loop(), _Input(), None
-    if _is_pipe(1):
-        transport, protocol = await loop.connect_write_pipe(
-            asyncio.streams.FlowControlMixin, sys.stdout
+class Pipes:
+    """Standard input and output, shared between the SDK and the code that bypasses it."""
+
+    _output: _Output
+
+    def __init__(self, order: PipelineOrder) -> None:
+        self._order = order
+
+    def write(self, line: bytes) -> None:
+        """Sends the host a message, while `streams` is open."""
+        self._output.write_bytes(line)
+
+    @asynccontextmanager
+    async def streams(
+        self,
+        is_busy: Callable[[], bool],
+        take: Callable[[bytes], bool],
+        cancel: Callable[[RequestId], None],
+    ) -> AsyncIterator[tuple[Any, Any]]:
+        """The SDK's message streams, less the messages that `take` handles.
+
+        Input stays open while `is_busy` or an answer is unwritten.
+        """
+        loop, reader, pipe = asyncio.get_running_loop(), _Input(), None
+        if _is_pipe(1):
+            transport, protocol = await loop.connect_write_pipe(
+                asyncio.streams.FlowControlMixin, sys.stdout
+            )
+            transport.set_write_buffer_limits(0)
+            pipe = asyncio.StreamWriter(transport, protocol, None, loop)
+        self._output = output = _Output(pipe, reader, self._order)
+        lines = _until_answered(
+            _lines(reader, output, self._order, take, cancel),
+            lambda: is_busy() or output.has_backlog,
         )
-        transport.set_write_buffer_limits(0)
-        pipe = asyncio.StreamWriter(transport, protocol, None, loop)
-    output = _Output(pipe, reader, order)
-    lines = _until_answered(
-        _lines(reader, output, order, shortcut), lambda: is_busy() or output.has_backlog
-    )
-    async with anyio.create_task_group() as tasks:
-        if _is_pipe(0):
-            await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), sys.stdin)
-        else:
-            tasks.start_soon(_read_in_thread, reader)
-        async with stdio_server(cast(Any, lines), cast(Any, output)) as streams:
-            yield streams
+        async with anyio.create_task_group() as tasks:
+            if _is_pipe(0):
+                await loop.connect_read_pipe(
+                    lambda: asyncio.StreamReaderProtocol(reader), sys.stdin
+                )
+            else:
+                tasks.start_soon(_read_in_thread, reader)
+            async with stdio_server(cast(Any, lines), cast(Any, output)) as streams:
+                yield streams
 
 
 def _is_pipe(descriptor: int) -> bool:
@@ -137,7 +157,11 @@ async def _read_in_thread(reader: asyncio.StreamReader) -> None:
 
 
 async def _lines(
-    reader: asyncio.StreamReader, output: _Output, order: PipelineOrder, shortcut: Shortcut
+    reader: asyncio.StreamReader,
+    output: _Output,
+    order: PipelineOrder,
+    take: Callable[[bytes], bool],
+    cancel: Callable[[RequestId], None],
 ) -> AsyncIterator[bytes]:
     """The host's messages for the SDK. Those that are too long or not UTF-8 are refused here."""
     edges = b""  # the start and the end of a line that is too long
@@ -161,8 +185,8 @@ async def _lines(
         elif line.isascii() or line.decode(errors="ignore").encode() == line:
             cancelled = order.note_input(line, consumed - len(line), output.taken)
             if cancelled is not None:
-                shortcut.cancel(cancelled)
-            if not shortcut.take(line, output.write_bytes):
+                cancel(cancelled)
+            if not take(line):
                 yield line
         else:
             ends = line[:_EDGE_BYTES] + line[-_EDGE_BYTES:]

@@ -11,70 +11,124 @@ from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from ropewalk import wire
 from ropewalk.bridge.client import Client, PendingCall, Result
 from ropewalk.bridge.launch import DaemonError
+from ropewalk.bridge.mcp_hosts import Host, host_named
 from ropewalk.bridge.mcp_order import PipelineOrder, RequestId
-from ropewalk.bridge.mcp_pipes import stdio_streams
-from ropewalk.bridge.mcp_shortcut import PREVIEW_KEY, Shortcut
+from ropewalk.bridge.mcp_pipes import Pipes
+from ropewalk.bridge.mcp_roots import LIST_ROOTS, HostRoots
+from ropewalk.bridge.mcp_shortcut import PREVIEW_KEY, CallMeta, CallParams, Shortcut
 from ropewalk.dialects.registry import DIALECTS, instructions
 
 # A call that takes longer than this is left to a thread, which also notices a suspended daemon.
 _QUICK_SECONDS = 0.5
 
 
-def serve_mcp(client: Client) -> None:
-    """Runs until the host closes standard input."""
-    client.settings["details"] = False
-    tools = [types.Tool.model_validate(tool) for tool in client.tools()]
-    under_way: list[object] = []
-    order = PipelineOrder(client.order)
-
-    async def list_tools(_: ServerRequestContext[Any], __: object) -> types.ListToolsResult:
-        return types.ListToolsResult(tools=tools)
-
-    async def run_tool(
-        identity: RequestId | None, name: str, arguments: dict[str, Any] | None, preview: bool
-    ) -> dict[str, Any]:
-        pending = client.prepare(name, arguments, preview=preview, sent=order.of_request(identity))
-        under_way.append(pending)
-        try:
-            result = await _result_of(pending)
-        finally:
-            under_way.pop()
-        text = (
-            result.text
-            if result.text.isascii()
-            else result.text.encode(errors="backslashreplace").decode()
-        )
-        return {"content": [{"type": "text", "text": text}], "isError": not result.ok}
-
-    shortcut = Shortcut(run_tool)
-
-    async def call_tool(
-        context: ServerRequestContext[Any], params: types.CallToolRequestParams
-    ) -> types.CallToolResult:
-        hello, meta = context.session.client_params, params.meta or {}
-        client.settings["agent"] = hello.client_info.name if hello else "agent"
-        # Later versions of MCP have no handshake, and another form of call and result.
-        shortcut.is_open = context.protocol_version in HANDSHAKE_PROTOCOL_VERSIONS
-        preview = bool(meta.get(PREVIEW_KEY))
-        result = await run_tool(context.request_id, params.name, params.arguments, preview)
-        return types.CallToolResult.model_validate(result)
-
-    server = Server(
-        "ropewalk",
-        version=wire.VERSION,
-        instructions=instructions(DIALECTS[client.settings["dialect"]]),
-        on_list_tools=list_tools,
-        on_call_tool=call_tool,
-    )
-
-    # The SDK's tracing runs for every call, and nothing in this process listens to it.
-    server.middleware.clear()
+def serve_mcp(client: Client, *, follows_roots: bool) -> None:
+    """Runs until the host closes standard input. With `follows_roots`, the host's roots count."""
 
     async def run() -> None:
-        async with stdio_streams(lambda: bool(under_way), order, shortcut) as (reader, writer):
+        await _Bridge(client, follows_roots=follows_roots).run()
+
+    client.settings["details"] = False
+    asyncio.run(run())
+
+
+class _Bridge:
+    def __init__(self, client: Client, *, follows_roots: bool) -> None:
+        self._client = client
+        self._follows_roots = follows_roots
+        self._own_page = client.settings.get("page")
+        self._order = PipelineOrder(client.order)
+        self._pipes = Pipes(self._order)
+        self._roots = HostRoots(client.settings["roots"], self._pipes.write)
+        self._shortcut = Shortcut(self._run_tool, self._pipes.write)
+        self._calls_under_way = 0
+        # What the SDK has learnt of the host.
+        self._host = Host()
+        self._has_roots = self._has_handshake = False
+
+    async def run(self) -> None:
+        tools = [types.Tool.model_validate(tool) for tool in self._client.tools()]
+
+        async def list_tools(_: ServerRequestContext[Any], __: object) -> types.ListToolsResult:
+            return types.ListToolsResult(tools=tools)
+
+        server = Server(
+            "ropewalk",
+            version=wire.VERSION,
+            instructions=instructions(DIALECTS[self._client.settings["dialect"]]),
+            on_list_tools=list_tools,
+            on_call_tool=self._call_from_sdk,
+        )
+        # The SDK's tracing runs for every call, and nothing in this process listens to it.
+        server.middleware.clear()
+        streams = self._pipes.streams(
+            lambda: bool(self._calls_under_way), self._take, self._shortcut.cancel
+        )
+        async with streams as (reader, writer):
             await server.run(reader, writer, server.create_initialization_options())
 
-    asyncio.run(run())
+    def _take(self, line: bytes) -> bool:
+        return self._shortcut.take(line) or self._roots.take(line)
+
+    async def _call_from_sdk(
+        self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
+    ) -> types.CallToolResult | types.InputRequiredResult:
+        self._meet_host(context)
+        self._shortcut.open(context.request_id)
+        inputs = params.model_dump(mode="json", include={"input_responses"})["input_responses"]
+        meta = CallMeta(preview=bool((params.meta or {}).get(PREVIEW_KEY)))
+        call = CallParams(params.name, params.arguments, meta, inputs, params.request_state)
+        result = await self._run_tool(context.request_id, call)
+        kind = types.CallToolResult if "content" in result else types.InputRequiredResult
+        return kind.model_validate(result)
+
+    def _meet_host(self, context: ServerRequestContext[Any]) -> None:
+        hello, offers = context.session.client_params, context.session.client_capabilities
+        name = hello.client_info.name if hello else "agent"
+        self._host = host_named(name)
+        self._has_roots = self._follows_roots and bool(offers and offers.roots is not None)
+        self._has_handshake = context.protocol_version in HANDSHAKE_PROTOCOL_VERSIONS
+        self._client.settings["agent"] = name
+        if page := self._own_page or self._host.page:
+            self._client.settings["page"] = {**self._host.page, **page}
+
+    async def _run_tool(self, identity: RequestId | None, call: CallParams) -> dict[str, Any]:
+        self._calls_under_way += 1
+        try:
+            if self._has_roots and (request := await self._update_roots(identity, call)):
+                return request
+            sent = self._order.of_request(identity)
+            result = await _result_of(
+                self._client.prepare(
+                    call.name, call.arguments, preview=call.meta.preview, sent=sent
+                )
+            )
+        finally:
+            self._calls_under_way -= 1
+        text = result.text
+        text = text if text.isascii() else text.encode(errors="backslashreplace").decode()
+        return {"content": [{"type": "text", "text": text}], "isError": not result.ok}
+
+    async def _update_roots(
+        self, identity: RequestId | None, call: CallParams
+    ) -> dict[str, Any] | None:
+        """Gives the session the host's roots, or returns the result that asks the host for them.
+
+        Without a handshake a server can send no request, so the host must repeat its call.
+        """
+        if self._has_handshake:
+            await self._roots.refresh(always=self._host.moves_silently)
+        elif call.request_state is None and call.input_responses is None:
+            return {
+                "resultType": "input_required",
+                "inputRequests": {"roots": LIST_ROOTS},
+                "requestState": self._order.set_aside(identity),
+            }
+        else:
+            self._order.resume(identity, call.request_state or "")
+            self._roots.adopt((call.input_responses or {}).get("roots"))
+        self._client.settings["roots"] = self._roots.current
+        return None
 
 
 async def _result_of(pending: PendingCall) -> Result:

@@ -11,55 +11,81 @@ from typing import Any, Literal
 
 import msgspec
 from mcp import types
-from msgspec import UNSET, Struct, UnsetType, field
+from msgspec import UNSET, Struct, field
 
+from ropewalk import wire
 from ropewalk.bridge.mcp_order import RequestId
 
-# Takes a request's id, the tool, its arguments and whether to preview, and gives MCP's result.
-CallTool = Callable[[RequestId, str, dict[str, Any] | None, bool], Awaitable[dict[str, Any]]]
 PREVIEW_KEY = "ropewalk/preview"
+_SERVER = {types.SERVER_INFO_META_KEY: {"name": "ropewalk", "version": wire.VERSION}}
 
 
-class _Meta(Struct, rename="camel"):
+class CallMeta(Struct, rename="camel"):
+    """A call's `_meta`."""
+
     preview: bool = field(default=False, name=PREVIEW_KEY)
     progress_token: RequestId = 0
-    # A call that names its own version of MCP is for the SDK to judge.
-    version: UnsetType | None = field(default=UNSET, name=types.PROTOCOL_VERSION_META_KEY)
+    # In versions of MCP without a handshake, each call says these things itself.
+    version: Any = field(default=UNSET, name=types.PROTOCOL_VERSION_META_KEY)
+    client: Any = field(default=UNSET, name=types.CLIENT_INFO_META_KEY)
+    capabilities: Any = field(default=UNSET, name=types.CLIENT_CAPABILITIES_META_KEY)
+
+    @property
+    def greeting(self) -> tuple[Any, Any, Any]:
+        """What stands in for a handshake."""
+        return self.version, self.client, self.capabilities
 
 
-class _Params(Struct, forbid_unknown_fields=True):
+class CallParams(Struct, forbid_unknown_fields=True, rename="camel"):
+    """A tool call. With `request_state`, it is repeated with the input that we asked for."""
+
     name: str
     arguments: dict[str, Any] | None = None
-    meta: _Meta = field(default_factory=_Meta, name="_meta")
+    meta: CallMeta = field(default_factory=CallMeta, name="_meta")
+    input_responses: dict[str, Any] | None = None
+    request_state: str | None = None
 
 
 class _Call(Struct, forbid_unknown_fields=True):
     jsonrpc: Literal["2.0"]
     id: RequestId
     method: Literal["tools/call"]
-    params: _Params
+    params: CallParams
 
 
 _DECODER = msgspec.json.Decoder(_Call)
 
 
 class Shortcut:
-    """Is offered each of the host's messages before the SDK, and takes none until it `is_open`."""
+    """Is offered each of the host's messages before the SDK, and takes none until it is opened."""
 
-    def __init__(self, call_tool: CallTool) -> None:
-        self.is_open = False
+    def __init__(
+        self,
+        call_tool: Callable[[RequestId, CallParams], Awaitable[dict[str, Any]]],
+        write: Callable[[bytes], None],
+    ) -> None:
         self._call_tool = call_tool
+        self._write = write
         self._running: dict[asyncio.Task[None], str] = {}
+        self._passed_on: _Call | None = None
+        self._accepted_greeting: tuple[Any, Any, Any] | None = None
 
-    def take(self, line: bytes, write: Callable[[bytes], None]) -> bool:
+    def open(self, identity: RequestId | None) -> None:
+        """Learns that the SDK has accepted this call, and so would any that greets it alike."""
+        if self._passed_on and self._passed_on.id == identity:
+            self._accepted_greeting = self._passed_on.params.meta.greeting
+            self._passed_on = None
+
+    def take(self, line: bytes) -> bool:
         """Begins to answer a message, or returns False if the SDK must."""
         try:
-            call = _DECODER.decode(line) if self.is_open else None
+            call = _DECODER.decode(line)
         except (msgspec.DecodeError, RecursionError):
             return False
-        if not call or call.params.meta.version is not UNSET:
+        if call.params.meta.greeting != self._accepted_greeting:
+            self._passed_on = call
             return False
-        task = asyncio.create_task(self._answer(call, write))
+        task = asyncio.create_task(self._answer(call))
         self._running[task] = str(call.id)
         task.add_done_callback(self._running.pop)
         return True
@@ -70,13 +96,12 @@ class Shortcut:
             if own == str(identity):
                 task.cancel()
 
-    async def _answer(self, call: _Call, write: Callable[[bytes], None]) -> None:
+    async def _answer(self, call: _Call) -> None:
         reply: dict[str, Any] = {"jsonrpc": "2.0", "id": call.id}
-        params = call.params
         try:
-            reply["result"] = await self._call_tool(
-                call.id, params.name, params.arguments, params.meta.preview
-            )
+            reply["result"] = await self._call_tool(call.id, call.params)
+            if call.params.meta.version is not UNSET:
+                reply["result"] = {"resultType": "complete", **reply["result"], "_meta": _SERVER}
         except Exception as error:  # the host would otherwise wait for ever
             reply["error"] = {"code": types.INTERNAL_ERROR, "message": type(error).__name__}
-        write(msgspec.json.encode(reply) + b"\n")
+        self._write(msgspec.json.encode(reply) + b"\n")

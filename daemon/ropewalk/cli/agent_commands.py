@@ -30,6 +30,11 @@ def _session_options(command: Callable[..., None]) -> Callable[..., None]:
         click.option(
             "--validate-syntax", is_flag=True, help="Refuse edits that add syntax errors."
         ),
+        click.option(
+            "--page-bytes",
+            type=click.IntRange(min=4000),
+            help="The longest answer that the host shows its model whole.",
+        ),
         _dialect,
         click.option(
             "--root",
@@ -50,7 +55,7 @@ def mcp(**options: Any) -> None:
         threading.Thread(target=client.warm_up, daemon=True).start()  # while the SDK is imported
         from ropewalk.bridge.mcp_server import serve_mcp
 
-        serve_mcp(client)
+        serve_mcp(client, follows_roots=not options["root"])
 
 
 @click.command()

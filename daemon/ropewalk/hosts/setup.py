@@ -21,6 +21,16 @@ class Installation(NamedTuple):
 
     program: str
     project: str | None
+    # Hosts drop most variables, so a server that is not told this would start a second daemon.
+    home: str | None = None
+
+    def environment(self, key: str) -> dict[str, object]:
+        """The variables that the command needs, if any, under a configuration's `key`."""
+        return {key: {"ROPEWALK_HOME": self.home}} if self.home else {}
+
+    def with_environment(self) -> list[str]:
+        """The command, for a place that takes no variables."""
+        return ["env", f"ROPEWALK_HOME={self.home}", self.program] if self.home else [self.program]
 
     def server(self, dialect: str, *more: str) -> list[str]:
         """The command that serves MCP."""
@@ -28,7 +38,8 @@ class Installation(NamedTuple):
 
     def stdio(self, dialect: str, *more: str) -> dict[str, object]:
         """That command as an entry of an `mcp.json`."""
-        return {"type": "stdio", "command": self.program, "args": self.server(dialect, *more)[1:]}
+        entry = {"type": "stdio", "command": self.program, "args": self.server(dialect, *more)[1:]}
+        return entry | self.environment("env")
 
 
 class Step(NamedTuple):
@@ -77,6 +88,8 @@ def _codex(installation: Installation) -> list[Step]:
         "required = true",  # otherwise a session may begin before the tools are there
         'default_tools_approval_mode = "prompt"',  # otherwise reading tools run unasked
     ]
+    if installation.home:
+        table.append(f"env = {{ ROPEWALK_HOME = {toml_string(installation.home)} }}")
     return [
         Step(
             "Add to .codex/config.toml, which Codex reads once you trust the project. "
@@ -114,8 +127,9 @@ def _opencode(installation: Installation) -> list[Step]:
     # opencode runs MCP tools unasked, and its `edit` permission does not cover them. Only the
     # `build` agent gets ours that write, so `plan` and the person's own agents stay as they are.
     reading = [f"ropewalk_{tool}" for tool in ("read", "search", "outline")]
+    server = {"type": "local", "command": installation.server("legacy")}
     config = {
-        "mcp": {"ropewalk": {"type": "local", "command": installation.server("legacy")}},
+        "mcp": {"ropewalk": server | installation.environment("environment")},
         "permission": {"edit": "deny", "ropewalk_*": "deny", **dict.fromkeys(reading, "ask")},
         "agent": {"build": {"permission": {"ropewalk_*": "ask"}}},
     }
@@ -129,6 +143,7 @@ def _opencode(installation: Installation) -> list[Step]:
 
 def _vscode(installation: Installation) -> list[Step]:
     tools = json.dumps(["ropewalk/*", "search", "execute", "web", "todo"])
+    start = shlex.join(["env", f"ROPEWALK_HOME={installation.home}", "code"])
     return [
         Step(
             "Run in a checkout of Ropewalk. The extension offers the tools to VS Code's agent:",
@@ -140,6 +155,8 @@ def _vscode(installation: Installation) -> list[Step]:
             f"---\ndescription: Edits through Ropewalk only\ntools: {tools}\n---\n"
             + _instruction("edit_file"),
         ),
+        *[Step("Quit VS Code, and always start it with this home:", start)]
+        * bool(installation.home),
     ]
 
 
@@ -154,19 +171,19 @@ def editor_folder(name: str) -> str:
 def _nvim(installation: Installation) -> list[Step]:
     # 'runtimepath' is a list with commas between its items.
     item = editor_folder("nvim").replace(",", "\\,")
+    command = ", ".join(map(lua_string, [*installation.with_environment(), "lsp"]))
     lines = [
         "-- Add to init.lua, after any plugin manager's set-up:",
         f"vim.opt.runtimepath:prepend({lua_string(item)})",
-        f'require("ropewalk").setup({{ cmd = {{ {lua_string(installation.program)}, "lsp" }} }})',
+        f'require("ropewalk").setup({{ cmd = {{ {command} }} }})',
     ]
     return [Step("", "\n".join(lines))]
 
 
 def _skill(installation: Installation) -> list[Step]:
     with open(os.path.join(os.path.dirname(__file__), "skill.md"), encoding="utf-8") as file:
-        return [
-            Step("", file.read().rstrip().replace("ROPEWALK", shlex.quote(installation.program)))
-        ]
+        command = shlex.join(installation.with_environment())
+        return [Step("", file.read().rstrip().replace("ROPEWALK", command))]
 
 
 def toml_string(text: str) -> str:

@@ -13,7 +13,7 @@ from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.request import Action, Outline, Preflight, Request, Search, Undo, View
 from ropewalk.edits.seen.order import Arrival, Sent
 from ropewalk.tools.answer import Answer, FileAnswer
-from ropewalk.tools.context import Context
+from ropewalk.tools.context import Context, PageSize
 from ropewalk.tools.editing import edit
 from ropewalk.tools.refusals import answer_refusal
 from ropewalk.tools.replies import deliver
@@ -50,6 +50,7 @@ class Call(Struct, rename="camel"):
     # With `retry`: say what became of the call, but do not run it again.
     settle_only: bool = False
     sent: Sent | None = None
+    page: PageSize = PageSize()
 
 
 def run_call(workspace: Workspace, call: Call, raise_if_cancelled: Callable[[], None]) -> Answer:
@@ -116,6 +117,7 @@ def _context(workspace: Workspace, call: Call, raise_if_cancelled: Callable[[], 
         call.preview,
         call.details,
         Arrival.now(call.sent),
+        call.page,
     )
 
 

@@ -1,11 +1,22 @@
 """Who a call is for, and how they want it answered."""
 
-from typing import NamedTuple
+from typing import Annotated, NamedTuple
+
+from msgspec import Meta, Struct
 
 from ropewalk.dialects.tool import Dialect, Tool
 from ropewalk.edits.seen.order import Arrival
 from ropewalk.workspace.sessions import Caller
 from ropewalk.workspace.workspace import Workspace
+
+_Size = Annotated[int, Meta(ge=4000)]
+
+
+class PageSize(Struct, frozen=True, rename="camel"):
+    """How much of an answer the model is shown. Rows past that must not count as seen."""
+
+    bytes: _Size = 50_000
+    refusal_bytes: _Size = 50_000
 
 
 class Context(NamedTuple):
@@ -19,6 +30,7 @@ class Context(NamedTuple):
     preview: bool = False
     details: bool = False
     arrival: Arrival = Arrival(0.0, None)
+    page: PageSize = PageSize()
 
     @property
     def tool(self) -> Tool:

@@ -2,6 +2,7 @@
 
 import time
 from itertools import takewhile
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -26,16 +27,30 @@ _CONTEXT_LINES = 2
 # Context narrows to one line a side where two would take more than this.
 _CONTEXT_BYTES = 280
 _WIDEST_LINE = 400
-# The session wrote the lines, so only the ends of a long run, and only so many runs, are shown.
-_RUN_ENDS = 6
-_MOST_RUNS = 12
 _MOST_PROBLEMS = 10
+_LONGEST_PROBLEM = 300
+
+
+class _Echo(NamedTuple):
+    """How much of a change is shown: the lines at each end of a long run, and bytes in all."""
+
+    run_ends: int
+    longest_run_bytes: int
+    most_bytes: int
+
+
+# Of text that the session has just sent, it needs only to see where that went.
+_OF_OWN_TEXT = _Echo(1, 400, 800)
+_OF_RESTORED_TEXT = _Echo(6, 2000, 6000)
 
 
 def render_outcome(context: Context, outcome: Outcome, heading: str = "") -> Reply:
     """The reply to a call that landed or was previewed: new syntax errors, then each file."""
     answer, page = Answer(True, "", operation=outcome.operation), Page(context)
-    lines = [*_syntax(outcome, answer), *context.take_notices()]
+    lines = _syntax(outcome, answer)
+    for line in lines:
+        page.spend(line)
+    lines += context.take_notices()
     lines += [heading] if heading else []
     diff = ""
     if outcome.preview or context.details:
@@ -59,7 +74,8 @@ def _syntax(outcome: Outcome, answer: Answer) -> list[str]:
         name = outcome.files[path].state.name
         for line, message, text in [(p.line, p.message, p.text) for p in report.problems]:
             answer.syntax_errors.append({"path": path, "line": line, "message": message})
-            lines.append(f"New syntax error in {name}, line {line}: {message}: {text.strip()}")
+            problem = f"{message}: {text.strip()}"[:_LONGEST_PROBLEM]
+            lines.append(f"New syntax error in {name}, line {line}: {problem}")
         if report.skipped:
             lines.append(f"The syntax check of {name} did not run: {report.skipped.rstrip('.')}.")
     more = len(lines) - _MOST_PROBLEMS
@@ -162,7 +178,7 @@ class _StepsReport:
             )
         for note in lines[1:]:
             self._page.spend(note)
-        rows, rope = self._changed_rows(step.delta), after.snapshot.rope
+        (rows, more), rope = self._changed_rows(step.delta), after.snapshot.rope
         if self._context.tagged:
             excerpt = self._page.excerpt(rope, rows, widest=4 * _WIDEST_LINE)
         else:
@@ -170,21 +186,38 @@ class _StepsReport:
             excerpt = self._page.excerpt(rope, rows, focus=focus, widest=_WIDEST_LINE)
         edited = replace(edited, rows=excerpt.seen, numbered=excerpt.cut)
         self._page.events.append(file.event(edited))
-        framed, entry = self._page.framed(file, excerpt)
+        if self._context.tagged and not self._outcome.plan.reverses and after == step.after:
+            # The session wrote the rows that are left out, so a patch may address them.
+            own = [(hunk.new_start, hunk.new_end) for hunk in step.delta.hunks]
+            excerpt = excerpt._replace(seen=list(LineSet().plus([*excerpt.seen, *own])))
+        notes = [f"(Also changed: {describe(more)}.)"] if more else []
+        framed, entry = self._page.framed(file, excerpt, filter(self._page.spend, notes))
         entry.ranges = _ranges(step.delta)
         self._answer.files.append(entry)
         return lines + framed
 
-    def _changed_rows(self, delta: Delta) -> LineSet:
-        count, tagged, ranges = delta.new.line_count, self._context.tagged, []
-        for _, _, first, end in delta.hunks if tagged else delta.hunks[:_MOST_RUNS]:
-            context = _context_lines(delta.new, first, end)
-            low, high = max(first - context, 0), min(end + context, count)
-            if not tagged and end - first > 3 * _RUN_ENDS:
-                ranges += [(low, first + _RUN_ENDS), (end - _RUN_ENDS, high)]
-            else:
-                ranges.append((low, high))
-        return LineSet().plus(ranges)
+    def _changed_rows(self, delta: Delta) -> tuple[LineSet, list[tuple[int, int]]]:
+        """The rows to show, and the changed runs for which there is no room.
+
+        Under a tag every run is shown, since a patch can address only rows that were.
+        """
+        rope, tagged, restores = delta.new, self._context.tagged, bool(self._outcome.plan.reverses)
+        echo, size = _OF_RESTORED_TEXT if restores else _OF_OWN_TEXT, 0
+        ranges: list[tuple[int, int]] = []
+        for index, (_, _, first, end) in enumerate(delta.hunks):
+            if size > echo.most_bytes and not tagged:
+                return LineSet().plus(ranges), [hunk[2:] for hunk in delta.hunks[index:]]
+            context = _context_lines(rope, first, end)
+            low, high = max(first - context, 0), min(end + context, rope.line_count)
+            is_long = end - first > 2 * echo.run_ends + 1 and (
+                end - first > 6 * echo.run_ends or _size(rope, first, end) > echo.longest_run_bytes
+            )
+            parts = [(low, high)]
+            if is_long and not (tagged and restores):
+                parts = [(low, first + echo.run_ends), (end - echo.run_ends, high)]
+            ranges += parts
+            size += sum(_size(rope, *part) + 5 * (part[1] - part[0]) for part in parts)
+        return LineSet().plus(ranges), []
 
     def _created(self, file: FileState, step: Create) -> list[str]:
         if step.link:
@@ -221,5 +254,9 @@ class _StepsReport:
 
 
 def _context_lines(rope: Rope, first: int, end: int) -> int:
-    size = rope.line_start(end + _CONTEXT_LINES) - rope.line_start(first - _CONTEXT_LINES)
+    size = _size(rope, first - _CONTEXT_LINES, end + _CONTEXT_LINES)
     return _CONTEXT_LINES if size <= _CONTEXT_BYTES * max(end - first, 1) else 1
+
+
+def _size(rope: Rope, first: int, end: int) -> int:
+    return rope.line_start(end) - rope.line_start(first)

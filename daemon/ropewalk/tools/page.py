@@ -10,9 +10,10 @@ from ropewalk.tools.answer import FileAnswer, revision_line, short_revision
 from ropewalk.tools.context import Context
 from ropewalk_buffers import Rope, is_all_crlf
 
-MOST_LINES = 2000
-# What is left of 50 KB is for the notes around the lines.
+# What is left of 2,000 lines and of 50 KB is for the notes around the lines.
+MOST_LINES = 1980
 MOST_BYTES = MOST_LINE_BYTES + 600
+_NOTE_BYTES = 1400
 _CUT_BYTES = 1000
 _WHITESPACE = str.maketrans({"\t": "^I", "\r": "^M"})
 
@@ -32,13 +33,22 @@ class ShownLines(NamedTuple):
 class Page:
     """Prints the parts of one answer within a shared limit. `events` say what they show."""
 
-    def __init__(self, context: Context, *, whitespace: bool = False) -> None:
+    def __init__(
+        self, context: Context, *, whitespace: bool = False, refusal: bool = False
+    ) -> None:
         self.events: list[FileEvent] = []
         self._context = context
         self._separator = ":" if context.tagged else "\t"
         self._whitespace = whitespace
+        size = context.page
+        shown = min(size.bytes, size.refusal_bytes) if refusal else size.bytes
         self._lines_left = MOST_LINES
-        self._bytes_left = MOST_BYTES
+        self._bytes_left = min(shown - _NOTE_BYTES, MOST_BYTES)
+        # No line is cut that a page with nothing else on it could show.
+        self._widest = self._bytes_left - (MOST_BYTES - MOST_LINE_BYTES)
+        for notice in context.caller.session.notices:
+            self.spend(notice)
+        self._bytes_at_first = self._bytes_left
 
     def spend(self, line: str) -> bool:
         """Counts text other than numbered lines against the limit; False if it does not fit."""
@@ -58,12 +68,13 @@ class Page:
         lines: list[str] = []
         seen: list[tuple[int, int]] = []
         cut_rows: list[tuple[int, int]] = []
+        widest = min(widest, self._widest)
         for first, end in ranges:
-            lines += ["..."] if lines else []
+            lines += ["..."] if lines and self.spend("...") else []
             row = first
             while row < end:
                 start = rope.line_start(row)
-                stop = rope.line_start(min(end, row + self._lines_left))
+                stop = rope.line_start(min(end, row + max(self._lines_left, 0)))
                 block = rope.slice(start, min(stop, start + widest))
                 if start + len(block) < stop:
                     block = block[: block.rfind(b"\n") + 1]
@@ -73,7 +84,7 @@ class Page:
                     seen.append((row, row + len(whole)))
                     row += len(whole)
                     continue
-                fits_later = block and self._bytes_left < MOST_BYTES
+                fits_later = block and self._bytes_left < self._bytes_at_first
                 if (
                     stop <= start
                     or fits_later

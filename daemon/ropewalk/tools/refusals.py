@@ -1,5 +1,7 @@
 """The answer to a refused call: each cause, the text as it is now, and the way to retry."""
 
+from collections.abc import Container
+
 from ropewalk.edits.refusal import Problem, Refusal, RefusedFile
 from ropewalk.edits.seen.events import RowsOffered, TagShown
 from ropewalk.tools.answer import Answer, FileAnswer, revision_line, short_revision
@@ -18,17 +20,18 @@ def answer_refusal(context: Context, refusal: Refusal, *, mutation: bool) -> Ans
 
 
 def _render(context: Context, refusal: Refusal, *, mutation: bool) -> Reply:
-    page, lines = Page(context), context.take_notices()
+    page, lines = Page(context, refusal=True), context.take_notices()
     files: dict[str, tuple[RefusedFile, FileAnswer]] = {}
     for index, problem in enumerate(refusal.problems):
-        if not page.spend(problem.message) and index:
+        file = problem.file
+        message = problem.message + (
+            _suggestion(context, file) if file and not file.content else ""
+        )
+        if not page.spend(message + _room_for_notes(file, files)) and index:
             lines.append(f"... and {len(refusal.problems) - index} more problems.")
             break
-        file = problem.file
         page.events += problem.events
-        lines.append(
-            problem.message + (_suggestion(context, file) if file and not file.content else "")
-        )
+        lines.append(message)
         if file and file.content:
             shown, entry = _excerpt(context, page, file, file.content.snapshot, problem)
             lines += shown
@@ -50,6 +53,13 @@ def _render(context: Context, refusal: Refusal, *, mutation: bool) -> Reply:
         lines.append("Nothing was changed.")
     entries = [entry for _, entry in files.values()]
     return Reply(Answer(False, "\n".join(lines), refusal.code, files=entries), page.events)
+
+
+def _room_for_notes(file: RefusedFile | None, met: Container[str]) -> str:
+    """Blanks as large as the lines that can stand around a file's rows, and below all problems."""
+    if not file:
+        return ""
+    return f"\n{' ' * (len(file.name) + 40)}" * (2 if file.path in met else 5)
 
 
 def _excerpt(

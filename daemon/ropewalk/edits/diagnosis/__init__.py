@@ -6,10 +6,12 @@ This only explains. Nothing found here is ever edited: the caller must quote it 
 from rapidfuzz.distance import Prefix
 
 from ropewalk.edits.diagnosis.differences import differences
-from ropewalk.edits.diagnosis.folding import as_text, fold
+from ropewalk.edits.diagnosis.folding import as_bytes, as_text, fold
+from ropewalk.edits.diagnosis.fragments import abridged, partly_exact
 from ropewalk.edits.diagnosis.nearest import Near, nearest
-from ropewalk.edits.diagnosis.outdated import former_place, new_text
-from ropewalk.edits.diagnosis.readings import Reading, readings
+from ropewalk.edits.diagnosis.outdated import former_place, is_still_there, new_text
+from ropewalk.edits.diagnosis.readings import Reading, readings, with_escapes
+from ropewalk.edits.diagnosis.reindenting import new_text_warning
 from ropewalk.edits.diagnosis.scanning import Span, matches, on_characters
 from ropewalk.edits.diagnosis.showing import (
     Miss,
@@ -29,6 +31,7 @@ _EXCERPT = 1000
 _SHORT_QUOTE = 200
 _BEYOND_DOUBT = 0.9
 _MOST_READINGS = 3
+_MOST_SEARCHED_FOR_ESCAPES = 1 << 20
 _CHANGED = "Changed since your view: your text was in the file then."
 
 
@@ -60,15 +63,25 @@ def explain_miss(
     elif earlier and was_at is not None:
         place = former_place(rope, earlier.rope, was_at, needle)
     reading, near = _best_reading(rope, as_text(needle), place, row)
+    is_equal = near is not None and near.likeness == 1
+    in_part = None if is_equal or was_at is not None else abridged(rope, reading.text)
+    if not near and not place:
+        in_part = in_part or partly_exact(rope, reading.text)
     if replacement and (applied := new_text(rope, replacement, near)):
         span, explains = applied
-        if explains:
-            return _already_applied(rope, span, near)
-        notes += _hint(rope, span)
-    if replacement == b"" and not notes and (not near or near.likeness < _BEYOND_DOUBT):
-        notes.append("Already applied, perhaps: an earlier call may have deleted it.")
+        places = [near.span] if near else []
+        if in_part and in_part.rows:
+            places.append(Span(*map(rope.line_start, in_part.rows)))
+        if not is_still_there(rope, reading.text, replacement, places, span):
+            if explains:
+                return _already_applied(rope, span, near)
+            notes += _hint(rope, span) * (not is_equal)
+    if in_part:
+        return in_part._replace(explanation="\n".join([*notes, in_part.explanation]))
     if near:
-        return _explained(rope, reading, near, notes, whole_lines=whole_lines)
+        return _explained(rope, reading, near, notes, replacement, whole_lines=whole_lines)
+    if replacement == b"" and not notes:
+        notes.append("Already applied, perhaps: an earlier call may have deleted it.")
     if place and not is_within_long_line(rope, place):
         return Miss("\n".join([*notes, "That place now reads:"]), rows_of(rope, *place))
     notes.append("Nothing in the file is near it. Check the path, or search for a word of it.")
@@ -101,11 +114,32 @@ def _best_reading(
             break
         # Now that the place is known, it tells which backslashes are the file's own.
         evidence = as_text(rope.slice(found.span.start - 200, found.span.end + 200))
+    if not (found and found.likeness == 1) and (escaped := _with_escapes(rope, text, found)):
+        near = nearest(rope, escaped.text, row=row)
+        if near and (not found or near.likeness > found.likeness):
+            return escaped, near
     return best, found
 
 
+def _with_escapes(rope: Rope, text: str, near: Near | None) -> Reading | None:
+    """The reading in which line breaks were escapes. In a large file, only `near` can tell."""
+    within = Span(0, len(rope))
+    if len(rope) > _MOST_SEARCHED_FOR_ESCAPES:
+        if not near:
+            return None
+        within = Span(max(near.span.start - len(text), 0), near.span.end + len(text))
+    there = rope.slice(*within)
+    return with_escapes(text, lambda part: as_bytes(part) in there) if b"\\" in there else None
+
+
 def _explained(
-    rope: Rope, reading: Reading, near: Near, notes: list[str], *, whole_lines: bool
+    rope: Rope,
+    reading: Reading,
+    near: Near,
+    notes: list[str],
+    new: bytes | None,
+    *,
+    whole_lines: bool,
 ) -> Miss:
     span, text = near.span, reading.text
     if whole_lines and is_within_long_line(rope, span):
@@ -120,6 +154,10 @@ def _explained(
     if span.end == len(rope) and whole_lines and rope.unterminated:
         text = text.removesuffix("\n").removesuffix("\r")
     named = differences(text, found, rope.line_of(span.start), whole_lines=whole_lines)
+    if new and not reading.causes:
+        named += new_text_warning(
+            text, found, as_text(new[:_LONGEST_QUOTE]), whole_lines=whole_lines
+        )
     return show(rope, span, [*notes, *reading.causes, *named], near.rivals, whole_lines=whole_lines)
 
 

@@ -48,6 +48,12 @@ def differences(quoted: str, found: str, first_row: int, *, whole_lines: bool) -
     ]
 
 
+def counted_blanks(blanks: str) -> str:
+    """Whitespace in words, such as "1 tab + 2 spaces"."""
+    runs = [(len([*run]), "tab" if c == "\t" else "space") for c, run in groupby(blanks)]
+    return " + ".join(f"{n} {name}{'s' * (n > 1)}" for n, name in runs[:4]) or "none"
+
+
 def _split(text: str) -> list[str]:
     return [as_text(line) for line in split_lines(as_bytes(text))]
 
@@ -143,11 +149,7 @@ def _change(yours: str, theirs: str) -> str:
 
 
 def _blanks(yours: str, theirs: str) -> str:
-    def counted(blanks: str) -> str:
-        runs = [(len([*run]), "tab" if c == "\t" else "space") for c, run in groupby(blanks)]
-        return " + ".join(f"{n} {name}{'s' * (n > 1)}" for n, name in runs[:4]) or "none"
-
-    return f"the file has {counted(theirs)}, yours has {counted(yours)}"
+    return f"the file has {counted_blanks(theirs)}, yours has {counted_blanks(yours)}"
 
 
 def _points(text: str) -> str:

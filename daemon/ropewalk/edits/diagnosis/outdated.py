@@ -11,6 +11,7 @@ _CONTEXT_LINES = 4
 _CONTEXT_BYTES = 600
 # New text that is shorter than this, once folded, may well be in the file by chance.
 _DISTINCTIVE_LENGTH = 20
+_TELLING_LINE_LENGTH = 6
 
 
 def former_place(rope: Rope, earlier: Rope, start: int, needle: bytes) -> Span | None:
@@ -54,6 +55,23 @@ def new_text(rope: Rope, new: bytes, near: Near | None) -> tuple[Span, bool] | N
         if len(found) == 1 and (is_sure or size >= _DISTINCTIVE_LENGTH)
         else None
     )
+
+
+def is_still_there(rope: Rope, old: str, new: bytes, places: list[Span], applied: Span) -> bool:
+    """Whether a line that the edit removes is in one of the `places`, outside its new text."""
+    kept = fold(as_text(new))
+    removed = [
+        line
+        for line in map(fold, old.split("\n"))
+        if len(line) >= _TELLING_LINE_LENGTH and line not in kept
+    ]
+    parts = [
+        fold(as_text(rope.slice(low, high)))
+        for start, end in places
+        for low, high in ((start, min(end, applied.start)), (max(start, applied.end), end))
+        if low < high
+    ]
+    return any(line in part for part in parts for line in removed)
 
 
 def _copies(rope: Rope, text: bytes, within: Span | None) -> list[Span]:

@@ -1,13 +1,20 @@
 """Ways to read a quote that missed: without a view's numbers and marks, or double escapes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from itertools import count
 from typing import NamedTuple
 
 _NUMBER = re.compile(r"^ *([0-9]{1,9})(?:\t|:|→| ?\| ?|(?=\r?$))", re.MULTILINE)
 _END_MARK = re.compile(r"\^M\$(?:\r(?=\n))?$|\$(?=\r?$)", re.MULTILINE)
 _ESCAPE = re.compile(r"\\[nrt\"\\]")
 _ESCAPED = {"\\n": "\n", "\\r": "\r", "\\t": "\t", '\\"': '"', "\\\\": "\\"}
+_BREAK = re.compile(r"\r?\n|\t")
+_LOST = {"\n": ("\\n", "a line break"), "\t": ("\\t", "a tab")}
+# An escape is known by this many characters on each side. Each try is a search of the file.
+_BESIDE = 8
+_LEAST_BESIDE = 3
+_MOST_TRIES = 40
 _BYTE = re.compile(r"\\x([89a-f][0-9a-f])")
 
 
@@ -28,6 +35,31 @@ def readings(text: str, evidence: str = "") -> list[Reading]:
     for undo in (_unnumbered, _unmarked, _with_bytes):
         found += [after for before in found for after in undo(before)]
     return found
+
+
+def with_escapes(text: str, is_in_file: Callable[[str], bool]) -> Reading | None:
+    """The quote with `\\n` and `\\t` where the file has those two characters, if anywhere."""
+    lost: dict[str, str] = {}
+    tries = count()
+
+    def restore(match: re.Match[str]) -> str:
+        escape, name = _LOST[match[0][-1]]
+        before = _BREAK.split(text[max(match.start() - _BESIDE, 0) : match.start()])[-1]
+        after = _BREAK.split(text[match.end() : match.end() + _BESIDE])[0]
+        if len((before + after).strip()) < _LEAST_BESIDE or next(tries) >= _MOST_TRIES:
+            return match[0]
+        if not is_in_file(before + escape + after):
+            return match[0]
+        lost[escape] = name
+        return escape
+
+    restored = _BREAK.sub(restore, text)
+    causes = tuple(
+        f"An escape lost: the file has `{escape}`, a backslash and {escape[1]}, where yours has "
+        f"{name}. In JSON it is written `\\{escape}`, in the new text too."
+        for escape, name in lost.items()
+    )
+    return Reading(restored, causes) if lost else None
 
 
 def _unescaped(text: str, evidence: str) -> Iterator[Reading]:
