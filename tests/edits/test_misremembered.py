@@ -110,3 +110,10 @@ def test_an_escape_that_became_its_character_is_named(miss, line, words):
     text = miss(f"x = 1\n{line}\ny = 2\n", old, "say()")
     assert words in text
     assert rows(text) == [2]
+
+
+def test_short_lines_that_are_still_there_count_too(miss):
+    text = miss(
+        "open(first);\nb();\nc();\nend(1);\n", "open(first);\nb();\nc();\nend(2);", "open(first);"
+    )
+    assert "Already applied" not in text

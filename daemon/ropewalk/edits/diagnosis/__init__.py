@@ -69,10 +69,10 @@ def explain_miss(
         in_part = in_part or partly_exact(rope, reading.text)
     if replacement and (applied := new_text(rope, replacement, near)):
         span, explains = applied
-        places = [near.span] if near else []
+        meant = near.span if near else None
         if in_part and in_part.rows:
-            places.append(Span(*map(rope.line_start, in_part.rows)))
-        if not is_still_there(rope, reading.text, replacement, places, span):
+            meant = Span(*map(rope.line_start, in_part.rows))
+        if not (meant and is_still_there(rope, reading.text, replacement, meant, span)):
             if explains:
                 return _already_applied(rope, span, near)
             notes += _hint(rope, span) * (not is_equal)

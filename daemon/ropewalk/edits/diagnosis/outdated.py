@@ -11,7 +11,7 @@ _CONTEXT_LINES = 4
 _CONTEXT_BYTES = 600
 # New text that is shorter than this, once folded, may well be in the file by chance.
 _DISTINCTIVE_LENGTH = 20
-_TELLING_LINE_LENGTH = 6
+_TELLING_LINE_LENGTH = 10
 
 
 def former_place(rope: Rope, earlier: Rope, start: int, needle: bytes) -> Span | None:
@@ -57,21 +57,24 @@ def new_text(rope: Rope, new: bytes, near: Near | None) -> tuple[Span, bool] | N
     )
 
 
-def is_still_there(rope: Rope, old: str, new: bytes, places: list[Span], applied: Span) -> bool:
-    """Whether a line that the edit removes is in one of the `places`, outside its new text."""
-    kept = fold(as_text(new))
-    removed = [
-        line
-        for line in map(fold, old.split("\n"))
-        if len(line) >= _TELLING_LINE_LENGTH and line not in kept
-    ]
-    parts = [
-        fold(as_text(rope.slice(low, high)))
-        for start, end in places
-        for low, high in ((start, min(end, applied.start)), (max(start, applied.end), end))
-        if low < high
-    ]
-    return any(line in part for part in parts for line in removed)
+def is_still_there(rope: Rope, old: str, new: bytes, place: Span, applied: Span) -> bool:
+    """Whether `place` has lines that the edit removes, outside the new text at `applied`."""
+    kept, (start, end) = fold(as_text(new)), place
+    above = as_text(rope.slice(start, min(end, applied.start))) if start < applied.start else ""
+    below = as_text(rope.slice(max(start, applied.end), end)) if applied.end < end else ""
+    removed = {line for line in map(fold, old.split("\n")) if line not in kept}
+    left = removed.intersection(map(fold, f"{above}\n{below}".split("\n")))
+    size = sum(map(len, left))
+    if start <= applied.end and applied.start <= end:
+        # A short line such as `#endif` may be another block's, unless it is most of what goes.
+        return size >= _TELLING_LINE_LENGTH or 2 * size > sum(map(len, removed))
+    before, after = _telling_lines(old), _telling_lines(as_text(new))
+    # New text with old lines and new ones is not there by chance, so `place` only resembles it.
+    return size >= _DISTINCTIVE_LENGTH and not (before & after and after - before)
+
+
+def _telling_lines(text: str) -> set[str]:
+    return {line for line in map(fold, text.split("\n")) if len(line) >= _TELLING_LINE_LENGTH}
 
 
 def _copies(rope: Rope, text: bytes, within: Span | None) -> list[Span]:
