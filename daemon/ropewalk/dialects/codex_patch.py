@@ -1,6 +1,6 @@
 """The sections between `*** Begin Patch` and `*** End Patch`, in the format that Codex uses."""
 
-import os
+import posixpath
 
 from ropewalk.dialects.patch_text import PatchText
 from ropewalk.dialects.unified_diff import is_numbered, is_row, take_rows
@@ -18,7 +18,7 @@ def parse_envelope(text: PatchText) -> tuple[list[Section], tuple[str, ...]]:
     deleted: dict[str, int] = {}
     while text or not sections:
         section = parser.section()
-        path = os.path.normpath(section.path)
+        path = posixpath.normpath(section.path)
         if section.file == "new" and path in deleted:
             whole = Edit(Whole(), section.edits[0].content)
             sections[deleted.pop(path)] = Section(section.path, (whole,))

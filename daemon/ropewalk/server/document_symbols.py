@@ -21,6 +21,8 @@ _KINDS = {kind.name.lower(): kind for kind in SymbolKind} | {
     "trait": SymbolKind.Interface,
     "impl": SymbolKind.Object,
     "macro": SymbolKind.Function,
+    "suite": SymbolKind.Module,
+    "test": SymbolKind.Function,
     "section": SymbolKind.String,
     "rule": SymbolKind.Class,
     "at-rule": SymbolKind.Module,
