@@ -22,7 +22,6 @@ PICK_BESIDE_FILLERS = (
 # Arguments as they were sent.
 Given = dict[str, Any]
 _Shape = TypeVar("_Shape", bound=Struct)
-_SURROGATE = re.compile("[\ud800-\udfff]")
 _REVISION = re.compile(r"\[?\s*(?:revision\s*)?(?:sha256:)?([0-9a-f]{6,64})\s*\]?")
 
 
@@ -135,7 +134,7 @@ class _Tidier:
 
     def tidied(self, value: object, kind: inspect.Type, where: str) -> object:
         if isinstance(kind, inspect.StrType | inspect.LiteralType):
-            if isinstance(value, str) and not value.isascii() and _SURROGATE.search(value):
+            if isinstance(value, str) and not value.isascii() and _has_surrogate(value):
                 raise bad_arguments(f"`{where}` holds half of a surrogate pair, which is not text.")
             return value
         value = _decoded(value, f"`{where}`")
@@ -194,3 +193,11 @@ class _Tidier:
 
     def _listed(self, fields: Iterable[str]) -> str:
         return ", ".join(self._shown(name) for name in fields if name not in self._unlisted)
+
+
+def _has_surrogate(text: str) -> bool:
+    try:
+        text.encode()  # ten times as fast as a search
+    except UnicodeEncodeError:
+        return True
+    return False

@@ -29,8 +29,11 @@ class Database:
         self.set_aside: str | None = None
         # Called when that happens, since ids are then used again.
         self.on_set_aside: list[Callable[[], None]] = []
+        # Called before each transaction that may change timelines, and when the file is set aside.
+        self.on_change: Callable[[], None] = lambda: None
+        # Whoever keeps a copy of some rows takes this around a query and the copy's update.
+        self.lock = threading.RLock()
         self._path = path
-        self._lock = threading.RLock()
         self._connection: sqlite3.Connection | None = None
         self.read("SELECT count(*) FROM holds")
 
@@ -39,11 +42,20 @@ class Database:
         return self._run(lambda connection: connection.execute(query, parameters).fetchall())
 
     def write(
-        self, work: Callable[[sqlite3.Connection], _Result], *, durable: bool = False
+        self,
+        work: Callable[[sqlite3.Connection], _Result],
+        *,
+        durable: bool = False,
+        announced: bool = True,
     ) -> _Result:
-        """Runs one transaction. It survives a crash, and if `durable` a power cut too."""
+        """Runs one transaction. It survives a crash, and if `durable` a power cut too.
+
+        Unless it is `announced` to `on_change`, the caller must keep any copy of its rows right.
+        """
 
         def transact(connection: sqlite3.Connection) -> _Result:
+            if announced:
+                self.on_change()
             if durable:
                 connection.execute("PRAGMA synchronous = FULL")
             try:
@@ -61,12 +73,12 @@ class Database:
 
     def close(self) -> None:
         """Folds the write-ahead log into the file."""
-        with self._lock:
+        with self.lock:
             if self._connection:
                 self._connection.close()
 
     def _run(self, work: Callable[[sqlite3.Connection], _Result]) -> _Result:
-        with self._lock:
+        with self.lock:
             try:
                 return work(self._connection or self._open())
             except sqlite3.DatabaseError as error:
@@ -101,6 +113,6 @@ class Database:
         for suffix in ("", "-wal", "-shm"):
             with suppress(FileNotFoundError):
                 os.rename(self._path + suffix, self.set_aside + suffix)
-        for callback in self.on_set_aside:
+        for callback in (self.on_change, *self.on_set_aside):
             callback()
         _log.error("The journal was damaged and is now at %s", self.set_aside)

@@ -59,4 +59,6 @@ class Presence:
 
     def _write(self, query: str, *parameters: object) -> None:
         with suppress(sqlite3.OperationalError):
-            self._database.write(lambda connection: connection.execute(query, parameters))
+            self._database.write(
+                lambda connection: connection.execute(query, parameters), announced=False
+            )

@@ -7,7 +7,8 @@ from collections.abc import Sequence
 from os import fsdecode, fsencode
 
 from ropewalk.history.journal.database import Database
-from ropewalk.history.journal.timeline_store import Addition, TimelineStore, insert_transitions
+from ropewalk.history.journal.timeline_rows import Addition
+from ropewalk.history.journal.timeline_store import TimelineStore, insert_transitions
 from ropewalk.history.timeline.compaction import compacted
 
 MOST_SECONDS = 30 * 24 * 3600

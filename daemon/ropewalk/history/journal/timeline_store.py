@@ -4,12 +4,14 @@ import sqlite3
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from os import fsdecode, fsencode
-from typing import Any, NamedTuple
+from typing import Any
 
 import zstandard
 from msgspec import msgpack
 
 from ropewalk.history.journal.database import Database
+from ropewalk.history.journal.recent_files import RecentFiles
+from ropewalk.history.journal.timeline_rows import Addition, TrackedFile
 from ropewalk.history.journal.values import folder_bounds, stored_parts
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import (
@@ -20,7 +22,6 @@ from ropewalk.history.timeline.transition import (
     Transition,
 )
 
-_LEAST_COMPRESSED_BYTES = 2048
 _ZSTD_MAGIC = b"\x28\xb5\x2f\xfd"
 _STATE = msgpack.Decoder(tuple[Attributes, str])
 _CHANGE = msgpack.Decoder(tuple[list[LineEdit], list[EditId]])
@@ -29,61 +30,28 @@ _FILES = """SELECT id, root, inode, number, state, time, reflog FROM files CROSS
 _STEP_OF_TRANSITION = "steps.operation = t.operation AND steps.position = t.position"
 
 
-class TrackedFile(NamedTuple):
-    """A file with a timeline, at its latest version. `root` is the project that it counts for."""
-
-    id: int
-    root: str
-    inode: int
-    number: int
-    attributes: Attributes
-    fingerprint: str
-    time: float
-    reflog: int | None
-
-    @property
-    def path(self) -> str:
-        """Where the file is, or last was."""
-        return self.attributes.path
-
-
-class Addition(NamedTuple):
-    """A transition to store as a file's next version."""
-
-    file: int
-    number: int
-    source: Provenance
-    transition: Transition
-    change: bytes
-
-    @classmethod
-    def of(cls, file: int, number: int, source: Provenance, transition: Transition) -> "Addition":
-        """The addition, with its edits encoded."""
-        change = msgpack.encode((transition.edits, transition.flips))
-        if len(change) >= _LEAST_COMPRESSED_BYTES:
-            change = zstandard.compress(change, 1)
-        return cls(file, number, source, transition, change)
-
-    @property
-    def size(self) -> int:
-        """About how many bytes it takes in the journal."""
-        return len(self.change) + len(self.transition.copy or b"") + 600
-
-
 class TimelineStore:
     """Finds files, and loads their timelines. Paths are real paths."""
 
     def __init__(self, database: Database) -> None:
+        self.recent = RecentFiles()
         self._database = database
+        database.on_change = self.recent.clear
 
     def at(self, path: str) -> TrackedFile | None:
         """The file that is at a path, or else the last one that was."""
+        if file := self.recent.by_path.get(path):
+            return file
         where = "path = ? ORDER BY present DESC, id DESC LIMIT 1"
-        return next(iter(self._files(where, fsencode(path))), None)
+        with self._database.lock:
+            file = next(iter(self._files(where, fsencode(path))), None)
+            if file and file.attributes.exists:
+                self.recent.keep(file)
+        return file
 
     def by_id(self, file: int) -> TrackedFile | None:
         """A file, unless its history has been dropped."""
-        return next(iter(self._files("id = ?", file)), None)
+        return self.recent.by_id.get(file) or next(iter(self._files("id = ?", file)), None)
 
     def under(self, path: str) -> list[TrackedFile]:
         """The files at a path, or under it if it is a folder."""

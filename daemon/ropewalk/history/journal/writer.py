@@ -11,9 +11,10 @@ from msgspec.structs import replace
 
 from ropewalk.edits.plan import HunkId
 from ropewalk.history.journal.database import Database
+from ropewalk.history.journal.recent_files import RecentFiles
 from ropewalk.history.journal.retention import Retention, delete_operations
+from ropewalk.history.journal.timeline_rows import Addition
 from ropewalk.history.journal.timeline_store import (
-    Addition,
     drop_last_transitions,
     insert_file,
     insert_transitions,
@@ -51,9 +52,10 @@ def insert_steps(
 class Writer:
     """An operation is written as pending before any file changes, and finished after the last."""
 
-    def __init__(self, database: Database, retention: Retention) -> None:
+    def __init__(self, database: Database, retention: Retention, recent: RecentFiles) -> None:
         self._database = database
         self._retention = retention
+        self._recent = recent
         # Rises whenever parts are kept, undone or brought back.
         self.generation = 0
 
@@ -77,7 +79,10 @@ class Writer:
         self._retention.count(additions)
         # One rename is whole by itself. Anything more leans on this record after a power cut.
         one_rename = len(entries) == 1 and entries[0].record.kind != "delete"
-        return self._database.write(insert, durable=not one_rename)
+        with self._database.lock:
+            operation = self._database.write(insert, durable=not one_rename, announced=False)
+            self._recent.append(additions)
+        return operation
 
     def finish(
         self,
@@ -95,7 +100,9 @@ class Writer:
             set_inodes(connection, inodes)
             self._mark_undone(connection, reverses)
 
-        self._database.write(update, durable=durable)
+        with self._database.lock:
+            self._database.write(update, durable=durable, announced=False)
+            self._recent.set_inodes(inodes)
 
     def forget(self, operation: int, files: Iterable[int]) -> None:
         """Drops an operation that left no trace in its files."""
