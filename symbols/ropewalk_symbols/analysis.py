@@ -11,7 +11,7 @@ from ropewalk_symbols.declarations.enclosing import name_around
 from ropewalk_symbols.declarations.nesting import nest
 from ropewalk_symbols.declarations.outline import around, candidates, outline
 from ropewalk_symbols.declarations.reconcile import ErrorRanges, is_laid_out
-from ropewalk_symbols.declarations.replacement import replacement
+from ropewalk_symbols.declarations.replacement import extracted, replacement
 from ropewalk_symbols.declarations.selection import Selector, choose
 from ropewalk_symbols.declarations.slips import refuse_bare_text, refuse_wrong_indentation
 from ropewalk_symbols.language import Language
@@ -101,6 +101,12 @@ class Analysis:
     ) -> tuple[Declaration, Replacement]:
         old = self.find(selector, kind)
         return old, self.replace(old, new)
+
+    def extract(self, old: Declaration) -> tuple[bytes, Replacement]:
+        text = extracted(bytes(self._rope), (self._embedded or self)._language, old)
+        removal = self.replace(old, b"")
+        notes = [note for note in removal.notes if not note.startswith("Deleted its")]
+        return text, Replacement(removal.splices, notes)
 
     def block(self, line: int) -> BlockExtent:
         rope = self._rope

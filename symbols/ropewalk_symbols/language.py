@@ -110,6 +110,7 @@ class Language:
     semicolons: bool = False  # a `;` after a declaration is part of it
     types_follow_names: bool = False  # `a int`, so two words need not be a type and a name
     opens_body: str = ""  # where indentation is syntax: a line's end that needs a deeper line
+    definition_gap: int = 1  # the blank lines around a function or class at top level
     flush_item: str = NEVER  # the start of a line that needs no deeper indentation even then
     docstring: str = NEVER  # found in a declaration that has one
     # The start of a declaration whose body is further declarations. New text for it must begin

@@ -6,7 +6,8 @@ from functools import partial
 from typing import Any
 from weakref import WeakKeyDictionary
 
-from ropewalk_buffers import Change, Snapshot
+from ropewalk_buffers import Change, Snapshot, Splice
+from ropewalk_symbols.declarations.spacing import addition
 from ropewalk_symbols.isolation.pool import WORKERS
 from ropewalk_symbols.isolation.process import Question
 from ropewalk_symbols.languages import language_of
@@ -73,6 +74,15 @@ class Source:
         """`find` and then `replace`, in one round trip to the worker."""
         declaration, replacement = self._ask_or_refuse("find_and_replace", selector, kind, text)
         return declaration, replacement
+
+    def extract(self, declaration: Declaration) -> tuple[bytes, Replacement]:
+        """A declaration's lines, fit for the top level of another file, and their removal."""
+        text, removal = self._ask_or_refuse("extract", declaration)
+        return text, removal
+
+    def addition(self, kind: str, text: bytes) -> Splice:
+        """The splice, with LF endings, that adds extracted lines after the usual blank ones."""
+        return addition(bytes(self._snapshot.rope), language_of(self._path), kind, text)
 
     def block(self, line: int) -> BlockExtent:
         """The largest multi-line construct that begins on a line; SymbolError if there is none."""

@@ -6,9 +6,10 @@ import pytest
 from tests.harness.agents import DIALECTS
 from tests.harness.mcp import bridge
 
-COMPANIONS = ["read", "write", "search", "outline", "undo"]
+SHARED = ["search", "outline", "replace", "move", "delete", "undo"]
+COMPANIONS = ["read", "write", *SHARED]
 TOOLS = {
-    "edit_file": ["edit_file", "read_file", "write_file", "search", "outline"],
+    "edit_file": ["edit_file", "read_file", "write_file", *SHARED],
     "legacy": ["edit", *COMPANIONS],
     "hashline": ["edit", *COMPANIONS],
     "exact": ["Edit", *COMPANIONS],

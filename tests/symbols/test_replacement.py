@@ -25,7 +25,7 @@ CASES = [
     ("a.py", "f = 1  # a\n", "f", "f = 2  # b", "f = 2  # b\n", ""),
     ("a.py", "#!/bin/python\nf = 1\n", "f", "", "#!/bin/python\n", ""),
     ("a.py", "# Copyright us\nf = 1\n", "f", "", "# Copyright us\n", ""),
-    ("a.py", "# Apart.\n\nf = 1\n", "f", "", "# Apart.\n\n", ""),
+    ("a.py", "# Apart.\n\nf = 1\n", "f", "", "# Apart.\n", ""),
     ("a.py", "a = 1\nf = 1", "f", "", "a = 1", ""),
     ("a.py", "a = 1; f = 1; c = 1\n", "f", "", "a = 1; c = 1\n", ""),
     ("a.py", "a, f = 1, 2\n", "f", "a, f = 1, 3", "a, f = 1, 3\n", ""),

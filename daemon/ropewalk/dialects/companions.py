@@ -1,4 +1,4 @@
-"""The tools that every dialect has beside its edit tool: read, write, search, outline, undo."""
+"""The tools that every dialect has beside its edit tool."""
 
 from typing import Annotated
 
@@ -12,15 +12,20 @@ from ropewalk.edits.request import (
     Match,
     Outline,
     Pattern,
+    Relocate,
+    Remove,
+    Replace,
     Request,
     Search,
     Section,
+    Symbol,
     Undo,
     View,
     Whole,
 )
 
 _MOST_CONTEXT = 100
+_UNLISTED = ("ignore_case", "symbol_kind", "insist")
 
 Path = Annotated[str, Meta(description="Absolute, or relative to the project root")]
 Number = Annotated[int, Meta(ge=1)]
@@ -33,7 +38,7 @@ Glob = Annotated[str, Meta(description="e.g. *.py, src/**/*.{ts,md} or !*.lock")
 class _ReadArguments(Struct):
     path: Path | None = None
     offset: Annotated[int, Meta(ge=1, description="First line, from 1")] | None = None
-    limit: Annotated[int, Meta(ge=1, description="Number of lines")] | None = None
+    limit: Number | None = None
     encoding: Annotated[str, Meta(description="If not UTF-8, e.g. cp1252")] | None = None
     show_whitespace: (
         Annotated[bool, Meta(description="Tab as ^I, CR as ^M, line end as $")] | None
@@ -62,11 +67,40 @@ class _SearchArguments(Struct):
 
 
 class _OutlineArguments(Struct):
-    path: Path
+    path: str
+
+
+class _ReplaceArguments(Struct):
+    old: str
+    new: str
+    path: Scope | None = None
+    glob: Glob | None = None
+    word: Annotated[bool, Meta(description="Whole words only")] = False
+    regex: Annotated[bool, Meta(description="Python syntax; \\1 in `new`")] = False
+    expect: Annotated[int, Meta(ge=0, description="Refuse unless this many match")] | None = None
+    dry_run: bool = False
+    ignore_case: bool = False
+    insist: str | None = None
+
+
+class _MoveArguments(Struct):
+    path: str
+    to: str
+    symbol: str | None = None
+    dry_run: bool = False
+    symbol_kind: str | None = None
+
+
+class _DeleteArguments(Struct):
+    path: str
+    symbol: str | None = None
+    dry_run: bool = False
+    symbol_kind: str | None = None
+    insist: str | None = None
 
 
 class _UndoArguments(Struct):
-    path: Path | None = None
+    path: str | None = None
 
 
 def read_tool(
@@ -94,7 +128,9 @@ def read_tool(
             whitespace if given.show_whitespace is None else given.show_whitespace,
         )
 
-    description = f"Read a file, unsaved editor text included, up to 2,000 lines a call. {prints}"
+    description = (
+        f"Read up to 2,000 lines of a file, unsaved text included, or list a folder. {prints}"
+    )
     return Tool(name, description, _ReadArguments, translate, path_field, read_only=True)
 
 
@@ -143,14 +179,58 @@ def finding_tools(path_field: str) -> tuple[Tool, Tool]:
     )
 
 
-def companions(path_field: str = "path") -> tuple[Tool, ...]:
-    """The usual tools beside editing and reading: `write`, `search`, `outline` and `undo`."""
-    undo = Tool(
+def undo_tool(path_field: str) -> Tool:
+    """The tool that takes back a whole call."""
+    return Tool(
         "undo",
-        "Take back your last call that changed the file, or without a path your last call. "
-        "Others' later changes stay. Repeat to go further back.",
+        "Take back your last call, in all its files; with a path, your last that changed that. "
+        "Others' changes stay.",
         _UndoArguments,
         lambda given: Undo(given.path),
         path_field,
     )
-    return write_tool("write", path_field), *finding_tools(path_field), undo
+
+
+def companions(path_field: str = "path") -> tuple[Tool, ...]:
+    """The usual tools beside editing and reading: `write`, `search` and `outline`."""
+    return write_tool("write", path_field), *finding_tools(path_field)
+
+
+def _replace(given: _ReplaceArguments) -> Replace:
+    if not given.old:
+        raise bad_arguments("`old` is empty; quote the text to look for.")
+    pattern = Pattern(given.old, given.regex, given.word, given.ignore_case)
+    scope = given.path, given.glob or None
+    return Replace(pattern, given.new, *scope, given.expect, given.dry_run, given.insist)
+
+
+def _symbol(given: _MoveArguments | _DeleteArguments) -> Symbol | None:
+    return Symbol(given.symbol, given.symbol_kind or None) if given.symbol else None
+
+
+REFACTORS = (
+    Tool(
+        "replace",
+        "Replace every match of `old` in all the files that search covers, as one change. No read "
+        "needed. To rename, set `word`.",
+        _ReplaceArguments,
+        _replace,
+        unlisted_fields=_UNLISTED,
+    ),
+    Tool(
+        "move",
+        "Move or rename a file or folder. With `symbol` (name or Outer.name), move that "
+        "declaration and its comments to the end of the file `to`, created if need be. No read "
+        "needed. Imports are not updated.",
+        _MoveArguments,
+        lambda given: Relocate(given.path, given.to, _symbol(given), given.dry_run),
+        unlisted_fields=_UNLISTED,
+    ),
+    Tool(
+        "delete",
+        "Delete a file, a whole folder, or only a `symbol` of a file. No read needed.",
+        _DeleteArguments,
+        lambda given: Remove(given.path, _symbol(given), given.dry_run, given.insist),
+        unlisted_fields=_UNLISTED,
+    ),
+)

@@ -4,12 +4,18 @@ from importlib import import_module
 from typing import Any
 
 from ropewalk.dialects import DIALECT_NAMES
+from ropewalk.dialects.companions import REFACTORS, undo_tool
 from ropewalk.dialects.tool import Dialect, Tool
 from ropewalk.edits.refusal import Refusal
 
-DIALECTS: dict[str, Dialect] = {
-    name: import_module(f"ropewalk.dialects.{name}").DIALECT for name in DIALECT_NAMES
-}
+
+def _load(name: str) -> Dialect:
+    dialect: Dialect = import_module(f"ropewalk.dialects.{name}").DIALECT
+    shared = *REFACTORS, undo_tool(dialect.read.path_field)
+    return dialect._replace(companions=(*dialect.companions, *shared))
+
+
+DIALECTS = {name: _load(name) for name in DIALECT_NAMES}
 
 
 def find_dialect(name: str) -> Dialect:

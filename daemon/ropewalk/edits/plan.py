@@ -65,6 +65,8 @@ class Delete(Struct, frozen=True):
     mode: int
     link: str | None = None
     folders: tuple[str, ...] = ()
+    # The modes of the folders of a whole tree that goes, which an undo brings back even if empty.
+    old_folders: dict[str, int] = {}
 
 
 class Move(Struct, frozen=True):
@@ -73,6 +75,9 @@ class Move(Struct, frozen=True):
     path: str
     destination: str
     folders: tuple[str, ...] = ()
+    # As in `Delete`, and the same folders at their destination.
+    old_folders: dict[str, int] = {}
+    new_folders: dict[str, int] = {}
 
 
 class SetMode(Struct, frozen=True):

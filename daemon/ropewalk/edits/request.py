@@ -1,8 +1,11 @@
 """What a call asks for, in a form that all dialects share. Line numbers here count from 1."""
 
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from msgspec import Struct
+
+from ropewalk_buffers import Splice
 
 Side = Literal["before", "after"]
 
@@ -90,7 +93,17 @@ class Whole(Struct, frozen=True):
     """All of the text."""
 
 
-Target = Text | Anchors | Lines | BlockAt | Gap | Symbol | Hunk | End | Whole
+class Splices(Struct, frozen=True):
+    """Ranges of the current text that a program has found, each with its own new bytes.
+
+    If they are `guarded`, they may not touch lines with a change that the session has not seen.
+    """
+
+    splices: Sequence[Splice]
+    guarded: bool = True
+
+
+Target = Text | Anchors | Lines | BlockAt | Gap | Symbol | Hunk | End | Whole | Splices
 
 
 class Register(Struct, frozen=True):
@@ -181,6 +194,36 @@ class Search(Struct, frozen=True):
     files_only: bool = False
 
 
+class Replace(Struct, frozen=True):
+    """Put `new` in place of every match that a search would find; with `expect`, of so many."""
+
+    pattern: Pattern
+    new: str
+    path: str | None = None
+    glob: str | None = None
+    expect: int | None = None
+    dry_run: bool = False
+    insist: str | None = None
+
+
+class Relocate(Struct, frozen=True):
+    """Move a file or folder, or one declaration of a file."""
+
+    path: str
+    to: str
+    symbol: Symbol | None = None
+    dry_run: bool = False
+
+
+class Remove(Struct, frozen=True):
+    """Delete a file or folder, or one declaration of a file."""
+
+    path: str
+    symbol: Symbol | None = None
+    dry_run: bool = False
+    insist: str | None = None
+
+
 class Outline(Struct, frozen=True):
     """List a file's declarations."""
 
@@ -203,4 +246,4 @@ class Preflight(Struct, frozen=True):
     operations: list[dict[str, str | int]]
 
 
-Action = Request | View | Search | Outline | Undo | Preflight
+Action = Request | Replace | Relocate | Remove | View | Search | Outline | Undo | Preflight

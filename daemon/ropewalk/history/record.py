@@ -43,6 +43,8 @@ class StepRecord(Struct, frozen=True, omit_defaults=True):
     modes: tuple[int, int] = (0, 0)
     link: str | None = None
     folders: tuple[str, ...] = ()
+    # The modes of the folders of a whole tree that the step took away.
+    old_folders: dict[str, int] = {}
     # What a diff says after a hunk's numbers, by the hunk's row.
     headings: dict[int, str] = {}
     reason: str = ""
@@ -108,10 +110,12 @@ def record(step: Step, folders: tuple[str, ...] = ()) -> StepRecord:
                 encoding=before.format.encoding,
                 boms=(before.format.bom, b""),
                 modes=(mode, 0),
+                old_folders=step.old_folders,
                 link=link,
             )
         case Move(path, destination):
-            return StepRecord("move", path, destination, folders=folders)
+            made = tuple(sorted({*folders, *step.new_folders}))
+            return StepRecord("move", path, destination, folders=made, old_folders=step.old_folders)
         case SetMode(path, old_mode, new_mode):
             return StepRecord("mode", path, modes=(old_mode, new_mode))
 

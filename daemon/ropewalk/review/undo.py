@@ -18,6 +18,7 @@ from ropewalk.review.pending import Scope
 from ropewalk.review.reversal import FileReversal, blocked_paths, plan_of, reverse_file
 from ropewalk.workspace.access import Location
 from ropewalk.workspace.commit.pipeline import Intent, Outcome, commit
+from ropewalk.workspace.disk.folders import set_folders
 from ropewalk.workspace.sessions import Caller
 from ropewalk.workspace.tracking.git import Repositories
 from ropewalk.workspace.tracking.renames import follow_renames
@@ -157,6 +158,10 @@ class Undoer(Generic[_Answer]):
             return plan_of(reversals, tuple(sorted(folders, key=len, reverse=True)))
 
         def answer(outcome: Outcome) -> tuple[UndoReport, _Answer]:
+            taken_back = {hunk[:2] for hunk in outcome.plan.reverses if outcome.operation}
+            for step in steps:
+                if step.record.old_folders and (step.operation, step.position) in taken_back:
+                    set_folders(step.record.old_folders)
             report = UndoReport(outcome, notes, remarks)
             return report, self._answer(report)
 

@@ -10,11 +10,25 @@ from msgspec import Meta, Struct, json
 from ropewalk.dialects import DEFAULT_DIALECT
 from ropewalk.dialects.registry import find_dialect, find_tool
 from ropewalk.edits.refusal import Refusal
-from ropewalk.edits.request import Action, Outline, Preflight, Request, Search, Undo, View
+from ropewalk.edits.request import (
+    Action,
+    Outline,
+    Preflight,
+    Relocate,
+    Remove,
+    Replace,
+    Request,
+    Search,
+    Undo,
+    View,
+)
 from ropewalk.edits.seen.order import Arrival, Sent
 from ropewalk.tools.answer import Answer, FileAnswer
 from ropewalk.tools.context import Context, PageSize
 from ropewalk.tools.editing import edit
+from ropewalk.tools.refactors.deleting import delete
+from ropewalk.tools.refactors.moving import move
+from ropewalk.tools.refactors.replacing import replace
 from ropewalk.tools.refusals import answer_refusal
 from ropewalk.tools.replies import deliver
 from ropewalk.tools.searching.hits import search
@@ -125,6 +139,12 @@ def _run(context: Context, action: Action) -> Answer:
     match action:
         case Request():
             return edit(context, action)
+        case Replace():
+            return replace(context, action)
+        case Relocate():
+            return move(context, action)
+        case Remove():
+            return delete(context, action)
         case View():
             return deliver(context, view(context, action))
         case Search():

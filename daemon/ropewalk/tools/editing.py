@@ -34,7 +34,7 @@ def edit(context: Context, request: Request) -> Answer:
         for section in request.sections:
             _check_diff_header(context, section, files[section.path])
             _check_worktree(context, section, files[section.path])
-        _check_look_alikes(context, files)
+        check_look_alikes(context, files)
         return resolve(
             request, files, caller.session.registers, literal_endings=context.literal_endings
         )
@@ -85,7 +85,7 @@ def _existing_file(context: Context, spelled: str) -> str | None:
     return path if os.path.isfile(path) else None
 
 
-def _check_look_alikes(context: Context, files: Mapping[str, FileState]) -> None:
+def check_look_alikes(context: Context, files: Mapping[str, FileState]) -> None:
     """Refuses to make a twin of a name: `é` is one code point or two, and both look the same."""
     for file in files.values():
         twin = None if file.exists else look_alike(file.entry)

@@ -1,5 +1,6 @@
 """The `undo` tool: an agent takes back its own last call."""
 
+import heapq
 import sys
 from collections.abc import Iterator, Mapping
 
@@ -21,9 +22,10 @@ _NEXT = "To change those lines anyway, edit them as they are now."
 
 
 def undo(context: Context, request: Undo) -> Answer:
-    """Takes back the session's last call that is in force; with a path, its last to that file."""
+    """Takes back the session's last call that is in force; with a path, its last to that path."""
     workspace, caller = context.workspace, context.caller
-    where = caller.access.locate(request.path, writing=True) if request.path else None
+    spelled = request.path and (request.path.rstrip("/") or "/")
+    where = caller.access.locate(spelled, writing=True) if spelled else None
     preview = context.preview or request.dry_run
 
     def check(files: Mapping[str, FileState]) -> None:
@@ -40,7 +42,9 @@ def undo(context: Context, request: Undo) -> Answer:
     try:
         with workspace.undoing.holding([caller.session.id]), Repositories() as repositories:
             undoer = Undoer(workspace, caller, options, repositories, answer)
-            result = undoer.latest(_own_operations(context, where))
+            result = undoer.latest(
+                heapq.merge(_own_operations(context, where), _under(context, where), reverse=True)
+            )
     except ConflictRefusal as refusal:
         refusal.problems.append(Problem(refusal.code, _NEXT))
         raise
@@ -49,6 +53,12 @@ def undo(context: Context, request: Undo) -> Answer:
         raise Refusal("nothing_to_undo", f"This session has no change{scope} left to undo.")
     result.text = "\n".join([*context.take_notices(), result.text])
     return result
+
+
+def _under(context: Context, where: Location | None) -> list[int]:
+    """The session's operations in force under a path that is, or was, a folder; newest first."""
+    find, session = context.workspace.journal.find, context.caller.session.id
+    return find.under(where.entry, session=session, in_force=True) if where else []
 
 
 def _own_operations(context: Context, where: Location | None) -> Iterator[int]:

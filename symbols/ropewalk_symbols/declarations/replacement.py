@@ -2,7 +2,8 @@
 
 import re
 
-from ropewalk_buffers import Splice
+from ropewalk_buffers import Splice, split_lines
+from ropewalk_symbols.declarations.spacing import with_blank_lines
 from ropewalk_symbols.language import NEVER, Language
 from ropewalk_symbols.lexical.lines import (
     compiled,
@@ -15,9 +16,9 @@ from ropewalk_symbols.lexical.lines import (
     starts_line,
     trim_space,
 )
-from ropewalk_symbols.lexical.masking import COMMENT, FILLER, mask, without_comments
+from ropewalk_symbols.lexical.masking import COMMENT, FILLER, LITERAL, mask, without_comments
 from ropewalk_symbols.lexical.preamble import DECORATORS, DOC, preamble_parts
-from ropewalk_symbols.values import Declaration, Replacement, would_damage
+from ropewalk_symbols.values import Declaration, Grouping, Replacement, would_damage
 
 _LEADING_SEMICOLON = re.compile(rb";\S")
 _ANNOTATION = re.compile(rb"@[\w.]+")
@@ -33,6 +34,27 @@ def replacement(text: bytes, language: Language, old: Declaration, new: bytes) -
         old = old._replace(end=trim_space(text, old.end - 1))  # `;(next)()` needs its semicolon
     change = _replace if new.strip() else _delete
     return Replacement(change(text, language, old, new, notes), notes)
+
+
+def extracted(text: bytes, language: Language, old: Declaration) -> bytes:
+    """A declaration's lines with its comments and decorators, as they would stand at top level."""
+    if old.grouping != Grouping():
+        raise would_damage(old, "is one of a group or a list, and cannot stand alone")
+    after = skip_blanks(text, old.end)
+    ends_statement = text[after : after + 1] == b";" and old.kind != "section"
+    tail = _tail(text, language, old, after + 1 if ends_statement else old.end)
+    if tail is None or not starts_line(text, old.lead):
+        raise would_damage(old, "shares its line with other code")
+    start = line_start(text, old.lead)
+    indent, lines = text[start : old.lead], text[start:tail] + b"\n"
+    masked, offset, kept = mask(lines, language.lexicon), 0, []
+    for line in split_lines(lines):
+        is_literal = masked.endswith(
+            LITERAL, 0, offset
+        )  # then its indentation is a part of a value
+        kept.append(line if is_literal else line.removeprefix(indent))
+        offset += len(line)
+    return b"".join(kept)
 
 
 def _replace(
@@ -121,9 +143,7 @@ def _delete(
     if tail is None:
         end = skip_blanks(text, end)
     elif starts_line(text, start):
-        start, end = line_start(text, start), line_end(text, tail)
-        if start and not text.endswith(b"\n", 0, end):
-            start -= 2 if text.endswith(b"\r\n", 0, start) else 1
+        start, end = with_blank_lines(text, line_start(text, start), line_end(text, tail))
     elif old.kind == "key" and _next_is_aligned(text, start, tail):
         end = skip_space(text, tail)  # the next key moves up behind the list item's dash
     else:

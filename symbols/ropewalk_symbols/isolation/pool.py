@@ -33,7 +33,7 @@ _LEAST_SECONDS = 0.25
 # that uses none, such as a stopped one.
 _STALLED_SECONDS = 20
 _TIME, _MEMORY = "time", "memory"
-_NEED_A_TREE = ("outline", "find", "replace", "find_and_replace", "block")
+_NEED_A_TREE = ("outline", "find", "replace", "extract", "find_and_replace", "block")
 
 
 class WorkerPool:

@@ -119,6 +119,7 @@ class Applier:
             file = self._files[step.path]
             if isinstance(step, Move | Delete):
                 folders.remove_empty_folders(step.folders)
+                folders.set_folders(step.new_folders if isinstance(step, Move) else {})
                 for buffer in file.buffers if step.path == file.state.path else ():
                     buffer.editor.follow(
                         buffer, step.destination if isinstance(step, Move) else None

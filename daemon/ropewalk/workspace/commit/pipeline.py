@@ -148,7 +148,7 @@ def _prepare(workspace: Workspace, caller: Caller, intent: Intent, disk_only: se
                 twin if twin.state.entry == place.entry else workspace.opener.respell(twin, place)
             )
         elif spelled in intent.destinations:
-            file = workspace.opener.probe(caller.session, place)
+            file = workspace.opener.respell(workspace.opener.probe(caller.session, place), place)
         else:
             encoding = intent.encodings.get(spelled)
             file = workspace.opener.open(caller.session, place, editing=True, encoding=encoding)

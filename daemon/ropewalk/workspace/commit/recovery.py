@@ -32,6 +32,7 @@ from ropewalk.workspace.opening import Opener, OpenFile, OutdatedError
 from ropewalk.workspace.sessions import Session
 from ropewalk.workspace.tracking.recording import recorded_step
 from ropewalk.workspace.tracking.tracker import Tracker
+from ropewalk_buffers import BINARY
 
 FAILURES = (OSError, UnicodeError, sqlite3.Error, Refusal, OutdatedError, UnconfirmedError)
 _ATTEMPTS = 20
@@ -185,7 +186,10 @@ class Recovery:
                 return
 
     def _open(self, place: Location, record: StepRecord) -> OpenFile:
-        return self._opener.open(self._session, place, editing=True, encoding=record.encoding)
+        if place.entry != place.path and os.path.isdir(place.path):
+            return self._opener.respell(self._opener.probe(self._session, place), place)
+        encoding = BINARY if record.kind == "move" or record.link else record.encoding
+        return self._opener.open(self._session, place, editing=True, encoding=encoding)
 
     def _settle(self, operation: Operation) -> bool:
         """Returns False if the operation must wait for an editor that holds some of its text."""

@@ -19,6 +19,9 @@ from ropewalk.edits.request import Pattern
 MOST_MATCHES = 500_000
 # The processor time that a regex gets for each byte, on top of its time for the file.
 _BYTE_SECONDS = 0.3 / (1 << 20)
+_MOST_NEW_BYTES = 64 << 20
+_DOLLAR_GROUP = regex.compile(r"(?<!\\)\$\{?([1-9])\}?")
+_ESCAPE = regex.compile(r"\\.")
 _NOT_INSIDE_A_WORD = r"(?<!\w(?=\w))"
 
 
@@ -72,6 +75,30 @@ def matching_lines(
             line_end = text.find(b"\n", offset) % (len(text) + 1)
             lines.append((offset, 1))
     return lines
+
+
+def replacements(
+    pattern: Pattern, texts: Sequence[bytes], new: str, seconds: float
+) -> list[list[tuple[int, int, bytes]]]:
+    """For each text, every match's range and its new text. For a regex, `new` is a template."""
+    if pattern.regex and _compiled(pattern).groups and (found := _DOLLAR_GROUP.search(new)):
+        raise ValueError(
+            f"`new` has {found[0]}. Write \\{found[1]} for that group, or \\$ for a dollar sign"
+        )
+    template, plain = _ESCAPE.sub(lambda e: "$" if e[0] == "\\$" else e[0], new), _encoded(new)
+    expands = pattern.regex and "\\" in new
+    results, room = [], _MOST_NEW_BYTES
+    try:
+        for text in texts:
+            results.append(splices := list[tuple[int, int, bytes]]())
+            for start, match in _located(_matches(pattern, text, seconds)):
+                own = _encoded(match.expand(template)) if expands else plain
+                splices.append((start, start + len(_encoded(match[0])), own))
+                if (room := room - len(own)) < 0:
+                    raise MemoryError
+    except (regex.error, IndexError) as error:
+        raise ValueError(f"`new` is not a valid template: {error}") from None
+    return results
 
 
 def match_glob(pattern: str, files: Sequence[Sequence[str]]) -> list[bool]:

@@ -12,7 +12,7 @@ from ropewalk.edits.request import Pattern
 from ropewalk.workspace.index import patterns
 from ropewalk.workspace.index.workers import Budget, OverBudgetError, Workers
 from ropewalk.workspace.lru import Lru
-from ropewalk_buffers import Rope, find_lines, occurrences
+from ropewalk_buffers import Rope, Splice, find_lines, occurrences
 
 _Result = TypeVar("_Result")
 
@@ -38,12 +38,20 @@ class Hit(NamedTuple):
 class Query:
     """One query. It raises TimeoutError once the search has used up its time."""
 
-    def __init__(self, workers: Workers, pattern: Pattern, *, seconds: float = SECONDS) -> None:
+    def __init__(
+        self,
+        workers: Workers,
+        pattern: Pattern,
+        *,
+        seconds: float = SECONDS,
+        literal_endings: bool = False,
+    ) -> None:
         self.deadline = time.monotonic() + seconds
         self._workers = workers
         self._pattern = pattern
         self._needle = pattern.text.encode()
         self._is_plain = not (pattern.regex or pattern.word or pattern.ignore_case)
+        self._sees_crs = literal_endings or "\r" in pattern.text
         self._slow_files = 0
         if pattern.regex:
             try:
@@ -97,6 +105,15 @@ class Query:
             return _hits(text, self._literal_matches(text))
         return _hits(text, self._run(patterns.matching_lines, len(text), text, MOST_HITS + 1))
 
+    def replacements(self, texts: Sequence[bytes], new: str) -> list[list[Splice]]:
+        """For each text, the splices that put `new` in place of every match."""
+        viewed = [self._as_viewed(text) for text in texts]
+        found = self._run(patterns.replacements, sum(map(len, viewed)), viewed, new)
+        return [
+            [Splice(*each) for each in own] if len(view) == len(text) else _with_crs(view, own)
+            for text, view, own in zip(texts, viewed, found, strict=True)
+        ]
+
     def _may_match(self, text: bytes) -> bool:
         """A quick test that rules out most texts."""
         if self._pattern.regex:
@@ -109,22 +126,23 @@ class Query:
     def _run(self, function: Callable[..., _Result], size: int, *arguments: object) -> _Result:
         """Calls a function of `patterns` on `size` bytes, with the pattern and its time limit."""
         pattern = self._pattern
-        if not pattern.regex and len(pattern.text) <= _SHORT_LITERAL:
-            return function(pattern, *arguments, SECONDS)
         if self._slow_files == len(_FILE_SECONDS):
             raise TimeoutError
         budget, seconds = Budget(self.deadline, SECONDS, size), _FILE_SECONDS[self._slow_files]
         try:
+            if not pattern.regex and len(pattern.text) <= _SHORT_LITERAL:
+                return function(pattern, *arguments, SECONDS)
             return self._workers.run(budget, function, pattern, *arguments, seconds)
-        except OverBudgetError:
-            raise Refusal("too_large", "The regex takes too much memory. Simplify it.") from None
+        except (OverBudgetError, MemoryError):
+            message = "That takes too much memory. Simplify the regex, or narrow `path` or `glob`."
+            raise Refusal("too_large", message) from None
         except ValueError as error:
             raise Refusal("bad_arguments", f"The regex cannot be used: {error}.") from None
 
     def _as_viewed(self, text: bytes) -> bytes:
         """Views hide the CRs of a file whose line endings are all CRLF, so queries have none."""
         is_crlf = b"\r" in text and 0 < text.count(b"\r\n") == text.count(b"\n")
-        return text.replace(b"\r\n", b"\n") if is_crlf and b"\r" not in self._needle else text
+        return text.replace(b"\r\n", b"\n") if is_crlf and not self._sees_crs else text
 
     def _literal_matches(self, text: bytes) -> list[tuple[int, int]]:
         lines: list[tuple[int, int]] = []
@@ -135,6 +153,16 @@ class Query:
             lines.append((offset, max(text.count(needle, offset, start), 1)))
             offset = text.find(needle, max(start, offset + len(needle)))
         return lines
+
+
+def _with_crs(view: bytes, splices: Sequence[tuple[int, int, bytes]]) -> list[Splice]:
+    """Splices of a text whose CRs were hidden, as splices of the text itself."""
+    moved, crs, counted = [], 0, 0
+    for start, end, text in splices:
+        before = crs + view.count(b"\n", counted, start)
+        crs, counted = before + view.count(b"\n", start, end), end
+        moved.append(Splice(start + before, end + crs, text))
+    return moved
 
 
 def _hits(text: bytes, lines: Sequence[tuple[int, int]]) -> list[Hit]:

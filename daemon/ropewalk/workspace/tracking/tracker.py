@@ -23,7 +23,7 @@ from ropewalk.workspace.lru import Lru
 from ropewalk.workspace.opening import Opener
 from ropewalk.workspace.sessions import Session
 from ropewalk.workspace.tracking.git import reflog_position
-from ropewalk_buffers import UTF8, Delta, Snapshot
+from ropewalk_buffers import BINARY, UTF8, Delta, Snapshot
 
 OUTSIDER = "someone outside Ropewalk"
 _TYPING_SECONDS = 0.05
@@ -44,6 +44,8 @@ def version_at(path: str, state: FileState) -> Version:
 
 def encoding_to_read(attributes: Attributes) -> str | None:
     """The encoding that a file must be read with in order to continue its timeline."""
+    if attributes.link is not None:  # it may lead to any kind of file
+        return BINARY
     return None if attributes.bom or attributes.encoding == UTF8 else attributes.encoding
 
 

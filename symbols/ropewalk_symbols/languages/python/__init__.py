@@ -38,6 +38,7 @@ PYTHON: Language = Language(
     wrappers=node_types("decorated_definition expression_statement assignment"),
     decorators=node_types("decorator"),
     opens_body=":",
+    definition_gap=2,
     docstring=r""":\s*\n\s*[rRuU]?(?:\"\"\"|\'\'\')""",
     imports=r"(?:import|from)\b",
     compiler=lambda text, whole: compiler_faults(PYTHON, text, whole=whole),

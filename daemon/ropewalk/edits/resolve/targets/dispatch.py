@@ -7,6 +7,7 @@ from ropewalk.edits.request import (
     Gap,
     Hunk,
     Lines,
+    Splices,
     Symbol,
     Target,
     Text,
@@ -17,6 +18,7 @@ from ropewalk.edits.resolve.numbering import Numbering
 from ropewalk.edits.resolve.targets.hunks import HunkPlacer
 from ropewalk.edits.resolve.targets.lines import LinePlacer
 from ropewalk.edits.resolve.targets.quotes import replace_anchored, replace_text
+from ropewalk.edits.resolve.targets.splices import guarded_splices
 from ropewalk.edits.resolve.targets.symbols import replace_symbol
 from ropewalk.edits.resolve.targets.whole_file import append, overwrite
 
@@ -48,6 +50,8 @@ class TargetResolver:
                 splices, notes = replace_anchored(numbering, endings, target, content)
             case Symbol():
                 splices, notes = replace_symbol(numbering, endings, target, content)
+            case Splices():
+                splices = guarded_splices(numbering, target)
             case End():
                 splices, notes = append(numbering.file, endings, content)
             case Whole():

@@ -1,0 +1,1 @@
+"""The tools that change many places in one call: `replace`, `move` and `delete`."""

@@ -1,0 +1,43 @@
+"""The blank lines that a formatter would leave where a declaration goes or comes."""
+
+import re
+
+from ropewalk_buffers import Splice
+from ropewalk_symbols.language import Language
+from ropewalk_symbols.lexical.lines import indent_at, line_end, line_start, skip_space, trim_space
+
+_DEFINITIONS = ("function", "method", "class")
+# The start of a line that belongs to a definition's body, or is all of one.
+_IN_DEFINITION = re.compile(rb"[ \t]|(?:async def|def|class) ")
+
+
+def with_blank_lines(text: bytes, start: int, end: int) -> tuple[int, int]:
+    """Whole lines that are to go, widened over the blank lines on one side of them, or on both."""
+    last, following = trim_space(text, start), skip_space(text, end)
+    above = line_end(text, last - 1) if last else 0
+    if following == len(text):
+        if above and not text.endswith(b"\n"):  # the file stays without a final line ending
+            above -= 2 if text.endswith(b"\r\n", 0, above) else 1
+        return above, following
+    below = line_start(text, following)
+    if not last:
+        return 0, below
+    depth = indent_at(text, start)
+    if text[following] in b")]}" or indent_at(text, following) < depth:
+        return above, end  # it was the last in its block
+    is_first = text[last - 1] in b"([{" or indent_at(text, last - 1) < depth
+    if is_first or text.count(b"\n", above, start) >= text.count(b"\n", end, below):
+        return start, below
+    return above, end
+
+
+def addition(text: bytes, language: Language, kind: str, new: bytes) -> Splice:
+    """The splice that puts whole lines, which declare a `kind`, at the end of a text."""
+    if not (last := trim_space(text, len(text))):
+        return Splice(0, len(text), new)
+    gap, start = int(kind != "key"), line_end(text, last - 1)
+    if kind in _DEFINITIONS or _IN_DEFINITION.match(text, line_start(text, last - 1)):
+        gap *= language.definition_gap
+    if not text.endswith(b"\n", 0, start):
+        return Splice(start, len(text), b"\n" * (gap + 1) + new.removesuffix(b"\n"))
+    return Splice(start, len(text), b"\n" * gap + new)
