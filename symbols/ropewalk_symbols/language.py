@@ -104,6 +104,8 @@ class Language:
     # From a `@declarator` capture: the name, the scopes before it, and whether it is a function.
     unwrap_declarator: Callable[[Node], tuple[Node, list[Node], bool]] | None = None
     declarators: frozenset[str] = frozenset()  # what a name can stand in, inside that capture
+    # For a `@call` capture: each kind that it can declare, and a pattern for the call's start.
+    declaring_calls: tuple[tuple[str, str], ...] = ()
     section_end: Callable[[Node], int] | None = None  # where a `@section` capture's text ends
 
     # Replacing and deleting.

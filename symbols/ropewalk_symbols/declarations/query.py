@@ -4,7 +4,8 @@ A pattern captures a declaration as `@function`, `@class` or any other kind, and
 `@name`, or `@path` for a dotted key, or `@declarator` for a name that the language must unwrap;
 `@owner`, a qualifier such as a method's receiver; and `@scope`, the name that a block such as
 `impl` gives its children. `@local` marks an anonymous function, whose variables are left out, and
-`@element` an item of an array. Where several patterns capture one name, the first wins.
+`@element` an item of an array. A `@call` declares something only if the language's
+`declaring_calls` give it a kind. Where several patterns capture one name, the first wins.
 """
 
 from bisect import bisect_left
@@ -65,6 +66,12 @@ class DeclarationQuery:
             return Finding(kind, index, node.byte_range, start, self._extents.end(node), start)
         text, extents, owners = self._text, self._extents, captures.get("owner", [])
         language = self._language
+        if kind == "call":
+            calls, start = language.declaring_calls, node.start_byte
+            if not (
+                kind := next((k for k, call in calls if compiled(call).match(text, start)), "")
+            ):
+                return None
         if language.unwrap_declarator and "declarator" in captures:
             name, owners, is_function = language.unwrap_declarator(name)
             kind = "prototype" if is_function and kind == "variable" else kind

@@ -26,10 +26,12 @@ _FAMILIES = {
     **dict.fromkeys(["function", "method", "func", "fn", "def", "fun"], _CALLABLE),
     **dict.fromkeys(["type", "class"], _TYPES),
     **dict.fromkeys([*_VALUES, "var", "let", "const", "val"], _VALUES),
+    "describe": {"suite"},
+    "it": {"test"},
     **dict.fromkeys(["module", "namespace", "mod"], frozenset({"module", "namespace"})),
 }
 # These repeat the name of a class or a function, so they are picked only if nothing else is.
-_SECONDARY = {"constructor", "prototype"}
+_SECONDARY = {"constructor", "prototype", "suite", "test"}
 
 
 @dataclass(frozen=True, slots=True)

@@ -6,6 +6,11 @@ from ropewalk_symbols.language import Language, Lexicon, ScannerRules, node_type
 from ropewalk_symbols.lexical import patterns
 
 _FUNCTION = r"(?:async\b\s*)?(?:function\b|(?:<[^=]*>\s*)?(?:\([^;]*?\)|[\w$]+)\s*(?::[^=;]+)?=>)"
+# What can stand between a test function's name and its arguments, as in `it.only.each(`.
+_MODIFIERS = (
+    r"(?:\.(?:only|skip|todo|each|for|concurrent|sequential|serial|parallel|failing|fails?|fixme"
+    r"|skipIf|runIf))*\s*[(`<]"
+)
 ECMASCRIPT_QUERY = Path(__file__).with_name("ecmascript.scm")
 
 JAVASCRIPT = Language(
@@ -60,6 +65,10 @@ JAVASCRIPT = Language(
         " expression_statement"
     ),
     decorators=node_types("decorator"),
+    declaring_calls=(
+        ("suite", rf"(?:test\.describe|[fx]?describe|suite|context){_MODIFIERS}"),
+        ("test", rf"(?:[fx]?it|x?test|specify|Deno\.test){_MODIFIERS}"),
+    ),
     semicolons=True,
     imports=r"(?:import|export)\b|(?:const|let|var)\s*[{\[]|(?:module\.)?exports\b",
     exact_brackets=True,

@@ -19,5 +19,9 @@
     left: (member_expression object: [(identifier) (member_expression)] @owner property: (_) @name)
     right: [(arrow_function) (function_expression) (generator_function) (class)])) @function
 
+; Tests and suites. To name the inner nodes would make every call a place to seek declarations.
+(expression_statement
+  (_ arguments: (_ . [(string) (template_string)] @name [(arrow_function) (function_expression)]))) @call
+
 [(arrow_function) (function_expression) (generator_function) (class_static_block)] @local
 (for_statement) @local
