@@ -117,3 +117,19 @@ def test_short_lines_that_are_still_there_count_too(miss):
         "open(first);\nb();\nc();\nend(1);\n", "open(first);\nb();\nc();\nend(2);", "open(first);"
     )
     assert "Already applied" not in text
+
+
+@pytest.mark.parametrize(
+    ("old", "new", "warns"),
+    [
+        ("\twait(job)", "\twait(job)\n\tlog(job)", True),
+        ("\twait(job)", "\twait(job)\n\t\tlog(job)", False),
+        ("\twait(job)\n", "\twait(job, 5)\n", False),
+        ("\t\tclose(job)", "\t\tclose(job)\n\tlog(jobs)", False),
+    ],
+)
+def test_a_short_quote_that_matches_anyway_lands_with_a_warning(home, root, old, new, warns):
+    (root / "a").write_text(LOOP)
+    text = done(Agent(home, root, "exact").replace("a", old, new)).text
+    assert ("your quote was 1 tab short of line 4's" in text) == warns
+    assert (root / "a").read_text() == LOOP.replace(old, new)

@@ -17,7 +17,7 @@ from ropewalk.edits.resolve.endings import Endings, Placed
 from ropewalk.edits.resolve.numbering import Numbering
 from ropewalk.edits.resolve.targets.hunks import HunkPlacer
 from ropewalk.edits.resolve.targets.lines import LinePlacer
-from ropewalk.edits.resolve.targets.quotes import replace_anchored, replace_text
+from ropewalk.edits.resolve.targets.quotes import depth_notes, replace_anchored, replace_text
 from ropewalk.edits.resolve.targets.splices import guarded_splices
 from ropewalk.edits.resolve.targets.symbols import replace_symbol
 from ropewalk.edits.resolve.targets.whole_file import append, overwrite
@@ -46,6 +46,7 @@ class TargetResolver:
                 return [Placed(self._lines.place(target, content), label, whole_lines=True)]
             case Text():
                 splices = replace_text(numbering, endings, target, content)
+                notes = depth_notes(numbering.file, splices[0])
             case Anchors():
                 splices, notes = replace_anchored(numbering, endings, target, content)
             case Symbol():

@@ -1,5 +1,6 @@
 """Targets that are named by quoting the file: an exact text, or a pair of anchors."""
 
+from ropewalk.edits.diagnosis.differences import counted_blanks
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.lines import describe, rows_of
 from ropewalk.edits.refusal import Refusal
@@ -37,6 +38,32 @@ def replace_text(
         file,
         events=listed,
     )
+
+
+def depth_notes(file: FileState, splice: Splice) -> list[str]:
+    """A warning if a quote matched although it is indented too little, and so is its new text.
+
+    The first new line then keeps the rest of the file's indentation, but later ones lack it.
+    """
+    if b"\n" not in splice.text or splice.text[:1] not in (b" ", b"\t"):
+        return []
+    rope = file.snapshot.rope
+    row, quoted = rope.line_of(splice.start), rope.slice(splice.start, splice.end)
+    rest = rope.slice(rope.line_start(row), splice.start)
+    later = [line for line in splice.text.split(b"\n")[1:] if line.strip()]
+    lead = _indentation(splice.text)
+    if not rest.isspace() or lead != _indentation(quoted) or b"\n" in quoted.strip():
+        return []
+    if lead not in map(_indentation, later):
+        return []
+    return [
+        f"Check the indentation: your quote was {counted_blanks(rest.decode())} short of line "
+        f"{row + 1}'s, and the new lines below that one are just as short."
+    ]
+
+
+def _indentation(line: bytes) -> bytes:
+    return line[: len(line) - len(line.lstrip(b" \t"))]
 
 
 def replace_anchored(
