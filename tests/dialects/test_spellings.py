@@ -98,6 +98,13 @@ def test_companions_take_other_spellings_too(call, root):
     assert (root / "n").read_text() == "n\n"
     assert "1\tn" in done(call("exact", {"absolute_path": str(root / "n")}, "read")).text
     assert "a.py" not in done(call("exact", {"query": "x", "include": "*.js"}, "search")).text
+    for lines in ({"view_range": [2, -1]}, {"start_line": 2}, {"startLine": 2, "endLine": 2}):
+        assert done(call("exact", {"path": "a.py", **lines}, "read")).text.startswith("2\ty = 1\n(")
+    backwards = {"path": "a.py", "view_range": [2, 1]}
+    assert "offset, limit" in refused(call("exact", backwards, "read"), "bad_arguments")
+    done(call("exact", {"source": "n", "destination": "m"}, "move"))
+    done(call("exact", {"old_string": "n", "new_string": "o", "file_path": "m"}, "replace"))
+    assert (root / "m").read_text() == "o\n"
     paged = {"command": "view", "file_path": "a.py", "offset": 2, "limit": 1}
     assert done(call("edit_file", paged)).text.startswith("2\ty = 1\n(The file has 2 lines.)")
 

@@ -4,7 +4,8 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-from ropewalk.dialects.arguments import bad_arguments, parse_revision
+from ropewalk.dialects.arguments import Given, bad_arguments, parse_revision
+from ropewalk.dialects.spellings import folded
 from ropewalk.dialects.tool import Tool
 from ropewalk.edits.request import (
     Edit,
@@ -33,6 +34,7 @@ Count = Annotated[int, Meta(ge=0)]
 Insist = Annotated[str, Meta(description="Only when a refusal gives it")]
 Scope = Annotated[str, Meta(description="File or folder; default: the project")]
 Glob = Annotated[str, Meta(description="e.g. *.py, src/**/*.{ts,md} or !*.lock")]
+_LINE_FIELDS = ("viewrange", "startline", "endline")
 
 
 class _ReadArguments(Struct):
@@ -46,6 +48,18 @@ class _ReadArguments(Struct):
     match_id: Annotated[str, Meta(description="A search hit, in place of the path")] | None = None
     context_before: Count | None = None
     context_after: Count | None = None
+
+    @staticmethod
+    def reshaped(given: Given) -> Given:
+        """Other tools give a first and a last line, where this one takes a number of lines."""
+        own = {name: value for name, value in given.items() if folded(name) not in _LINE_FIELDS}
+        lines = {folded(name): value for name, value in given.items() if name not in own}
+        if not lines or own.get("offset") or own.get("limit"):
+            return given
+        match lines.get("viewrange") or [lines.get("startline") or 1, lines.get("endline") or -1]:
+            case [int(first), int(last)] if first >= 1 and (last >= first or last == -1):
+                return own | {"offset": first, "limit": None if last == -1 else last - first + 1}
+        return given
 
 
 class _WriteArguments(Struct):

@@ -5,7 +5,10 @@ from collections.abc import Iterable
 # The names in a row are synonyms, whatever their case and underscores. A tool that has one of them
 # takes the others for it.
 _SYNONYMS = (
-    "path file_path file file_name absolute_path relative_path target_file dir_path source",
+    (
+        "path file_path file file_name absolute_path relative_path target_file dir_path source "
+        "old_path"
+    ),
     "old old_str old_string old_text",
     "new new_str new_string new_text insert_text",
     "replace_all allow_multiple",
