@@ -2,12 +2,14 @@
 
 import ast
 import random
+import re
 import shutil
 import subprocess
 import sys
 import sysconfig
 import traceback
 from collections import Counter
+from functools import lru_cache
 from itertools import count
 from pathlib import Path
 
@@ -42,6 +44,27 @@ STEPS = {
 
 def formatted(text):
     return subprocess.run(RUFF, input=text, capture_output=True, text=True, check=True).stdout
+
+
+def simple_rows(text):
+    """The rows that are each one whole statement."""
+    rows, first = set(), 0
+    for function in re.split(r"(?m)^(?=def )", text):
+        rows.update(first + row for row in simple_rows_of_function(function))
+        first += function.count("\n")
+    return rows
+
+
+@lru_cache(maxsize=2000)
+def simple_rows_of_function(text):
+    lines = text.splitlines()
+    return [
+        node.lineno - 1
+        for node in ast.walk(ast.parse(text))
+        if isinstance(node, SIMPLE) and node.lineno == node.end_lineno
+        if lines[node.lineno - 1][node.col_offset] not in "\"'r"
+        if not lines[node.lineno - 1][: node.col_offset].strip()
+    ]
 
 
 def real_sources(draw, how_many):
@@ -156,13 +179,7 @@ class History:
         """A statement of one line, and the texts to put in its place or after it."""
         lines = self.files[index]
         visible = [line for line in lines if line.text]
-        rows = {
-            node.lineno - 1
-            for node in ast.walk(ast.parse(text_of(lines)))
-            if isinstance(node, SIMPLE) and node.lineno == node.end_lineno
-            if visible[node.lineno - 1].text[node.col_offset] not in "\"'r"
-            if not visible[node.lineno - 1].text[: node.col_offset].strip()
-        }
+        rows = simple_rows(text_of(lines))
         # The order of a new line and a deleted one at the same place means nothing.
         rows -= {
             len(text_of(lines[:i]).splitlines()) - d
