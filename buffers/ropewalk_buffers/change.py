@@ -98,13 +98,6 @@ class Change:
             splices.append(splice if b"\n" in across else least)
         return Change(splices)
 
-    def invert(self, base: Rope) -> Change:
-        """The change that turns the result back into `base`."""
-        return Change(
-            Splice(region.new_start, region.new_end, base.slice(region.old_start, region.old_end))
-            for region in self.regions()
-        )
-
     def map(self, offset: int, *, after: bool = False) -> int:
         """Where an offset goes: to the start of text that is put at or over it, or `after` it."""
         return PositionMap(self.regions()).map(offset, after=after)

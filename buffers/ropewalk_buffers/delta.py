@@ -1,11 +1,19 @@
 """How the lines of one snapshot became the lines of another."""
 
+from collections.abc import Callable
+from itertools import accumulate
+
 from ropewalk_buffers.change import Change, narrowed
 from ropewalk_buffers.line_diff import diff_lines, split_lines
 from ropewalk_buffers.position_map import ByteRegion, LineRegion, PositionMap
 from ropewalk_buffers.repeats import is_certain_match
 from ropewalk_buffers.rope import Rope
 from ropewalk_buffers.snapshot import Snapshot
+
+# A longer hunk is replaced whole: nobody's cursor is worth a splice for each of its lines.
+_MOST_PAIRED_LINES = 10_000
+# Looking up a hunk's rows in a rope costs about as much as listing this many lines.
+_LINES_PER_HUNK = 50
 
 
 class Delta:
@@ -58,11 +66,13 @@ class Delta:
         return PositionMap(self.hunks).cover(first, end)
 
     def minimal_change(self) -> Change:
-        """The change from old to new that touches the fewest characters."""
+        """The change from old to new that touches the fewest characters, in hunks of usual size."""
         splices = []
+        old_at, new_at = (_line_starts(rope, len(self.hunks)) for rope in (self.old, self.new))
         for a, b, c, d in self.hunks:
-            start, old, new = self.old.line_start(a), self.old.lines(a, b), self.new.lines(c, d)
-            paired = b - a == d - c
+            start = old_at(a)
+            old, new = self.old.slice(start, old_at(b)), self.new.slice(new_at(c), new_at(d))
+            paired = 1 < b - a == d - c <= _MOST_PAIRED_LINES
             for before, after in (
                 zip(split_lines(old), split_lines(new), strict=True) if paired else [(old, new)]
             ):
@@ -70,6 +80,14 @@ class Delta:
                     splices.append(narrowed(start, before, after))
                 start += len(before)
         return Change(splices)
+
+
+def _line_starts(rope: Rope, hunks: int) -> Callable[[int], int]:
+    """The quicker way to find where so many hunks start and end."""
+    if hunks < _LINES_PER_HUNK or hunks * _LINES_PER_HUNK < rope.newlines:
+        return rope.line_start
+    starts = list(accumulate(map(len, split_lines(bytes(rope))), initial=0))
+    return lambda row: starts[min(row, len(starts) - 1)]
 
 
 def _whole_lines(regions: list[ByteRegion], old: Rope, new: Rope) -> list[LineRegion]:

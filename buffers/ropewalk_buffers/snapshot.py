@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import hashlib
-import time
 from itertools import count
 from typing import NamedTuple
 
@@ -15,8 +14,8 @@ from ropewalk_buffers.rope import Rope
 
 # A snapshot remembers at least half this many changed regions, and at most all.
 _HISTORY = 8192
-# Serials are stored, so those of one process must not come up again in the next.
-_SERIALS = count(time.time_ns())
+# Serials only grow, so an ancestor's is always below its descendant's.
+_SERIALS = count(1)
 
 
 class _Step(NamedTuple):

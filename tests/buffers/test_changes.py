@@ -23,14 +23,13 @@ def draw_change(data, size):
 
 
 @given(texts, st.data())
-def test_a_change_applies_and_inverts(text, data):
+def test_a_change_applies_and_maps_offsets(text, data):
     change, expected = draw_change(data, len(text)), text
     for start, end, new in reversed(change.splices):
         expected = expected[:start] + new + expected[end:]
     base = Rope(text, leaf_size=2)
     assert bytes(change.apply(base)) == expected
     assert bytes(change.tightened(base).apply(base)) == expected
-    assert bytes(change.invert(base).apply(change.apply(base))) == text
     for offset in range(len(text)):
         if not any(start <= offset < end for start, end, _ in change):
             assert expected[change.map(offset, after=True)] == text[offset]

@@ -70,7 +70,17 @@ def merged(base, ours, theirs):
         if result[start : start + b - a] != base[a:b]:
             return None
         result[start : start + b - a] = theirs[c:d]
-    return result
+    return list(dict.fromkeys(result))
+
+
+def as_last_seen(lines, versions):
+    """The latest of a file's versions that has the text of these lines; else the lines.
+
+    Every new line has its own text, so versions with one text differ only in their deletions. If an
+    agent deletes a line that git never had, no file and no commit shows whether git has taken that
+    deletion away or committed it. So a return to a text is a return to its deletions.
+    """
+    return versions.get(text_of(lines), lines)
 
 
 def successors(change, lines):

@@ -95,6 +95,7 @@ class History:
         self.names = ["a.py", "b.py"]
         self.files = [[Line(t) for t in text.splitlines(True)] for text in draw.sample(sources, 2)]
         self.serials, self.changes, self.stashed, self.trace = count(), [], None, []
+        self.versions, self.deletions = [{}, {}], {}
         self.agents = [Agent(home, root, "legacy", agent=name) for name in ("robin", "wren")]
         self.write()
         commit_all(root)
@@ -116,7 +117,11 @@ class History:
             if takes_text:
                 self.check_listing()
             self.tally["steps", name] += getattr(self, name)() is not False
+            if takes_text:
+                self.files = list(map(model.as_last_seen, self.files, self.versions))
             self.check_bytes()
+            for lines, versions in zip(self.files, self.versions, strict=True):
+                versions[text_of(lines)] = lines
             if (
                 takes_text or name == "person_edits" or self.draw.random() < 0.6
             ):  # otherwise the daemon meets several steps as one
@@ -207,11 +212,13 @@ class History:
             return row + 1, [], texts + [f"{indent}{serial}_too = 3\n"] * self.draw.randrange(2)
         return row, [line], texts
 
-    def put(self, index, row, old, texts):
+    def put(self, index, row, old, texts, again=None):
         lines = self.files[index]
         visible = [line for line in lines if line.text]
         start = lines.index(old[0]) if old else lines.index(visible[row - 1]) + 1
-        new = model.replacing(old, texts or [""])
+        new = again or model.replacing(old, texts or [""])
+        if not texts:
+            self.deletions[old[0]] = new
         self.files = list(self.files)
         self.files[index] = lines[:start] + new + lines[start + len(old) :]
         return new
@@ -231,7 +238,9 @@ class History:
     def person_edits(self):
         index = self.draw.randrange(2)
         if edit := self.some_edit(index):
-            self.put(index, *edit)
+            # Deleting a line whose deletion was taken back looks just like an editor's redo of it.
+            _, old, texts = edit
+            self.put(index, *edit, None if texts else self.deletions.get(old[0]))
             self.write()
 
     def blocks(self, index):
@@ -279,6 +288,7 @@ class History:
         self.check_listing()
         # Only the new name is committed, so that the branches' lines need no merge of renames.
         git(self.root, "commit", "-qm", "rename")
+        self.committed(self.heads[self.branch])
         self.is_renamed = True
         return None
 
@@ -291,6 +301,9 @@ class History:
     def commit(self):
         commit_all(self.root, f"commit {next(self.serials)}")
         self.heads[self.branch] = self.files
+
+    def committed(self, head):
+        self.heads[self.branch] = list(map(model.as_last_seen, head, self.versions))
 
     def commit_some(self):
         """Stages one agent's intact change, as `git add -p` would."""
@@ -308,7 +321,7 @@ class History:
         blob = git(self.root, "hash-object", "-w", path).strip()
         git(self.root, "update-index", "--cacheinfo", f"100644,{blob},{self.names[change.file]}")
         git(self.root, "commit", "-qm", f"some {next(self.serials)}")
-        self.heads[self.branch] = head
+        self.committed(head)
         return None
 
     def discard(self):

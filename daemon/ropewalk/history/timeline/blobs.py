@@ -6,24 +6,24 @@ from typing import NamedTuple, Protocol
 from msgspec.structs import replace
 
 from ropewalk.edits.resolve.endings import with_crlf
-from ropewalk.history.timeline.observation import LEAST_SIMILARITY, explain_text
+from ropewalk.history.timeline.moves import rearranged
+from ropewalk.history.timeline.observation import explain_text
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import EditId, Provenance, Version
-from ropewalk.history.timeline.weave import Run, Weave
+from ropewalk.history.timeline.weave import Run, TrackedEdit
 from ropewalk_buffers import (
     Delta,
+    LineRegion,
     LineSet,
     PositionMap,
     Rope,
     Snapshot,
     decode,
-    diff_lines,
     is_all_crlf,
-    similarity,
     split_lines,
 )
 
-_MOST_MOVED_BLOCKS = 20
+HEAD = "HEAD"
 
 
 class Blob(NamedTuple):
@@ -45,6 +45,9 @@ class Git(Protocol):
     def commits_since(self, source: Provenance) -> Sequence[tuple[str, str]]:
         """Each commit made here since a transition, with one of HEAD that it may have become."""
 
+    def merging(self) -> str | None:
+        """The commit whose changes a merge has put in the work tree, and not yet committed."""
+
     def blob(self, commit: str | None, paths: Sequence[str]) -> Blob | None:
         """The file at the first of the paths that a commit has."""
 
@@ -58,20 +61,50 @@ class Git(Protocol):
         """Whether git stores a file through a filter or in another encoding."""
 
 
+class NoGit:
+    """The `Git` of a file outside any repository."""
+
+    def head_when(self, source: Provenance) -> None:
+        return None
+
+    def has_moved_since(self, source: Provenance) -> bool:
+        return False
+
+    def commits_since(self, source: Provenance) -> Sequence[tuple[str, str]]:
+        return ()
+
+    def merging(self) -> None:
+        return None
+
+    def blob(self, commit: str | None, paths: Sequence[str]) -> None:
+        return None
+
+    def read(self, blob: Blob) -> bytes:
+        return b""
+
+    def is_executable(self, commit: str, blob: Blob) -> bool:
+        return False
+
+    def is_converted(self, path: str) -> bool:
+        return False
+
+
 class Alignment(NamedTuple):
     """The `lines` of the weave that a blob has, by the edit that added them.
 
     `instead` is what it has in place of some lines of one edit, by the first of those lines.
+    `foreign` are the deletions at whose place it has text that the weave has not.
     """
 
     lines: dict[EditId, LineSet]
     instead: dict[tuple[EditId, int], bytes]
+    foreign: set[TrackedEdit]
 
 
 class Blobs:
-    """One file in a repository's commits. Without `git`, no commit has it."""
+    """One file in a repository's commits."""
 
-    def __init__(self, timeline: Timeline, current: Snapshot, git: Git | None) -> None:
+    def __init__(self, timeline: Timeline, current: Snapshot, git: Git) -> None:
         self._timeline = timeline
         self._current = current
         self._git = git
@@ -82,14 +115,12 @@ class Blobs:
     def of(self, commit: str | None) -> Blob | None:
         """The file in a commit, under any of the names that it has had."""
         if commit not in self._blobs:
-            self._blobs[commit] = (
-                self._git.blob(commit, self._timeline.paths) if self._git else None
-            )
+            self._blobs[commit] = self._git.blob(commit, self._timeline.paths)
         return self._blobs[commit]
 
     def text(self, commit: str | None) -> Snapshot | None:
         """A commit's text as a checkout would have it, if it has one in the file's encoding."""
-        if (blob := self.of(commit)) not in self._texts and blob and self._git:
+        if (blob := self.of(commit)) not in self._texts and blob:
             try:
                 text = decode(self._git.read(blob), self._timeline.attributes.encoding)[0]
                 self._texts[blob] = Snapshot(_with_endings_of(self._current.rope, text))
@@ -100,47 +131,84 @@ class Blobs:
     def holds(self, commit: str | None, run: Run) -> bool:
         """Whether a commit has a run's lines. Call `align` first, which may split the run."""
         lines = self.align(commit).lines.get(run.creator.origin)
-        return bool(lines and lines.meets(run.offset, run.offset + run.lines))
+        return bool(lines and lines.meets(*run.span))
+
+    def has_any(self, commit: str | None, runs: list[Run]) -> bool:
+        """Whether a commit has some of these lines. Blank ones count only if all are blank."""
+        if not runs:
+            return False
+        self.align(commit)
+        held = [run for run in runs if self.holds(commit, run)]
+        return bool(held) and (any(map(_is_filled, held)) or not any(map(_is_filled, runs)))
+
+    def differs_at(self, commit: str | None, deletion: TrackedEdit) -> bool:
+        """Whether a commit has lines that the file never had, where an edit deleted others."""
+        return deletion in self.align(commit).foreign
+
+    def have_same_bytes(self, commit: str | None, other: str | None) -> bool:
+        """Whether two commits have the same bytes for the file, under whatever name."""
+        first, second = self.of(commit), self.of(other)
+        return (first and first.id) == (second and second.id)
+
+    def changes_text(self, commit: str) -> bool:
+        """Whether a commit has other bytes for the file than its parent."""
+        return not self.have_same_bytes(commit, f"{commit}^")
 
     def align(self, commit: str | None) -> Alignment:
         """Lays a commit's text over the weave, and splits runs where the two part."""
         if (blob := self.of(commit)) not in self._alignments:
             text = self.text(commit)
-            self._alignments[blob] = self._aligned(text) if text else Alignment({}, {})
+            self._alignments[blob] = self._aligned(text) if text else Alignment({}, {}, set())
         return self._alignments[blob]
 
     def _aligned(self, text: Snapshot) -> Alignment:
+        alignment = Alignment({}, {}, set())
+        if self._add_lines(alignment, text):
+            # A moved block's lines stand in the weave twice, and the commit has them both.
+            moved = rearranged(text, self._current)
+            if moved is not text:
+                alignment = Alignment(alignment.lines, {}, set())
+                self._add_lines(alignment, moved)
+        return alignment
+
+    def _add_lines(self, alignment: Alignment, text: Snapshot) -> bool:
+        """Adds what a text is made of, and tells whether its blocks may be in another order now."""
         timeline, weave = self._timeline, self._timeline.weave
         version = Version(replace(timeline.attributes, exists=True), text)
         flips, delta = explain_text(timeline, self._current, version)
         hunks = delta.hunks if delta else []
-        ranges: dict[EditId, list[tuple[int, int]]] = {}
-        instead = {}
+        spans: dict[EditId, list[tuple[int, int]]] = {}
         with weave.flipped(flips):
-            shared = [span[:2] for span in PositionMap(hunks).unchanged(weave.line_count)]
-            for first, end in [*shared, *(_moved_rows(weave, delta) if delta else ())]:
+            for first, end, _ in PositionMap(hunks).unchanged(weave.line_count):
                 for run in weave.visible_runs(first, end):
-                    ranges.setdefault(run.creator.origin, []).append(
-                        (run.offset, run.offset + run.lines)
-                    )
+                    spans.setdefault(run.creator.origin, []).append(run.span)
             for a, b, c, d in hunks:
+                if c < d:
+                    alignment.foreign.update(k for run in weave.runs(a, b) for k in run.killers)
                 runs = weave.visible_runs(a, b)
                 if len({run.creator for run in runs}) == 1:
-                    instead[runs[0].creator.origin, runs[0].offset] = text.rope.lines(c, d)
-        return Alignment({edit: LineSet().plus(each) for edit, each in ranges.items()}, instead)
+                    place = runs[0].creator.origin, runs[0].offset
+                    alignment.instead[place] = text.rope.lines(c, d)
+        # A flip may have hidden lines that the text has beside those that it brought back.
+        for first, end in self._present_rows(text, hunks) if flips and hunks else ():
+            for run in weave.visible_runs(first, end):
+                spans.setdefault(run.creator.origin, []).append(run.span)
+        for edit, own in spans.items():
+            alignment.lines[edit] = alignment.lines.get(edit, LineSet()).plus(own)
+        return bool(hunks) or any(not (edit.source.is_agent or edit.added) for edit in flips)
+
+    def _present_rows(self, text: Snapshot, hunks: list[LineRegion]) -> Iterator[tuple[int, int]]:
+        """The file's rows that a plain diff matches with lines that some hunks add to a text."""
+        added = PositionMap(hunks).inverted()
+        same = PositionMap(Delta(text, self._current).hunks).unchanged(text.rope.line_count)
+        for first, end, shift in same:
+            for a, b, _, _ in added.within(first, end):
+                if a < b:
+                    yield max(a, first) + shift, min(b, end) + shift
 
 
-def _moved_rows(weave: Weave, delta: Delta) -> Iterator[tuple[int, int]]:
-    """The old rows of edited blocks that the new text has at another place."""
-    arrivals = [delta.new.lines(c, d) for a, b, c, d in delta.hunks if d - c > b - a + 1]
-    for a, b, c, d in delta.hunks if 0 < len(arrivals) <= _MOST_MOVED_BLOCKS else ():
-        runs = weave.visible_runs(a, b) if b - a > d - c + 1 else []
-        if any(run.creator.source.is_agent and not run.creator.sets for run in runs):
-            block = delta.old.lines(a, b)
-            arrival = max(arrivals, key=lambda text: similarity(block, text))
-            if similarity(block, arrival) >= LEAST_SIMILARITY:
-                same = PositionMap(diff_lines(block, arrival)).unchanged(b - a)
-                yield from ((a + first, a + end) for first, end, _ in same)
+def _is_filled(run: Run) -> bool:
+    return not bytes(run.text).isspace()
 
 
 def _with_endings_of(checkout: Rope, text: bytes) -> bytes:

@@ -1,14 +1,14 @@
 """Bringing a timeline up to a version that was found on disk or in an editor."""
 
-from collections.abc import Iterator
+from collections.abc import Generator, Iterator
 
+from ropewalk.history.timeline.moves import MOST_MOVED_BLOCKS, rearranged
 from ropewalk.history.timeline.observation import Explanation, explain_text, observe
+from ropewalk.history.timeline.recognition import changed_lines
 from ropewalk.history.timeline.repeating import follow_line_endings, follow_moved_block
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import Transition, Version
 from ropewalk_buffers import Delta, Snapshot
-
-_MOST_MOVED_BLOCKS = 20
 
 
 def transitions_to(
@@ -22,17 +22,38 @@ def transitions_to(
     if is_new and (converted := follow_line_endings(timeline, current, found.snapshot)):
         yield from converted[0]
         current = converted[1]
-    flips, delta = explained = explain_text(timeline, current, found, before)
+    explained = explain_text(timeline, current, found, before)
+    if timeline.attributes.exists and _is_rather_moved(current, found.snapshot, explained):
+        current = yield from _moves(timeline, current, Delta(current, found.snapshot), found)
+        explained = Explanation(set(), Delta(current, found.snapshot))
+    flips, delta = explained
     if delta and len(delta.hunks) > 1 and timeline.attributes.exists:
         if flips:
             current = Snapshot(delta.old)
             ids = sorted(edit.id for edit in flips)
             yield Transition(timeline.attributes, current.fingerprint, [], ids)
-        for _ in range(_MOST_MOVED_BLOCKS):
-            if not (moved := follow_moved_block(timeline, current, delta)):
-                break
-            yield from moved[0]
-            current = Snapshot(moved[1].rope)
-            delta = Delta(current, found.snapshot)
-        explained = Explanation(set(), delta)
+        moved = yield from _moves(timeline, current, delta, found)
+        explained = Explanation(set(), delta if moved is current else Delta(moved, found.snapshot))
     yield observe(timeline, found, explained)
+
+
+def _is_rather_moved(current: Snapshot, found: Snapshot, explained: Explanation) -> bool:
+    """Whether moved blocks leave less of a text unexplained than the flips of earlier edits."""
+    if not explained.flips or not explained.delta:
+        return False
+    moved = rearranged(current, found)
+    rest = explained.delta.hunks
+    return moved is not current and changed_lines(Delta(moved, found).hunks) < changed_lines(rest)
+
+
+def _moves(
+    timeline: Timeline, current: Snapshot, delta: Delta, found: Version
+) -> Generator[Transition, None, Snapshot]:
+    """The transitions that move blocks with agents' edits in them. It returns their result."""
+    for _ in range(MOST_MOVED_BLOCKS):
+        if not (moved := follow_moved_block(timeline, current, delta)):
+            break
+        yield from moved[0]
+        current = Snapshot(moved[1].rope)
+        delta = Delta(current, found.snapshot)
+    return current

@@ -44,7 +44,7 @@ def place_hunks(delta: Delta, disturbance: Disturbance | None = None) -> list[Pl
             continue
         rope, first, end = _changed_side(delta, hunk)
         costs = {
-            shift: _boundary_cost(rope, first + shift) + _boundary_cost(rope, end + shift)
+            shift: boundary_cost(rope, first + shift) + boundary_cost(rope, end + shift)
             for shift in range(-up, down + 1)
         }
         least = min(costs.values())
@@ -97,7 +97,7 @@ def _filled_lines(rope: Rope, first: int, end: int) -> Iterator[tuple[int, int, 
             yield row, len(line) - len(line.lstrip()), line
 
 
-def _boundary_cost(rope: Rope, row: int) -> int:
+def boundary_cost(rope: Rope, row: int) -> int:
     """How unlike the edge of a block the gap above a row is."""
     below = next(_filled_lines(rope, row, rope.line_count), None)
     if not row or not below:

@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from ropewalk.history.timeline.hunk_placement import Disturbance
 from ropewalk.history.timeline.line_edits import line_edits
+from ropewalk.history.timeline.moves import LEAST_SIMILARITY
 from ropewalk.history.timeline.overlaps import obstacles
 from ropewalk.history.timeline.recognition import recognise
 from ropewalk.history.timeline.timeline import ATTRIBUTE_GROUPS, Timeline
@@ -17,9 +18,6 @@ from ropewalk.history.timeline.transition import (
 )
 from ropewalk.history.timeline.weave import TrackedEdit
 from ropewalk_buffers import BINARY, Delta, Snapshot, similarity
-
-# With fewer lines in common than this share, a file that appears is not the one that went.
-LEAST_SIMILARITY = 0.5
 
 
 class Explanation(NamedTuple):

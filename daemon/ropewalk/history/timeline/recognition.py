@@ -66,7 +66,7 @@ def _whole_transition(timeline: Timeline, delta: Delta) -> set[TrackedEdit]:
             continue
         with timeline.weave.flipped(flips):
             rest = diff_lines(timeline.weave.text(), bytes(delta.new))
-        if 2 * _size(rest) < _size(delta.hunks):
+        if 2 * changed_lines(rest) < changed_lines(delta.hunks):
             return flips
     return set()
 
@@ -78,7 +78,7 @@ class _Round:
         self._timeline = timeline
         self._weave = timeline.weave
         self._delta = delta
-        self._flips_left = min(_FLIPS + _FLIPS_A_LINE * _size(delta.hunks), _MOST_FLIPS)
+        self._flips_left = min(_FLIPS + _FLIPS_A_LINE * changed_lines(delta.hunks), _MOST_FLIPS)
         # Each hunk, widened over all the places that it could slide to.
         self._reaches: list[LineRegion] = []
         for index, (a, b, c, d) in enumerate(hunks := delta.hunks):
@@ -122,7 +122,8 @@ class _Round:
         for edit in [*likely[:_NEWEST], *likely[_NEWEST:][-_OLDEST:]]:
             alike = [other for other in near if other.applied == edit.applied]
             yield frozenset([edit])
-            yield frozenset(other for other in alike if other.flipped_at == edit.flipped_at)
+            for group in (alike, near):
+                yield frozenset(other for other in group if other.flipped_at == edit.flipped_at)
             if edit.applied:
                 yield frozenset(other for other in alike if other.id[0] >= edit.id[0])
 
@@ -146,10 +147,10 @@ class _Round:
         with weave.flipped(flips):
             then = weave.text(first, end + weave.line_count - delta.old.line_count)
         step, rest = diff_lines(now, then), diff_lines(then, wanted)
-        gain = _size(diff_lines(now, wanted)) - _size(rest)
+        gain = changed_lines(diff_lines(now, wanted)) - changed_lines(rest)
         # An agent's edit is given up only if all of it went. Otherwise most of it is enough.
         gives_up = any(edit.applied and edit.source.is_agent for edit in flips)
-        if gain < max(_size(step) if gives_up else 1, 1):
+        if gain < max(changed_lines(step) if gives_up else 1, 1):
             return None
         for _, _, c, d in step:
             touched = any(hunk.old_start <= d and c <= hunk.old_end for hunk in rest)
@@ -169,5 +170,6 @@ def _could_show(runs: list[Run], wanted: bytes, *, shrinks: bool) -> bool:
     return any(find_lines(wanted, line, 1) for line in [*filter(WORD.search, lines)] or lines)
 
 
-def _size(hunks: list[LineRegion]) -> int:
+def changed_lines(hunks: list[LineRegion]) -> int:
+    """How many lines a diff removes and adds."""
     return sum(b - a + d - c for a, b, c, d in hunks)

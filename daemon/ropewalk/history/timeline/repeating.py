@@ -10,10 +10,9 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from ropewalk.edits.resolve.endings import with_crlf
-from ropewalk.history.timeline.hunk_placement import WORD, place_hunks
 from ropewalk.history.timeline.line_edits import line_edits
 from ropewalk.history.timeline.marks import find_marks
-from ropewalk.history.timeline.observation import LEAST_SIMILARITY
+from ropewalk.history.timeline.moves import moved_block
 from ropewalk.history.timeline.overlaps import closure, obstacles
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import Attributes, LineEdit, Transition
@@ -21,12 +20,10 @@ from ropewalk.history.timeline.weave import TrackedEdit
 from ropewalk_buffers import (
     Change,
     Delta,
+    LineRegion,
     Snapshot,
     count_lines,
-    find_lines,
     is_all_crlf,
-    similarity,
-    split_lines,
 )
 
 # Each repeat is a version of its own, and costs a pass over the file.
@@ -38,25 +35,13 @@ def follow_moved_block(
     timeline: Timeline, current: Snapshot, delta: Delta
 ) -> tuple[list[Transition], Snapshot] | None:
     """The transitions that move one block whole, with the agents' edits in it, and their result."""
-    hunks = [placed.rows for placed in place_hunks(delta)]
-    for a, b, c, d in hunks:
-        first, end = _without_blank_edges(split_lines(delta.old.lines(a, b)), a)
-        if c < d or first == end or not (edits := _edits_inside(timeline, first, end)):
-            continue
-        block = delta.old.lines(first, end)
-        # It may have been changed a little on the way, which the diff after the move will find.
-        header = delta.old.lines(first, first + 1)
-        added = [(hunk, delta.new.lines(*hunk[2:])) for hunk in hunks]
-        arrivals = [
-            hunk
-            for hunk, text in added
-            for _ in find_lines(text, header, 2)
-            if block in text or similarity(block, text.strip(b"\r\n")) >= LEAST_SIMILARITY
-        ]
-        if len(arrivals) == 1 and block.endswith(b"\n") and WORD.search(block):
-            row = arrivals[0].old_start
-            if row < delta.old.line_count or not delta.old.unterminated:
-                return _move(timeline, current, edits, (first, end), row)
+
+    def has_edits(rows: LineRegion) -> bool:
+        return timeline.weave.has_edits_of_agents(rows.old_start, rows.old_end)
+
+    block = moved_block(delta, has_edits)
+    if block and (edits := _edits_inside(timeline, block.first, block.end)):
+        return _move(timeline, current, edits, (block.first, block.end), block.row)
     return None
 
 
@@ -123,11 +108,6 @@ def _repeats(
     for edit, (before, after) in zip(edits, pairwise(texts), strict=True):
         changes = [replace(each, repeats=edit.id) for each in line_edits(Delta(before, after))]
         yield Transition(file, after.fingerprint, changes)
-
-
-def _without_blank_edges(lines: list[bytes], first: int) -> tuple[int, int]:
-    filled = [row for row, line in enumerate(lines, first) if line.strip()]
-    return (filled[0], filled[-1] + 1) if filled else (first, first)
 
 
 def _edits_inside(timeline: Timeline, first: int, end: int) -> list[TrackedEdit]:

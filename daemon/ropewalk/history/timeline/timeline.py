@@ -1,5 +1,6 @@
 """A file's transitions, played into a weave."""
 
+from bisect import bisect_right
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
@@ -41,6 +42,7 @@ class Timeline:
         # The edits that create, delete or move the file, or change how it is stored.
         self.file_edits: list[TrackedEdit] = []
         self._first_path = ""
+        self._observed: list[int] = []
         self._by_fingerprint: dict[str, list[int]] = {}
         self._by_operation: dict[int | None, list[TrackedEdit]] = {}
 
@@ -64,12 +66,20 @@ class Timeline:
 
     def known(self, fingerprint: str, before: int | None = None) -> int | None:
         """The latest version in which the file had a text; if given, the latest before another."""
-        numbers = reversed(self._by_fingerprint.get(fingerprint, ()))
+        numbers = reversed(self.versions_with(fingerprint))
         return next((number for number in numbers if before is None or number < before), None)
 
-    def first_known(self, fingerprint: str) -> int | None:
-        """The earliest version in which the file had a text."""
-        return next(iter(self._by_fingerprint.get(fingerprint, ())), None)
+    def versions_with(self, fingerprint: str) -> list[int]:
+        """The numbers of the versions in which the file had a text, the earliest first."""
+        return self._by_fingerprint.get(fingerprint, [])
+
+    def observed_since(self, edit: TrackedEdit) -> list[int]:
+        """The numbers of the versions that others have made since an edit."""
+        return self._observed[bisect_right(self._observed, edit.id[0]) :]
+
+    def source_before(self, number: int) -> Provenance:
+        """Who made the version before one; for the first version, who made that."""
+        return self.moments.get(number - 1, self.moments[number]).source
 
     def edits_of(self, operation: int) -> list[TrackedEdit]:
         """The applied edits that an agent's operation made."""
@@ -115,6 +125,8 @@ class Timeline:
                 made[-1].sets = {name: getattr(after, name) for name in group}
                 self.file_edits.append(made[-1])
         self.moments[number] = Moment(source, after, transition.fingerprint, flipped + made)
+        if not source.operation:
+            self._observed.append(number)
         if after.exists:
             self._by_fingerprint.setdefault(transition.fingerprint, []).append(number)
         for edit in made:

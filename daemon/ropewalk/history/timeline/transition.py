@@ -90,7 +90,7 @@ class Provenance(Struct, frozen=True):
     position: int = 0
     session: str | None = None
     is_undo: bool = False
-    # How long git's log of HEAD was, which tells the commits and checkouts that came later.
+    # Where git's log of HEAD ended, which tells the commits and checkouts that came later.
     reflog: int | None = None
 
     @property

@@ -101,10 +101,10 @@ class Run:
         "text",
     )
 
-    def __init__(self, text: bytes | Rope, creator: TrackedEdit, block: _Block) -> None:
+    def __init__(self, text: bytes | Rope, lines: int, creator: TrackedEdit, block: _Block) -> None:
         # A very long line is a rope, so that its versions share their memory.
         self.text = text
-        self.lines = text.line_count if isinstance(text, Rope) else count_lines(text)
+        self.lines = lines
         self.creator = creator
         # How many of the lines that its creator added come before it.
         self.offset = 0
@@ -119,6 +119,11 @@ class Run:
     def killer(self) -> TrackedEdit | None:
         """The applied edit that removed it, if there is one."""
         return next((edit for edit in reversed(self.killers) if edit.applied), None)
+
+    @property
+    def span(self) -> tuple[int, int]:
+        """Which of its creator's lines it holds."""
+        return self.offset, self.offset + self.lines
 
     @property
     def unterminated(self) -> bool:
@@ -144,7 +149,7 @@ class Weave:
         self._blocks = [_Block([])]
         # The last block that was looked up, and its first row: the next look-up is usually there.
         self._cursor = 0, 0
-        self._end = Run(b"", TrackedEdit((0, 0), Provenance("", 0.0)), self._blocks[0])
+        self._end = Run(b"", 0, TrackedEdit((0, 0), Provenance("", 0.0)), self._blocks[0])
         self._end.hidden = 1
         self._blocks[0].runs.append(self._end)
 
@@ -165,8 +170,8 @@ class Weave:
 
     def runs(self, first: int, end: int) -> list[Run]:
         """The runs that make up exactly these rows, with the hidden ones among and beside them."""
-        stop = self._at(end)
         run: Run | None = self._at(first)
+        stop = self._at(end)
         while run and run.previous and run.previous.hidden:
             run = run.previous
         found = []
@@ -178,6 +183,11 @@ class Weave:
     def visible_runs(self, first: int, end: int) -> list[Run]:
         """The runs that make up exactly these rows."""
         return [run for run in self.runs(first, end) if not run.hidden]
+
+    def has_edits_of_agents(self, first: int, end: int) -> bool:
+        """Whether agents have ever changed these rows, or the gaps beside them."""
+        edits = (edit for run in self.runs(first, end) for edit in (run.creator, *run.killers))
+        return any(edit.source.is_agent and not edit.sets for edit in edits)
 
     def rows_of(self, edit: TrackedEdit) -> tuple[int, int]:
         """The visible rows in the extent of an edit that has lines."""
@@ -204,8 +214,9 @@ class Weave:
             self._cursor = 0, 0
         lines = 0
         for text in _new_texts(removed, change.splices):
-            edit.added.append(self._insert(Run(text, edit, place.block), place))
-            edit.added[-1].offset, lines = lines, lines + edit.added[-1].lines
+            count = text.line_count if isinstance(text, Rope) else count_lines(text)
+            edit.added.append(self._insert(Run(text, count, edit, place.block), place))
+            edit.added[-1].offset, lines = lines, lines + count
         for run in removed:
             run.killers.append(edit)
             _hide(run, 1)
@@ -243,6 +254,8 @@ class Weave:
     def _at(self, row: int) -> Run:
         """The visible run that starts at a row, split off if need be; past the last, the end."""
         index, start = self._cursor
+        if row >= start + self._blocks[index].lines and index + 1 < len(self._blocks):
+            index, start = index + 1, start + self._blocks[index].lines
         if not start <= row < start + self._blocks[index].lines:
             starts = [0, *accumulate(map(_lines_of, self._blocks))]
             if row >= starts[-1]:
@@ -261,7 +274,7 @@ class Weave:
     def _split(self, run: Run, lines: int) -> Run:
         """Cuts a visible run after some lines, and gives the second part."""
         text = bytes(run.text)
-        rest = Run(text.split(b"\n", lines)[-1], run.creator, run.block)
+        rest = Run(text.split(b"\n", lines)[-1], run.lines - lines, run.creator, run.block)
         run.text, run.lines = text[: len(text) - len(rest.text)], lines
         run.block.lines -= rest.lines
         rest.killers, rest.offset = run.killers.copy(), run.offset + lines

@@ -4,7 +4,7 @@ from collections.abc import Iterable
 
 from ropewalk.edits.content import Content
 from ropewalk.edits.refusal import Refusal
-from ropewalk.history.timeline.observation import LEAST_SIMILARITY
+from ropewalk.history.timeline.moves import LEAST_SIMILARITY
 from ropewalk.workspace.disk.cache import DiskCache
 from ropewalk.workspace.editors.editor import Base, Certainty, Mirror
 from ropewalk_buffers import UTF8, Rope, Snapshot, similarity

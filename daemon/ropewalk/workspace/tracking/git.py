@@ -5,15 +5,18 @@ from __future__ import annotations
 import os
 import re
 import subprocess
-from collections.abc import Sequence
+import threading
+import zlib
+from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from functools import cached_property, lru_cache
 from typing import IO, NamedTuple, cast
 
 from ropewalk.edits.content import MOST_FILE_BYTES
-from ropewalk.history.timeline.blobs import Blob
+from ropewalk.history.timeline.blobs import HEAD, Blob
 from ropewalk.history.timeline.transition import Provenance
 from ropewalk.workspace.disk.repositories import Checkout, checkouts, end_git, run_git, start_git
+from ropewalk.workspace.lru import Lru
 
 _MOST_COMMITS = 5000
 _SECONDS = 30
@@ -28,6 +31,13 @@ _COMMITTED_HERE = (
 )
 # Its words for a commit that a rebase made of others.
 _REBASED = re.compile(rb"(?:rebase|pull)[^:]*\((?:pick|reword|edit|fixup|squash|continue)\):")
+_SQUASHED = re.compile(rb"(?m)^commit ([0-9a-f]{40,})$")
+# A position in the log of HEAD is its length, below a checksum of the bytes that end there.
+_LENGTH_BITS = 32
+_CHECKED_BYTES = 512
+# What git has answered, where the question names all that the answer depends on.
+_answers: Lru[tuple[object, ...], bytes] = Lru(entries=256, size=8 << 20)
+_MOST_REMEMBERED_BYTES = 1 << 20
 
 
 class _Move(NamedTuple):
@@ -39,9 +49,9 @@ class _Move(NamedTuple):
 
 
 def reflog_position(path: str) -> int | None:
-    """How long the log of HEAD is in a file's repository. It takes one `stat`."""
+    """Where the log of HEAD ends in a file's repository. Mostly it takes one `stat`."""
     checkout = _remembered_checkout(os.path.dirname(path))
-    return _size(checkout.reflog) if checkout else None
+    return _end_of(checkout.reflog) if checkout else None
 
 
 class Repositories(ExitStack):
@@ -68,11 +78,13 @@ class Repository:
 
     def __init__(self, checkout: Checkout, cleanup: ExitStack) -> None:
         self.top = checkout.top
-        self.reflog_position = _size(checkout.reflog)
-        self._reflog = checkout.reflog
+        self.reflog_position = _end_of(checkout.reflog)
+        self._checkout = checkout
         self._cleanup = cleanup
         self._readers: dict[str, subprocess.Popen[bytes]] = {}
+        self._is_stuck = False
         self._counts: dict[int | None, int | None] = {}
+        self._made: dict[int, list[tuple[str, str]]] = {}
         self._converted: dict[str, bool] = {}
         self._renames: dict[str, dict[str, str]] = {}
 
@@ -81,12 +93,26 @@ class Repository:
 
     def head_when(self, source: Provenance) -> str | None:
         if not self.has_moved_since(source):
-            return "HEAD"
+            return HEAD
         count = self._moves_since(source)
         return self._moves[count].commit if count < len(self._moves) else None
 
     def commits_since(self, source: Provenance) -> Sequence[tuple[str, str]]:
+        if not self.has_moved_since(source):
+            return []
+        if (count := self._moves_since(source)) not in self._made:
+            self._made[count] = self._commits_of(self._moves[:count])
+        return self._made[count]
+
+    def moves_since(self, source: Provenance) -> list[tuple[str, bool]]:
+        """Each commit that HEAD has been at since, newest first, and whether it was made here."""
         moves = self._moves[: self._moves_since(source)] if self.has_moved_since(source) else []
+        return [(move.commit, move.action.startswith(_COMMITTED_HERE)) for move in moves]
+
+    def merging(self) -> str | None:
+        return self._incoming
+
+    def _commits_of(self, moves: list[_Move]) -> list[tuple[str, str]]:
         made = [move.commit for move in moves if move.action.startswith(_COMMITTED_HERE)]
         rebased = [move.commit for move in moves if _REBASED.match(move.action)]
         return [
@@ -104,18 +130,16 @@ class Repository:
             if "\n" in name or name.endswith("\r"):  # which would end a request to `cat-file`
                 fields = self._listed(commit or "", path)[2:0:-1]
             else:
-                fields = self._ask("--batch-check", f"{commit}:{name}")
+                fields = self._describe(f"{commit}:{name}")
             if fields[1:2] == [b"blob"] and not fields[-1].endswith(b"missing"):
                 return Blob(path, fields[0].decode())
         return None
 
     def read(self, blob: Blob) -> bytes:
-        if int((self._ask("--batch-check", blob.id)[2:] or [b"0"])[0]) > MOST_FILE_BYTES:
+        size = int((self._describe(blob.id)[2:] or [b"0"])[0])
+        if not 0 < size <= MOST_FILE_BYTES:
             return b""
-        fields = self._ask("--batch", blob.id)
-        if len(fields) != 3:
-            return b""
-        return cast(IO[bytes], self._readers["--batch"].stdout).read(int(fields[2]) + 1)[:-1]
+        return _remembered((blob.id,), lambda: self._ask("--batch", blob.id, size))
 
     def is_executable(self, commit: str, blob: Blob) -> bool:
         return self._listed(commit, blob.path)[:1] == [b"100755"]
@@ -138,6 +162,17 @@ class Repository:
         return name and f"{self.top}/{name}"
 
     @cached_property
+    def _incoming(self) -> str | None:
+        folder = self._checkout.git_folder
+        if os.path.exists(os.path.join(folder, "MERGE_HEAD")):
+            return "MERGE_HEAD"
+        # A squash leaves no reference. Its message lists the commits, the newest first.
+        with suppress(OSError), open(os.path.join(folder, "SQUASH_MSG"), "rb") as message:
+            if named := _SQUASHED.search(message.read(_CHECKED_BYTES)):
+                return named[1].decode()
+        return None
+
+    @cached_property
     def _moves(self) -> list[_Move]:
         """What HEAD did, newest first. Without a log of it, each commit counts as made here."""
         logged = self._log("-g", "--date=unix", "--format=%H%x00%gd%x00%gs")
@@ -153,33 +188,56 @@ class Repository:
 
     def _moves_since(self, source: Provenance) -> int:
         if source.reflog not in self._counts:
-            self._counts[source.reflog] = _lines_after(self._reflog, source.reflog)
+            self._counts[source.reflog] = _lines_after(self._checkout.reflog, source.reflog)
         if (count := self._counts[source.reflog]) is not None:
             return count
         # The log's times are in whole seconds, so they only serve where its length cannot.
         return sum(move.time >= int(source.time) for move in self._moves)
 
     def _log(self, *options: str) -> list[list[bytes]]:
-        output = self._run(
-            "log", "--no-show-signature", f"-{_MOST_COMMITS}", *options, "HEAD", "--"
-        )
+        command = "log", "--no-show-signature", f"-{_MOST_COMMITS}", *options, HEAD, "--"
+        question = self.top, self.reflog_position, *self._describe(HEAD), *options
+        output = _remembered(question, lambda: self._run(*command))
         return [line.split(b"\0") for line in output.split(b"\n")[:-1]]
 
     def _listed(self, commit: str, path: str) -> list[bytes]:
         """A file's mode, type and id in a commit."""
         return self._run("ls-tree", "-z", commit, "--", path).partition(b"\t")[0].split()
 
-    def _ask(self, mode: str, name: str) -> list[bytes]:
-        """The header that a running `git cat-file` gives for an object."""
+    def _describe(self, name: str) -> list[bytes]:
+        """An object's id, type and size."""
+        return self._ask("--batch-check", name).split()
+
+    def _ask(self, mode: str, name: str, size: int = 0) -> bytes:
+        """From a running `git cat-file`, an object's header; given its size, its content."""
         try:
             if mode not in self._readers:
                 self._readers[mode] = start_git(self.top, "cat-file", mode)
                 self._cleanup.callback(end_git, self._readers[mode])
             reader = self._readers[mode]
             os.write(cast(IO[bytes], reader.stdin).fileno(), os.fsencode(name) + b"\n")
-            return cast(IO[bytes], reader.stdout).readline().split()
         except OSError:
-            return []
+            answer = b""
+        else:
+            answer = self._answer(reader, size)
+        if self._is_stuck:
+            raise TimeoutError(0, "git took too long", self.top)
+        return answer
+
+    def _answer(self, reader: subprocess.Popen[bytes], size: int) -> bytes:
+        def give_up() -> None:
+            self._is_stuck = True
+            reader.kill()
+
+        output, timer = cast(IO[bytes], reader.stdout), threading.Timer(_SECONDS, give_up)
+        timer.start()
+        try:
+            header = output.readline()
+            if not size:
+                return header
+            return output.read(size + 1)[:-1] if len(header.split()) == 3 else b""
+        finally:
+            timer.cancel()
 
     def _run(self, *arguments: str) -> bytes:
         return run_git(self.top, _SECONDS, *arguments) or b""
@@ -190,17 +248,38 @@ def _remembered_checkout(folder: str) -> Checkout | None:
     return next(checkouts(os.path.join(folder, "file")), None)
 
 
-def _size(path: str) -> int | None:
+def _remembered(question: tuple[object, ...], ask: Callable[[], bytes]) -> bytes:
+    if (answer := _answers.get(question)) is None:
+        answer = ask()
+        if 0 < len(answer) <= _MOST_REMEMBERED_BYTES:
+            _answers.put(question, answer, len(answer))
+    return answer
+
+
+def _end_of(path: str) -> int | None:
+    """The position of a log's end."""
     try:
-        return os.stat(path).st_size
+        status = os.stat(path)
+        return _remembered_end(path, status.st_size, status.st_ctime_ns)
     except OSError:
         return None
 
 
+@lru_cache(maxsize=256)
+def _remembered_end(path: str, length: int, _changed: int) -> int:
+    with open(path, "rb") as log:
+        return _position(log, length)
+
+
+def _position(log: IO[bytes], length: int) -> int:
+    """Reads up to a length. Another log of that length gives another position."""
+    start = log.seek(max(length - _CHECKED_BYTES, 0))
+    return zlib.crc32(log.read(length - start)) >> 1 << _LENGTH_BITS | length
+
+
 def _lines_after(path: str, position: int | None) -> int | None:
-    """How many entries a log has gained; None if `git gc` has rewritten it since, or it is gone."""
+    """How many entries a log has gained; None if it is gone, or was rewritten as by `git gc`."""
     with suppress(OSError), open(path, "rb") as log:
-        if position:
-            log.seek(position - 1)
-            return log.read().count(b"\n") if log.read(1) == b"\n" else None
+        if position and _position(log, position % (1 << _LENGTH_BITS)) == position:
+            return log.read().count(b"\n")
     return None

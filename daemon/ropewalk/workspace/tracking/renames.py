@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from ropewalk.edits.refusal import Refusal
 from ropewalk.history.journal import TrackedFile
-from ropewalk.history.timeline.observation import LEAST_SIMILARITY
+from ropewalk.history.timeline.moves import LEAST_SIMILARITY
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import Provenance, Version
 from ropewalk.workspace.index.listing import walk_without_git
@@ -18,6 +18,8 @@ from ropewalk_buffers import similarity
 _WALK_SECONDS = 10.0
 # File times come from a clock that may lag this far behind ours.
 _CLOCK_SECONDS = 0.05
+# A version is recorded at most this long before it is written.
+_WRITE_SECONDS = 1.0
 
 
 def follow_renames(tracker: Tracker, files: Iterable[TrackedFile]) -> list[TrackedFile]:
@@ -103,15 +105,17 @@ class _Search:
         since = Provenance("", file.time, reflog=file.reflog)
         if repository and (renamed := repository.renamed(file.path, since)):
             yield renamed, False
-        # With another file at its path, its inode may be a backup's. Empty files are all alike.
-        if not is_missing or not size:
+        if not is_missing:  # with another file at its path, its inode may be a backup's
             return
         listing = self._listing(file.root)
-        yield from ((path, False) for path, each in listing.items() if each.st_ino == file.inode)
+        if size:
+            yield from ((path, False) for path, s in listing.items() if s.st_ino == file.inode)
         renamed_since = [
             path
             for path, each in listing.items()
+            # Empty files are all alike, and a new one may get the inode of one that was deleted.
             if each.st_size == size
+            and (size or (each.st_ino == file.inode and each.st_mtime < file.time + _WRITE_SECONDS))
             and each.st_ctime_ns > each.st_mtime_ns
             and each.st_ctime > file.time - _CLOCK_SECONDS
         ]

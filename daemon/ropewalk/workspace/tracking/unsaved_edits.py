@@ -9,7 +9,7 @@ from ropewalk.edits.refusal import Refusal
 from ropewalk.history.journal import Journal, JournalStep
 from ropewalk.history.journal.values import LOST, SAVED, UNSAVED
 from ropewalk.history.timeline.commits import Commits, Standing
-from ropewalk.history.timeline.observation import LEAST_SIMILARITY
+from ropewalk.history.timeline.moves import LEAST_SIMILARITY
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.workspace.editors.editor import Buffer
 from ropewalk.workspace.editors.open_buffers import OpenBuffers, Unsettled

@@ -1,0 +1,210 @@
+"""Which edits count as committed, and whose lines are whose after git or a person moved them."""
+
+import os
+import re
+import shutil
+import subprocess
+
+import pytest
+
+from ropewalk.workspace.tracking import git as tracking
+from tests.harness.agents import Agent, done, rewrite
+from tests.harness.git import commit_all, git
+from tests.harness.history import ask
+from tests.harness.home import write_tree
+
+
+def function(name, *more):
+    body = [f"{name}_{n} = {n}" for n in range(1, 5)]
+    return f"def {name}():\n" + "".join(f"    {line}\n" for line in [*body, *more]) + "\n\n"
+
+
+A, B, C, D = (function(name, "return 0") for name in "abcd")
+TEXT = A + B + C + D
+
+
+class Project:
+    def __init__(self, home, root):
+        self.home, self.root, self.file = home, root, root / "a.py"
+        self.agent = Agent(home, root)
+        write_tree(root, {"a.py": TEXT, "other.txt": "other\n"})
+        commit_all(root)
+
+    def edit(self, old, new):
+        done(self.agent.read("a.py"))
+        return done(self.agent.replace("a.py", old, new)).operation
+
+    def git(self, command):
+        return git(self.root, *command.split())
+
+    def commit(self, text):
+        """Commits a text for the file, and leaves the file as it is."""
+        blob = git(self.root, "hash-object", "-w", "--stdin", input=text).strip()
+        self.git(f"update-index --cacheinfo 100644,{blob},a.py")
+        self.git("commit -m some")
+
+    def person(self, old, new):
+        rewrite(self.file, old, new)
+        return self.listed()
+
+    def listed(self):
+        diff = ask(self.home, self.root, "diff")["diff"]
+        return ["".join(line) for line in re.findall(r"(?m)^([-+])(?![-+]) *(.*)", diff)]
+
+    def undo(self, **selection):
+        return ask(self.home, self.root, "undo", **selection)
+
+
+@pytest.fixture
+def project(home, root):
+    return Project(home, root)
+
+
+@pytest.mark.parametrize("last", ["    third\n", ""], ids=["replaced", "deleted"])
+def test_undoing_a_committed_edit_does_not_list_the_line_beneath_it(project, last):
+    project.edit("a_2 = 2", "first")
+    project.commit(project.file.read_text())
+    project.edit("first", "second")
+    change = project.edit("    second\n", last)
+    project.commit(project.file.read_text().replace("d_4", "elsewhere"))
+    project.undo(id=change)
+    assert ("second" in project.file.read_text(), project.listed()) == (True, [])
+
+
+def test_an_edit_that_was_committed_and_taken_out_again_is_listed_when_redone(project):
+    change = project.edit("a_2 = 2", "mine")
+    commit_all(project.root)
+    undo = project.undo(id=change)["operation"]
+    commit_all(project.root)
+    project.undo(id=undo)
+    assert project.listed() == ["-a_2 = 2", "+mine"]
+
+
+@pytest.mark.parametrize("replaced", ["", "    b_2 = 2\n"])
+def test_a_deletion_of_an_uncommitted_line_outlasts_a_commit_of_other_lines(project, replaced):
+    project.person("    b_1 = 1\n" + replaced, "    b_1 = 1\n    precious\n")
+    project.edit("    precious\n", "")
+    project.commit(TEXT.replace("d_4", "elsewhere"))
+    assert project.listed() == ["-precious"]
+    commit_all(project.root)
+    assert project.listed() == []
+
+
+def test_a_deletion_of_a_line_that_replaced_a_committed_one_is_committed_alone(project):
+    project.person("b_2 = 2", "precious")
+    project.edit("    precious\n", "")
+    project.edit("d_2 = 2", "later")
+    project.commit(TEXT.replace("    b_2 = 2\n", "").replace("a_1", "elsewhere"))
+    assert project.listed() == ["-d_2 = 2", "+later"]
+
+
+def test_a_deletion_inside_an_uncommitted_block_goes_and_comes_with_a_stash(project):
+    project.person(C, function("new") + C)
+    project.edit("    new_2 = 2\n", "")
+    project.git("stash")
+    assert project.listed() == []
+    project.git("commit --allow-empty -m nothing")
+    project.git("stash pop")
+    assert project.listed() == ["-new_2 = 2"]
+
+
+def test_a_partial_commit_beside_lines_that_a_stash_once_took(project):
+    project.person("    b_2 = 2\n    b_3 = 3\n", "    x\n    y\n")
+    project.edit("b_1 = 1\n", "b_1 = 1\n    mine\n")
+    project.git("stash")
+    assert project.listed() == []
+    project.git("stash pop")
+    project.commit(TEXT.replace("b_1 = 1\n", "b_1 = 1\n    mine\n"))
+    assert project.listed() == []
+
+
+@pytest.mark.parametrize("new", ["    mine\n", ""], ids=["replaced", "deleted"])
+def test_an_edit_in_a_moved_block_is_committed_without_the_move(project, new):
+    project.edit("d_2 = 2", "later")
+    project.person(A + B + C, B + C + A)
+    project.edit("    a_2 = 2\n", new)
+    project.commit(TEXT.replace("    a_2 = 2\n", new))
+    assert project.listed() == ["-d_2 = 2", "+later"]
+
+
+def test_a_block_that_moves_to_where_its_stashed_copy_was_is_not_that_copy(project):
+    project.person(D, A.replace("def a", "def twin") + D)
+    project.edit("twin():\n    a_1 = 1", "twin():\n    stashed")
+    project.git("stash")
+    project.edit("a_1 = 1", "mine")
+    block = A.replace("a_1 = 1", "mine")
+    assert project.person(block + B + C, B + C + block) == ["-a_1 = 1", "+mine"]
+    project.undo()
+    assert project.file.read_text() == B + C + A + D
+
+
+def test_an_edit_follows_a_block_that_is_moved_back(project):
+    project.edit("d_2 = 2", "kept")
+    project.person(A + B + C, B + C + A)
+    project.edit("a_2 = 2", "mine")
+    block = A.replace("a_2 = 2", "mine")
+    assert project.person(B + C + block, block + B + C)[:2] == ["-a_2 = 2", "+mine"]
+    project.undo()
+    assert project.file.read_text() == TEXT.replace("d_2 = 2", "kept")
+
+
+def test_a_copied_line_whose_original_is_rewritten_has_not_moved(project):
+    project.edit("d_2 = 2", "mine")
+    block = D.replace("d_2 = 2", "mine")
+    copy = block.replace("def d", "def twin")
+    text = copy + A + block.replace("mine", "theirs") + B + C
+    project.file.write_text(text)
+    project.undo()
+    assert project.file.read_text() == text
+
+
+def test_lines_added_beside_a_reformatted_one_are_not_the_agents(project):
+    project.edit("a_2 = 2", "f(x,y)")
+    listed = project.person("f(x,y)\n", "f(\n        x, y\n    )\n    theirs\n")
+    assert listed == ["-a_2 = 2", "+f(", "+x, y", "+)"]
+
+
+def test_a_repository_made_anew_with_as_long_a_log(project):
+    project.edit("a_2 = 2", "mine")
+    log = project.root / ".git/logs/HEAD"
+    length = log.stat().st_size
+    shutil.rmtree(project.root / ".git")
+    commit_all(project.root)
+    assert (log.stat().st_size, project.listed()) == (length, [])
+
+
+@pytest.mark.parametrize("how", ["--squash", "--no-commit --no-ff"])
+def test_text_that_a_merge_has_staged_is_not_a_discarded_edit(project, how):
+    project.git("checkout -b theirs")
+    project.person("a_2 = 2", "same")
+    commit_all(project.root)
+    project.git("checkout main")
+    change = project.edit("a_2 = 2", "same")
+    project.git("checkout .")
+    assert project.listed() == []
+    project.git(f"merge {how} theirs")
+    assert project.listed() == []
+    assert "came from git" in project.undo(id=change)["text"]
+    project.edit("d_2 = 2", "mine")
+    assert project.listed() == ["-d_2 = 2", "+mine"]
+
+
+@pytest.mark.parametrize(
+    ("command", "left"), [("mv new.py moved.py", []), ("rm new.py; : > moved.py", ["moved.py"])]
+)
+def test_an_empty_file_is_followed_only_if_it_was_moved(home, root, command, left):
+    agent = Agent(home, root)
+    change = done(agent.write("new.py", "")).operation
+    ask(home, root, "log")
+    subprocess.run(f"sleep 0.02; {command}", shell=True, cwd=root, check=True)
+    ask(home, root, "undo", id=change)
+    assert [path.name for path in root.iterdir()] == left
+
+
+def test_a_git_that_never_answers_is_given_up(project, tmp_path, monkeypatch):
+    write_tree(tmp_path, {"bin/git": "#!/bin/sh\nexec sleep 600\n"})
+    (tmp_path / "bin/git").chmod(0o755)
+    monkeypatch.setenv("PATH", str(tmp_path / "bin"), prepend=os.pathsep)
+    monkeypatch.setattr(tracking, "_SECONDS", 0.05)
+    with tracking.Repositories() as repositories, pytest.raises(TimeoutError):
+        repositories.of(str(project.file)).blob("HEAD", [str(project.file)])
