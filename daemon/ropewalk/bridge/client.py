@@ -13,6 +13,7 @@ from ropewalk.bridge.call_order import CallOrder, SentPosition
 from ropewalk.bridge.connection import Connection, MalformedError, TooLargeError
 from ropewalk.bridge.daemon_stream import UnresponsiveError
 from ropewalk.bridge.launch import DaemonError
+from ropewalk.bridge.recording import Recording
 from ropewalk.dialects import DEFAULT_DIALECT, DIALECT_NAMES
 
 _Json = dict[str, Any]
@@ -116,6 +117,10 @@ class Client:
         given = dict(arguments) if isinstance(arguments, Mapping) else arguments
         call = {"id": os.urandom(8).hex(), "tool": name, "arguments": given, "preview": preview}
         return PendingCall(self, call | self.settings, sent)
+
+    def recording(self, command: str, cwd: _Path = ".") -> Recording:
+        """A `with` block in which to run a shell command. What it changes becomes one change."""
+        return Recording(self._home, self.settings, command, os.path.abspath(cwd))
 
     def warm_up(self) -> None:
         """Starts the daemon, so that the first call need not."""

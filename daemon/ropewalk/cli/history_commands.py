@@ -59,8 +59,12 @@ def diff(subject: str | None, session: str | None, stat: bool, as_json: bool) ->
     for reason in reply["skipped"]:
         print(f"Left out: {one_line(reason)}", file=sys.stderr)
     if as_json:
-        print_json({"files": reply["files"]} if stat else {"diff": text})
-    elif stat:
+        shown = {"files": reply["files"]} if stat else {"diff": text}
+        print_json(shown | ({"command": reply["command"]} if reply["command"] else {}))
+        return
+    if reply["command"]:
+        print_text(_command(reply["command"]))  # `git apply` passes over it
+    if stat:
         print("".join(f"{line}\n" for line in _stat(reply["files"])), end="")
     elif piped:
         print_text(text, end="")
@@ -156,7 +160,15 @@ def _entry(operation: _Json) -> list[str]:
         parts.append(f"undoes {undone[0]}" if len(undone) == 1 else f"undoes {len(undone)} changes")
     if operation["status"] != "done":
         parts.append(f"({operation['status']})")
-    return ["  ".join(parts), *(f"    {_file(file)}" for file in operation["files"])]
+    lines = [_command(operation["command"])] if "command" in operation else []
+    return [
+        "  ".join(parts),
+        *(f"    {line}" for line in [*lines, *map(_file, operation["files"])]),
+    ]
+
+
+def _command(command: str) -> str:
+    return _styled(f"$ {one_line(command)}", fg="cyan")
 
 
 def _run(run: _Json) -> str:
@@ -174,6 +186,8 @@ def _stat(files: list[_Json]) -> list[str]:
 
 def _file(file: _Json) -> str:
     name = _VERBS.get(file["kind"], "") + one_line(file["path"])
+    if "reason" in file:
+        return f"{name}  (not recorded: {file['reason']})"
     if file["destination"]:
         return f"moved {name} to {one_line(file['destination'])}"
     return f"{name}  {_line_counts(file)}{'  (unsaved)' if file.get('unsaved') else ''}"

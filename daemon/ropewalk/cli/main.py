@@ -11,6 +11,7 @@ from ropewalk.cli import (
     daemon_commands,
     history_commands,
     install_commands,
+    run_command,
     setup_command,
 )
 
@@ -37,6 +38,13 @@ def demo() -> None:
     run_demo()
 
 
-for module in (agent_commands, daemon_commands, history_commands, install_commands, setup_command):
+for module in (
+    agent_commands,
+    daemon_commands,
+    history_commands,
+    install_commands,
+    run_command,
+    setup_command,
+):
     for command in module.COMMANDS:
         main.add_command(command)

@@ -40,6 +40,10 @@ def _belong_together(steps: list[StepRecord]) -> bool:
 def _file(steps: list[StepRecord], name: Callable[[str], str], as_stored: bool) -> Iterator[bytes]:
     """One file's steps: at most one that has hunks, a change of mode and a move."""
     kinds = {step.kind: step for step in steps}
+    if as_stored and (step := kinds.get("mode")) and _mode(step.modes[0]) == _mode(step.modes[1]):
+        del kinds["mode"]  # git knows only whether a file is executable
+        if not kinds:
+            return
     old = name(steps[0].path)
     new = name(kinds["move"].destination or "") if "move" in kinds else old
     before, after = _quoted(f"a/{old}"), _quoted(f"b/{new}")
@@ -51,7 +55,9 @@ def _file(steps: list[StepRecord], name: Callable[[str], str], as_stored: bool) 
         after = b"/dev/null"
         yield b"deleted file mode %b\n" % _mode(step.modes[0], step.link)
     if step := kinds.get("mode"):
-        yield b"old mode %b\nnew mode %b\n" % (_mode(step.modes[0]), _mode(step.modes[1]))
+        modes = [*map(_mode, step.modes)]
+        exact = [b"100%03o" % mode for mode in step.modes]
+        yield b"old mode %b\nnew mode %b\n" % tuple(exact if modes[0] == modes[1] else modes)
     if "move" in kinds:
         yield b"rename from %b\nrename to %b\n" % (_quoted(old), _quoted(new))
     if binary := next((step for step in steps if step.encoding == BINARY), None):

@@ -13,6 +13,14 @@ from ropewalk.workspace.tracking.recording import recorded_step
 from ropewalk.workspace.workspace import Workspace
 from ropewalk_buffers import count_lines
 
+_MOST_COMMAND_CHARACTERS = 200
+
+
+def brief(command: str) -> str:
+    """A command as one line of limited length, in which every character is printable."""
+    cut = command[:_MOST_COMMAND_CHARACTERS] + "..." * (len(command) > _MOST_COMMAND_CHARACTERS)
+    return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in cut)
+
 
 def operation_records(workspace: Workspace, operation: Operation) -> Iterator[StepRecord]:
     """An operation's steps, with their hunks."""
@@ -36,6 +44,7 @@ def hunk_headings(review: FileReview, step: StepRecord) -> StepRecord:
             mark = next(marks, None)
         if mark and mark.first <= hunk.row + count_lines(hunk.new):
             heading = mark.agents
+            heading += "".join(f" $ {brief(each)}" for each in review.commands_of(mark.edits))
             heading += f", changed since by {authors(mark.changed)}" if mark.changed else ""
             headings[hunk.row] = heading
     return replace(step, headings=headings)

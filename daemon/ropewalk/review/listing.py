@@ -50,7 +50,9 @@ def list_reviews(workspace: Workspace, files: Iterable[TrackedFile], scope: Scop
                     commits = Commits(history.timeline, history.version.snapshot, git)
                     pending = pending_edits(history, commits, tracker.store.kept(file.id), scope)
                     if review := review_of(history, commits, pending):
-                        listing.reviews.append(review)
+                        operations = {edit.source.operation or 0 for edit in review.edits}
+                        commands = workspace.journal.find.commands(operations)
+                        listing.reviews.append(review._replace(commands=commands))
                     else:
                         workspace.reviewed.put(file.id, state)
             except Refusal as refusal:

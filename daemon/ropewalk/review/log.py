@@ -12,7 +12,12 @@ _Json = dict[str, Any]
 def operations(journal: Journal, folder: str, session: str | None, limit: int) -> list[_Json]:
     """The latest operations, newest first."""
     ids = journal.find.under(folder, session=session, limit=limit)
-    return [_entry(each, folder) for each in journal.find.operations(ids, records=False)]
+    commands = journal.find.commands(ids)
+    return [
+        _entry(each, folder) | ({"command": commands[each.id]} if each.id in commands else {})
+        for identity in ids
+        for each in journal.find.operations([identity], records=identity in commands)
+    ]
 
 
 def runs(journal: Journal, folder: str, session: str | None, limit: int) -> list[_Json]:
@@ -36,10 +41,12 @@ def _entry(operation: Operation, folder: str) -> _Json:
     steps, status = operation.steps[::-1], str(operation.state)
     if status == "done" and any(step.undone for step in steps):
         status = "undone" if all(step.is_undone for step in steps) else "partly undone"
-    elif status == "done" and all(len(step.kept) == len(step.parts) for step in steps):
-        status = "kept"
+    elif status == "done" and any(step.kept for step in steps):
+        status = "kept" if all(len(step.kept) == len(step.parts) for step in steps) else status
     files = [
-        file_entry(step, folder, step.added, step.removed) | {"unsaved": step.unsaved}
+        file_entry(step, folder, step.added, step.removed)
+        | {"unsaved": step.unsaved}
+        | ({"reason": step.record.reason} if step.kind == "unrecorded" else {})
         for step in steps
     ]
     author = operation.author

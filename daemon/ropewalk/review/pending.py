@@ -1,6 +1,6 @@
 """What awaits review in one file: agents' edits that are in force, and not kept or committed."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
 from xxhash import xxh32_hexdigest
@@ -17,6 +17,7 @@ from ropewalk.history.timeline.overlaps import obstacles
 from ropewalk.history.timeline.transition import EditId, Provenance, Version
 from ropewalk.history.timeline.weave import TrackedEdit
 from ropewalk.workspace.tracking.tracker import FileHistory
+from ropewalk_buffers import BINARY
 
 
 class Scope(NamedTuple):
@@ -59,11 +60,23 @@ class FileReview(NamedTuple):
     hunks: list[ReviewHunk]
     edits: list[TrackedEdit]
     spared: Spared
+    # By operation, the shell commands that made any of the edits.
+    commands: Mapping[int, str] = {}
+
+    def commands_of(self, edits: Iterable[TrackedEdit]) -> list[str]:
+        """The shell commands that made some of its edits."""
+        operations = dict.fromkeys(edit.source.operation or 0 for edit in edits)
+        return [self.commands[each] for each in operations if each in self.commands]
 
     @property
     def path(self) -> str:
         """Where the file is, or was."""
         return self.current.attributes.path
+
+    @property
+    def is_binary(self) -> bool:
+        """Whether the file is or was no text, so that its hunks are not for showing."""
+        return BINARY in (self.current.attributes.encoding, self.original.attributes.encoding)
 
     @property
     def moved_from(self) -> str | None:

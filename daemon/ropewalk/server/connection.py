@@ -17,7 +17,7 @@ from ropewalk.server.language_server import Phase, Server
 from ropewalk.server.messages import Options, from_json, to_json
 from ropewalk.server.remote_editor import RemoteEditor
 from ropewalk.server.review_requests import serve_review
-from ropewalk.tools import history
+from ropewalk.tools import commands, history
 from ropewalk.tools.answer import Answer
 from ropewalk.tools.calls import Call, run_call
 from ropewalk.workspace.workspace import Workspace
@@ -129,7 +129,19 @@ class ClientConnection:
         def accept(params: history.Selection) -> object:
             return _result_or_refusal(lambda: history.keep(workspace, params))
 
-        for handler in (call, log, diff, undo, accept) if in_threads else ():
+        @server.feature("ropewalk/beginCommand")
+        def begin(params: commands.CommandCall) -> Answer:
+            return commands.begin(workspace, params)
+
+        @server.feature("ropewalk/endCommand")
+        def end(params: commands.CommandCall) -> Answer:
+            return commands.end(workspace, params)
+
+        @server.feature("ropewalk/watch")
+        def watch(params: commands.Roots) -> None:
+            commands.watch(workspace, params)
+
+        for handler in (call, log, diff, undo, accept, begin, end) if in_threads else ():
             server.thread()(handler)
 
     def _serve_editor(

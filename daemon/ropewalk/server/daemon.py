@@ -120,9 +120,7 @@ class _Daemon:
             if time.monotonic() - pruned > _PRUNE_SECONDS:
                 pruned = time.monotonic()
                 # In a thread, or clients would take the pause for a daemon that has hung.
-                threading.Thread(
-                    target=self.workspace.upkeep.prune, name="pruning", daemon=True
-                ).start()
+                threading.Thread(target=self.workspace.prune, name="pruning", daemon=True).start()
             ready = select.select([listener, self._stop_reader], [], [], _POLL_SECONDS)[0]
             if self._stop_reader in ready:
                 return

@@ -71,6 +71,7 @@ def diff(workspace: Workspace, selection: Selection) -> _Json:
         "diff": text.decode(errors="surrogateescape"),
         "files": [journal_log.file_entry(each, folder, *each.line_counts()) for each in records],
         "skipped": list(skipped.values()),
+        "command": workspace.journal.find.commands([selection.id or 0]).get(selection.id or 0),
     }
 
 
@@ -125,7 +126,9 @@ def _of_operation(
     skipped |= {
         r.path: f"{r.path} is outside this folder." for r in records if r.path not in inside
     }
-    return [each for each in records if each.path in inside - secret], skipped
+    skipped |= {r.path: f"{r.path} was not recorded: {r.reason}." for r in records if r.reason}
+    shown = inside - secret
+    return [each for each in records if each.path in shown and not each.reason], skipped
 
 
 def _operation(workspace: Workspace, selection: Selection) -> Operation:

@@ -1,6 +1,7 @@
 """The answer to a call that changed files, and what its session learns from it."""
 
 import time
+from collections.abc import Callable, Mapping
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -21,7 +22,8 @@ from ropewalk.tools.page import Page, ShownLines
 from ropewalk.tools.replies import Reply
 from ropewalk.workspace.commit.buffer_edits import SaveStatus
 from ropewalk.workspace.commit.pipeline import Outcome
-from ropewalk_buffers import Delta, LineSet, Rope
+from ropewalk_buffers import BINARY, Delta, LineSet, Rope
+from ropewalk_symbols import SyntaxReport
 
 _CONTEXT_LINES = 2
 # Context narrows to one line a side where two would take more than this.
@@ -47,7 +49,7 @@ _OF_RESTORED_TEXT = _Echo(6, 2000, 6000)
 def render_outcome(context: Context, outcome: Outcome, heading: str = "") -> Reply:
     """The reply to a call that landed or was previewed: new syntax errors, then each file."""
     answer, page = Answer(True, "", operation=outcome.operation), Page(context)
-    lines = _syntax(outcome, answer)
+    lines = syntax_lines(outcome.syntax, lambda path: outcome.files[path].state.name, answer)
     for line in lines:
         page.spend(line)
     lines += context.take_notices()
@@ -68,10 +70,13 @@ def render_outcome(context: Context, outcome: Outcome, heading: str = "") -> Rep
     return Reply(answer, [*outcome.plan.events, *page.events])
 
 
-def _syntax(outcome: Outcome, answer: Answer) -> list[str]:
+def syntax_lines(
+    reports: Mapping[str, SyntaxReport], name_of: Callable[[str], str], answer: Answer
+) -> list[str]:
+    """What to say of new syntax errors, by path. They are added to the answer's fields too."""
     lines = []
-    for path, report in outcome.syntax.items():
-        name = outcome.files[path].state.name
+    for path, report in reports.items():
+        name = name_of(path)
         for line, message, text in [(p.line, p.message, p.text) for p in report.problems]:
             answer.syntax_errors.append({"path": path, "line": line, "message": message})
             problem = f"{message}: {text.strip()}"[:_LONGEST_PROBLEM]
@@ -134,6 +139,10 @@ class _StepsReport:
             # Room for the lines that name the file and its revision. Its text is counted later.
             has_room = self._page.spend(f"Edited {file.name} (+0 -0).\n[{file.name}#{'0' * 24}]")
             match step:
+                case Rewrite() | Create() if record.encoding == BINARY:
+                    self._page.events.append(file.event(Replaced()))
+                    self._answer.files.append(FileAnswer(step.path))
+                    told = [f"Restored {file.name}."]
                 case Rewrite():
                     told = self._rewritten(file, step, position, record)
                 case Create():

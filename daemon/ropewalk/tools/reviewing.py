@@ -9,6 +9,7 @@ from ropewalk.history.timeline.weave import TrackedEdit
 from ropewalk.review import listing
 from ropewalk.review.choices import edits_of_hunk
 from ropewalk.review.conflicts import authors
+from ropewalk.review.diffs import brief
 from ropewalk.review.pending import FileReview, Scope, listed_through
 from ropewalk.review.undo import UndoOptions
 from ropewalk.tools.reverting import take_back
@@ -44,16 +45,19 @@ def describe_file(review: FileReview) -> _Json:
             "endLine": hunk.end,
             "before": hunk.before[:_MOST_BEFORE_BYTES].decode(errors="replace"),
             "agent": hunk.agents,
+            "commands": [*map(brief, review.commands_of(hunk.edits))],
             "session": hunk.edits[-1].source.session,
             "sessions": _sessions(hunk.edits),
             "time": hunk.edits[-1].source.time,
             "changedBy": authors(hunk.changed) or None,
         }
         for hunk in review.hunks
+        if not review.is_binary
     ]
     return {
         "kind": review.kind,
         "hunks": hunks,
+        "commands": [*map(brief, review.commands_of(review.edits))],
         "sessions": _sessions(reversed(review.edits)),
         "through": last_operation(review),
     }

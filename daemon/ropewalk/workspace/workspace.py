@@ -4,12 +4,14 @@ import os
 
 from ropewalk.history.journal import Journal
 from ropewalk.workspace.access import Policy
+from ropewalk.workspace.commands.running import RunningCommands
 from ropewalk.workspace.commit.locks import PathLocks
 from ropewalk.workspace.commit.recovery import Recovery
 from ropewalk.workspace.disk.cache import DiskCache
 from ropewalk.workspace.disk.staging import StagingArea
 from ropewalk.workspace.editors.open_buffers import OpenBuffers
 from ropewalk.workspace.index.search import Matches
+from ropewalk.workspace.index.trees import Trees
 from ropewalk.workspace.index.workers import Workers
 from ropewalk.workspace.lru import Lru
 from ropewalk.workspace.opening import Opener
@@ -20,6 +22,7 @@ from ropewalk.workspace.tracking.merging import Merger
 from ropewalk.workspace.tracking.tracker import Tracker
 from ropewalk.workspace.tracking.unsaved_edits import UnsavedEdits
 from ropewalk.workspace.tracking.upkeep import Upkeep
+from ropewalk.workspace.tracking.watcher import Subscription, Watcher
 from ropewalk_buffers import Rope
 
 
@@ -45,7 +48,13 @@ class Workspace:
         self._unsaved_edits = UnsavedEdits(
             self.journal, self.tracker, self.buffers, self.sessions, self.merger
         )
-        self.upkeep = Upkeep(self.journal, self.tracker, self.buffers, self._unsaved_edits)
+        self._watcher = Watcher()
+        self.trees = Trees(self._watcher)
+        watched = Subscription(self._watcher)
+        self.upkeep = Upkeep(self.journal, self.tracker, self.buffers, self._unsaved_edits, watched)
+        self.commands = RunningCommands(
+            self.journal, self.tracker, self.buffers, self.policy, self.trees, self.upkeep
+        )
         # By file, the state in which nothing of it awaited review.
         self.reviewed: Lru[int, object] = Lru(entries=100_000)
         # The operations, with their sessions, of which an undo has said that they are gone.
@@ -63,8 +72,10 @@ class Workspace:
         adopt_old_steps(self.journal, self.tracker)
         self.buffers.reap()
         self.recovery.recover()
+        self.commands.resume()
         self.upkeep.start()
         self.merger.start()
+        self._watcher.start(watched, self._follow_changes)
 
     def is_unreadable(self, path: str) -> bool:
         """Whether the file at a real path is a secret or denied one, whose text must not be used.
@@ -75,6 +86,16 @@ class Workspace:
 
     def _buffer_texts(self, path: str) -> list[Rope]:
         return [buffer.mirror.snapshot.rope for buffer in self.buffers.of(path)]
+
+    def _follow_changes(self, paths: set[str]) -> None:
+        self.trees.trim()
+        self.commands.end_lapsed()
+        self.upkeep.changed(paths)
+
+    def prune(self) -> None:
+        """Drops the history and the copies that are past their limits."""
+        self.upkeep.prune()
+        self.commands.prune()
 
     def settle_leftovers(self) -> None:
         """Settles what waited for editors that have now exited, or for a disk that was full."""
@@ -87,6 +108,7 @@ class Workspace:
     def close(self) -> None:
         """Waits for the commits under way."""
         self.merger.close()
-        self.upkeep.close()
+        self._watcher.close()
         self.locks.close()
+        self.commands.close()
         self.journal.database.close()

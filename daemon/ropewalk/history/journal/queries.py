@@ -42,6 +42,12 @@ class Queries:
             for row in self._read("SELECT * FROM operations WHERE id = ?", (identity,))
         ]
 
+    def commands(self, operations: Iterable[int]) -> dict[int, str]:
+        """The shell command of each of these operations that has one."""
+        ids = ", ".join(map(str, operations))
+        rows = self._read(f"SELECT * FROM commands WHERE operation IN ({ids})")
+        return {operation: text.decode(errors="surrogatepass") for operation, text in rows if text}
+
     def pending(self) -> list[int]:
         """Operations that were begun and not finished."""
         return self._ids("SELECT id FROM operations WHERE state = 'pending' ORDER BY id DESC")

@@ -19,6 +19,9 @@ CREATE INDEX steps_by_path ON steps (path, operation);
 CREATE INDEX steps_by_destination ON steps (destination, operation) WHERE destination IS NOT NULL;
 CREATE INDEX steps_to_adopt ON steps (operation) WHERE file IS NULL;
 CREATE INDEX steps_in_buffers ON steps (file) WHERE unsaved;
+CREATE TABLE commands (operation INTEGER PRIMARY KEY, text BLOB);
+CREATE TRIGGER command_goes AFTER DELETE ON operations
+    BEGIN DELETE FROM commands WHERE operation = old.id; END;
 CREATE TABLE files (
     id INTEGER PRIMARY KEY AUTOINCREMENT, root BLOB, path BLOB, present INTEGER, inode INTEGER
 );

@@ -8,9 +8,9 @@ from ropewalk.edits.file_state import FileState
 from ropewalk.edits.refusal import Refusal
 from ropewalk.tools.context import Context
 from ropewalk.workspace.access import Location, is_within
-from ropewalk.workspace.index.listing import TreeEntry, list_tree
 from ropewalk.workspace.index.search import Query
 from ropewalk.workspace.index.similar import similar_paths
+from ropewalk.workspace.index.trees import TreeEntry
 
 _MOST_NAMED = 3
 # Files go to the regex worker in batches, as each round trip costs more than a small file.
@@ -106,7 +106,8 @@ class Scope:
             if is_within(buffer.path, place.path) and not os.path.lexists(buffer.path)
         ]
         if os.path.isdir(place.path):
-            return [*list_tree(place.path, query.deadline), *unwritten]
+            root = self._access.root_of(place.path)
+            return [*self._workspace.trees.entries(root, place.path, query.deadline), *unwritten]
         if unwritten or os.path.lexists(place.path):
             # A file that is asked for by name is refused, not skipped, if it cannot be read.
             _ = self._workspace.opener.open(self._session, place).state.text

@@ -66,16 +66,19 @@ def end_git(process: subprocess.Popen[bytes]) -> None:
         process.kill()
 
 
-def run_git(folder: str, seconds: float, *arguments: str) -> bytes | None:
-    """Git's output; None if it is not installed or fails. Raises TimeoutError if it is slow."""
+def run_git(folder: str, seconds: float, *arguments: str, given: bytes = b"") -> bytes | None:
+    """Git's output; None if it is not installed or fails. Raises TimeoutError if it is slow.
+
+    A question about `given` input may end with the status 1, which means that nothing matched.
+    """
     try:
         process = start_git(folder, *arguments)
     except OSError:
         return None
     try:
-        output = process.communicate(timeout=seconds)[0]
+        output = process.communicate(given, timeout=seconds)[0]
     except subprocess.TimeoutExpired:
         raise TimeoutError(0, "git took too long", folder) from None
     finally:
         end_git(process)
-    return None if process.returncode else output
+    return output if process.returncode in (0, bool(given)) else None

@@ -14,7 +14,7 @@ from ropewalk.workspace.editors.open_buffers import OpenBuffers
 from ropewalk.workspace.tracking.renames import follow_renames
 from ropewalk.workspace.tracking.tracker import Tracker
 from ropewalk.workspace.tracking.unsaved_edits import UnsavedEdits
-from ropewalk.workspace.tracking.watcher import Watcher
+from ropewalk.workspace.tracking.watcher import Subscription
 
 # A file that others keep changing is, after so many versions, recorded only when it is asked for.
 _MOST_OBSERVED_VERSIONS = 50
@@ -24,13 +24,18 @@ class Upkeep:
     """Only makes review prompt and diffs small: every request looks at its files itself."""
 
     def __init__(
-        self, journal: Journal, tracker: Tracker, buffers: OpenBuffers, unsaved: UnsavedEdits
+        self,
+        journal: Journal,
+        tracker: Tracker,
+        buffers: OpenBuffers,
+        unsaved: UnsavedEdits,
+        watched: Subscription,
     ) -> None:
         self._journal = journal
         self._tracker = tracker
         self._buffers = buffers
         self._unsaved = unsaved
-        self._watcher = Watcher(self._changed)
+        self._watched = watched
         # The top folder of each repository, by the log that git writes whenever HEAD moves.
         self._tops: dict[str, str] = {}
         self._pruning = threading.Lock()
@@ -43,16 +48,16 @@ class Upkeep:
     def watch(self, path: str, root: str) -> None:
         """Watches a file, the folders above it in its project, and its repository's HEAD."""
         folder = os.path.dirname(path)
-        if folder in self._watcher:
+        if folder in self._watched:
             return
-        self._watcher.add([folder, *(each for each in ancestors(path) if is_within(each, root))])
+        self._watched.extend([folder, *(each for each in ancestors(path) if is_within(each, root))])
         self._watch_head(path)
 
     def _watch_head(self, path: str) -> None:
         if checkout := next(checkouts(path), None):
             logs = os.path.dirname(checkout.reflog)
             self._tops |= dict.fromkeys([checkout.reflog, logs], checkout.top)
-            self._watcher.add([logs, checkout.git_folder])
+            self._watched.extend([logs, checkout.git_folder])
 
     def prune(self) -> None:
         """Drops history that is too old, or that is past its project's size."""
@@ -68,16 +73,13 @@ class Upkeep:
                         self._tracker.forget([identity])
             retention.release_space()
 
-    def close(self) -> None:
-        """Stops watching."""
-        self._watcher.close()
-
-    def _changed(self, paths: set[str]) -> None:
+    def changed(self, paths: set[str]) -> None:
+        """Takes the paths that the watcher reports, which are none after a quiet spell."""
         self._unsaved.settle()
         if self._journal.retention.is_due:
             self.prune()
         for path in paths:
-            if os.path.basename(path) == ".git" or path in self._watcher:
+            if os.path.basename(path) == ".git" or path in self._watched:
                 self._watch_head(os.path.join(path.removesuffix("/.git"), "file"))  # it may be new
         store = self._tracker.store
         files = list({file.id: file for path in paths for file in store.under(path)}.values())

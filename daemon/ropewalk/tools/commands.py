@@ -1,0 +1,204 @@
+"""The requests with which a harness has a shell command's changes recorded."""
+
+import os
+import sqlite3
+import threading
+import time
+from concurrent.futures import Future
+from typing import Annotated
+
+from msgspec import Meta, Struct
+from xxhash import xxh3_128_hexdigest
+
+from ropewalk.edits.refusal import Refusal
+from ropewalk.history.journal import Operation
+from ropewalk.review.diffs import brief
+from ropewalk.review.undo import named
+from ropewalk.tools.answer import Answer, FileAnswer
+from ropewalk.tools.outcomes import syntax_lines
+from ropewalk.workspace.access import Access, is_within
+from ropewalk.workspace.commands.command import Command, process_identity
+from ropewalk.workspace.commands.command_text import CommandText, without_secrets
+from ropewalk.workspace.commit.pipeline import _begin_check
+from ropewalk.workspace.disk.folders import missing_folders
+from ropewalk.workspace.disk.repositories import repository_of
+from ropewalk.workspace.tracking.recording import recorded_step
+from ropewalk.workspace.workspace import Workspace
+
+_DEFAULT_SECONDS = 600.0
+_SYNTAX_SECONDS = 2.0
+_MOST_RUNNING = 100
+_MOST_KEPT_CHARACTERS = 20_000
+_MOST_NAME_CHARACTERS = 80
+
+_Id = Annotated[str, Meta(min_length=1, max_length=200)]
+_Path = Annotated[str, Meta(pattern=r"^/[^\x00]*$", max_length=4096)]
+
+
+class Roots(Struct):
+    """`ropewalk/watch`."""
+
+    roots: list[_Path]
+
+
+class CommandCall(Struct):
+    """`ropewalk/beginCommand` and `ropewalk/endCommand`, which docs/commands.md describes."""
+
+    session: _Id
+    roots: list[_Path] = []
+    command: str | None = None
+    agent: str = "agent"
+    id: _Id | None = None
+    cwd: _Path | None = None
+    pid: Annotated[int, Meta(ge=1, lt=2**31)] | None = None
+    timeout: Annotated[float, Meta(ge=0, le=1e7)] = _DEFAULT_SECONDS
+    wait: Annotated[float, Meta(ge=0, le=3600)] = 10.0
+    ran: bool = True
+    paths: list[_Path] | None = None
+    tool: _Id = "shell"
+
+    @property
+    def name(self) -> str:
+        """What the begin and the end of one command have in common."""
+        known_by = self.id or (self.command, self.tool, self.paths)
+        return xxh3_128_hexdigest(ascii(known_by).encode())
+
+
+def watch(workspace: Workspace, params: Roots) -> None:
+    """Has the files of some roots copied in the background, ahead of their first command."""
+    for root in _usable(params.roots):
+        threading.Thread(target=workspace.commands.prepare, args=[root], daemon=True).start()
+
+
+def begin(workspace: Workspace, call: CommandCall) -> Answer:
+    """Once this has answered `ok`, the command may run."""
+    commands = workspace.commands
+    if not call.timeout and not call.pid:
+        return Answer(False, "A command without a `timeout` needs a `pid`.", "bad_arguments")
+    if not (command := _command(workspace, call)):
+        return Answer(True, "")
+    running = commands.of_session(call.session)
+    if call.id and any(each.name == call.name for each in running):
+        return Answer(True, "")
+    if len(running) >= _MOST_RUNNING:
+        return Answer(False, f"{_MOST_RUNNING} commands of this session have not ended.", "busy")
+    begun: Future[None] = Future()
+
+    def run() -> None:
+        try:
+            commands.begin(command)
+            begun.set_result(None)
+        except Exception as error:  # also if the caller has stopped waiting
+            commands.end(command, ran=False)
+            if not begun.cancelled():
+                begun.set_exception(error)
+
+    threading.Thread(target=run, name="command", daemon=True).start()
+    try:
+        try:
+            begun.result(call.wait)
+        except TimeoutError:
+            if begun.cancel():
+                text = "Ropewalk is still copying this project, so it cannot undo this command."
+                return Answer(False, text, "not_ready")
+            begun.result()
+    except (OSError, sqlite3.Error, Refusal) as error:
+        return _failure(error)
+    return Answer(True, "")
+
+
+def end(workspace: Workspace, call: CommandCall) -> Answer:
+    """Journals what a command changed. The text says only what its agent needs to know."""
+    running = workspace.commands.of_session(call.session)
+    if call.id or call.command is not None or call.paths:
+        running = [command for command in running if command.name == call.name][:1]
+    answer, lines = Answer(True, ""), list[str]()
+    for command in running:
+        if call.command and not command.paths:
+            command.parsed = CommandText(call.command, command.folder)
+        try:
+            shared = workspace.commands.end(command, ran=call.ran)
+        except (OSError, sqlite3.Error, Refusal) as error:
+            return _failure(error)
+        access = Access(command.roots, workspace.policy)
+        for operation in workspace.journal.find.operations([command.operation or 0]):
+            lines += _report(workspace, access, operation, answer)
+        for operation in workspace.journal.find.operations(s.operation or 0 for s in shared):
+            names = named([access.name(step.path) for step in operation.steps])
+            lines.append(
+                f"{brief(names)} changed while this command and another agent's ran. Either may "
+                f"have done it, so it is in neither's run, and is change {operation.id}."
+            )
+    answer.text = "\n".join(lines)
+    return answer
+
+
+def _command(workspace: Workspace, call: CommandCall) -> Command | None:
+    """None if there is nowhere to record it."""
+    roots = _usable(call.roots)
+    folder = os.path.realpath(call.cwd or (roots or ["/"])[0])
+    # An agent may work in a repository of its own, such as a worktree that the root ignores.
+    if (top := repository_of(folder)) and not any(is_within(root, top) for root in roots):
+        roots += _usable([top])
+    paths = [os.path.realpath(path) for path in call.paths or ()]
+    paths = [path for path in paths if any(is_within(path, root) for root in roots)]
+    if not roots or (call.paths is not None and not paths):
+        return None
+    text = "" if paths else (call.command or "")[:_MOST_KEPT_CHARACTERS]
+    text = without_secrets(text.encode(errors="backslashreplace").decode(), folder)
+    agent = brief(call.agent)[:_MOST_NAME_CHARACTERS]
+    key = os.urandom(8).hex()
+    command = Command(key, call.name, call.session, agent, text, folder, roots, paths, call.tool)
+    command.deadline = time.time() + call.timeout if call.timeout else None
+    command.process = process_identity(call.pid) if call.pid else None
+    if not command.process and not command.deadline:  # its pid is of another namespace
+        command.deadline = time.time() + _DEFAULT_SECONDS
+    command.parsed = CommandText(call.command or "", folder)
+    command.new_folders = {each for path in paths for each in missing_folders(path)}
+    return command
+
+
+def _usable(roots: list[str]) -> list[str]:
+    """Some hosts start in / or the home folder, which nobody means to have copied."""
+    never = "/", os.path.realpath(os.path.expanduser("~"))
+    real = dict.fromkeys(map(os.path.realpath, roots))
+    return [root for root in real if root not in never and os.path.isdir(root) and _is_text(root)]
+
+
+def _is_text(path: str) -> bool:
+    return not any("\ud800" <= letter <= "\udfff" for letter in path)
+
+
+def _report(
+    workspace: Workspace, access: Access, operation: Operation, answer: Answer
+) -> list[str]:
+    steps = operation.steps[::-1]
+    answer.operation = operation.id
+    paths = dict.fromkeys(step.destination or step.path for step in steps if step.file)
+    answer.files += map(FileAnswer, paths)
+    reports, deadline = {}, time.monotonic() + _SYNTAX_SECONDS
+    written = [step for step in steps if step.kind in ("rewrite", "create")]
+    moved = {step.path: step.destination for step in steps if step.destination}
+    unchecked = 0
+    for step in written:
+        if time.monotonic() > deadline:
+            unchecked += 1
+        elif taken := recorded_step(workspace.tracker.store, step):
+            reports[moved.get(step.path, step.path)] = _begin_check(taken)()
+    lines = syntax_lines(reports, access.name, answer)
+    lines += [f"The syntax check of {unchecked:,} more files did not run."] * bool(unchecked)
+    by_reason: dict[str, list[str]] = {}
+    for step in steps:
+        if not step.file:
+            by_reason.setdefault(step.record.reason, []).append(brief(access.name(step.path)))
+    return lines + [
+        f"Not recorded, so it cannot be undone: {named(names)} ({reason})."
+        for reason, names in by_reason.items()
+    ]
+
+
+def _failure(error: Exception) -> Answer:
+    cause = error.strerror if isinstance(error, OSError) and error.strerror else str(error)
+    return Answer(
+        False, f"Ropewalk could not record this command: {cause or 'timeout'}", "io_error"
+    )
