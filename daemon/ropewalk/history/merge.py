@@ -13,9 +13,10 @@ from ropewalk_buffers import Delta, LineSet, Snapshot, split_lines
 
 
 class Overlap(NamedTuple):
-    """The rows of our text that both sides changed."""
+    """The rows of our text that both sides changed, and that text with their other changes."""
 
     rows: LineSet
+    rest: Snapshot | None = None
 
 
 class Replay:
@@ -38,7 +39,14 @@ class Replay:
 
     def taken_back(self) -> Snapshot:
         """The current text without the change."""
-        timeline, edits = self._timeline, set(self.in_force)
+        return self._without(set(self.in_force))
+
+    def partly_taken_back(self) -> Snapshot:
+        """The current text without those of the change's edits that nothing is in the way of."""
+        return self._without(set(self.in_force) - set(self.obstacles))
+
+    def _without(self, edits: set[TrackedEdit]) -> Snapshot:
+        timeline = self._timeline
         return version_without(timeline, self._current, edits, find_marks(timeline, edits)).snapshot
 
     def rows_in_the_way(self) -> LineSet:
@@ -68,7 +76,7 @@ def merge(
         for other in others
     ):
         return onto_theirs.taken_back()
-    return Overlap(onto_ours.rows_in_the_way())
+    return Overlap(onto_ours.rows_in_the_way(), onto_ours.partly_taken_back())
 
 
 def _can_stack(deletion: TrackedEdit, insertion: TrackedEdit, stackable: Collection[bytes]) -> bool:

@@ -1,5 +1,7 @@
 """Which version of its file a buffer started from, judged by comparing the two."""
 
+import os
+import time
 from collections.abc import Iterable
 
 from ropewalk.edits.content import Content
@@ -11,6 +13,7 @@ from ropewalk_buffers import UTF8, Rope, Snapshot, similarity
 
 # After a save that the file no longer shows. It matches no file, and gives nothing to merge from.
 _LOST = Base("lost")
+_FRESH_SECONDS = 1.0
 
 
 class Bases:
@@ -36,6 +39,13 @@ class Bases:
         """That of the file as it is now; empty if there is none."""
         content = self._read(path, UTF8)
         return content.snapshot.fingerprint if content else ""
+
+    def is_fresh(self, path: str) -> bool:
+        """Whether the file may have changed since an editor last looked at it."""
+        try:
+            return time.time() - os.stat(path).st_ctime < _FRESH_SECONDS
+        except OSError:
+            return False
 
     def of_clean(self, path: str, mirror: Mirror, earlier: Base) -> Base:
         """The base of a buffer that its plugin says has no unsaved work."""

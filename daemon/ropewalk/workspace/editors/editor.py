@@ -101,7 +101,7 @@ class Trail:
         if not self.recent:
             self.began = self._changed
         self.recent.append(mirror.snapshot)
-        if mirror.state.restorable and len(mirror.snapshot.rope) <= _MOST_FINGERPRINTED_BYTES:
+        if len(mirror.snapshot.rope) <= _MOST_FINGERPRINTED_BYTES:
             self.fingerprints.append(mirror.snapshot.fingerprint)
 
 

@@ -181,9 +181,9 @@ class OpenBuffers:
         before, path = buffer.mirror, buffer.path
         mirror = before._replace(state=state)
         with buffer.hold_lock:
-            if base is True:
+            if base is True and not self.bases.is_fresh(path):
                 buffer.base = self.bases.on_disk(path, mirror)
-            elif base:
+            elif isinstance(base, Snapshot):
                 buffer.base = base_from_text(base, mirror)
             elif not state.dirty:
                 buffer.base = self.bases.of_clean(path, mirror, buffer.base)
@@ -197,6 +197,8 @@ class OpenBuffers:
         if mirror != before:
             buffer.swap(mirror)
         is_first, buffer.was_reported = not buffer.was_reported, True
+        if is_first and buffer.draft and not (buffer.draft.restorable or state.dirty):
+            buffer.draft = None  # the person chose not to recover it
         if buffer.draft:
             self.needs_looking.set()
         if not state.dirty:

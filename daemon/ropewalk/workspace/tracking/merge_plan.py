@@ -86,9 +86,9 @@ def _recall(
 
 
 def _combined(base: Base, ours: Snapshot, theirs: Snapshot) -> Snapshot:
-    """Both texts' changes if they fit together, and otherwise ours."""
-    merged = merge(base.text, ours, theirs) if base.text else None
-    return merged if isinstance(merged, Snapshot) else ours
+    """Both texts' changes where they fit together, and ours where they do not."""
+    merged = merge(base.text, ours, theirs) if base.text else ours
+    return merged if isinstance(merged, Snapshot) else merged.rest or ours
 
 
 def _can_merge(mirror: Mirror, base: Base, disk: Base) -> bool:
