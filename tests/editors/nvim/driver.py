@@ -26,13 +26,18 @@ class Neovim:
     """Runs in `folder` against the daemon of `home`. Any thread may use it.
 
     `config` is Lua that runs before the plugin is set up. With `terminal`, Neovim draws on a pty
-    and keys arrive through it; only there does it stop at prompts.
+    and keys arrive through it; only there does it stop at prompts. `swap` is a folder for swap
+    files that outlives it.
     """
 
-    def __init__(self, home, folder, *, config="", terminal=False, command=(ROPEWALK, "lsp")):
+    def __init__(
+        self, home, folder, *, config="", terminal=False, command=(ROPEWALK, "lsp"), swap=None
+    ):
         self._own = Path(tempfile.mkdtemp(prefix="ropewalk-nvim-"))
         self._pty = None
         self.drawn = bytearray()
+        if swap:
+            config += f"\nvim.o.directory = [[{swap}//]]"
         words = ", ".join(f"[[{word}]]" for word in command)
         (self._own / "init.lua").write_text(
             f"{config}\nvim.opt.runtimepath:prepend([[{PLUGIN}]])\n"
@@ -114,6 +119,21 @@ class Neovim:
         """The lines, each with an LF."""
         return "".join(f"{line}\n" for line in self.lines(file))
 
+    def screen(self):
+        """What the person sees, without empty rows and without runs of spaces."""
+        rows = self.lua("""
+            vim.cmd.redraw()
+            local rows = {}
+            for row = 1, vim.o.lines do
+              rows[row] = ""
+              for column = 1, vim.o.columns do
+                rows[row] = rows[row] .. vim.fn.screenstring(row, column)
+              end
+            end
+            return rows
+        """)
+        return "\n".join(" ".join(row.split()) for row in rows if row.strip("~ "))
+
     def option(self, name):
         return self.api("nvim_get_option_value", name, {})
 
@@ -135,6 +155,9 @@ class Neovim:
         self._thread.submit(self._rpc.close).result()
         self._thread.shutdown()
         shutil.rmtree(self._own, ignore_errors=True)
+
+    def wait_for_exit(self):
+        self._process.wait(20)
 
     def kill(self):
         """Ends Neovim as a crash would."""

@@ -36,3 +36,22 @@ def press(nvim, keys):
     nvim.api("nvim_set_var", "pressed", False)
     nvim.api("nvim_input", keys + "<Cmd>let g:pressed = v:true<CR>")
     wait_until(lambda: nvim.api("nvim_get_var", "pressed"))
+
+
+def explanation(nvim):
+    """The lines of the window in which the plugin explains something; none if there is none."""
+    return nvim.lua("""
+        for _, window in ipairs(vim.api.nvim_list_wins()) do
+          if vim.api.nvim_win_get_config(window).relative == "editor" then
+            return vim.fn.getbufline(vim.fn.winbufnr(window), 1, "$")
+          end
+        end
+        return {}
+    """)
+
+
+def corner_note(nvim):
+    """What the plugin says in the window's corner about unsaved buffers."""
+    namespace = nvim.api("nvim_create_namespace", "ropewalk.unsaved")
+    marks = nvim.api("nvim_buf_get_extmarks", 0, namespace, 0, -1, {"details": True})
+    return "".join(mark[3]["virt_text"][0][0] for mark in marks).strip()

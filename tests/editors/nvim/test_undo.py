@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.editors.nvim.steps import opened, press, replace, try_replace
+from tests.editors.nvim.steps import opened, press, replace
 from tests.harness.home import wait_until
 
 
@@ -69,12 +69,11 @@ def test_a_selection_stays_on_its_text(nvim, agent, root):
     assert nvim.command("echo @0") == "HERE"
 
 
-def test_no_edit_moves_the_word_that_is_being_completed(nvim, agent, root):
+def test_an_edit_above_a_completion_leaves_it_working(nvim, agent, root):
     file = opened(nvim, root / "a.txt", "top\nalpha alpine\n")
     nvim.type("Goal<C-n>")
     wait_until(lambda: nvim.api("nvim_get_mode")["mode"] == "ic")
     replace(agent, file, "top", "TOP")
-    assert try_replace(agent, file, "TOP\n", "TOP\nmore\n").code == "busy"
-    press(nvim, "<C-n> done")
     replace(agent, file, "TOP\n", "TOP\nmore\n")
+    press(nvim, "<C-n> done")
     assert nvim.text() == "TOP\nmore\nalpha alpine\nalpine done\n"

@@ -1,17 +1,24 @@
 -- :Ropewalk
 
 local actions = require("ropewalk.review.actions")
+local decisions = require("ropewalk.review.decisions")
 local message = require("ropewalk.message")
+local navigation = require("ropewalk.review.navigation")
 
 local SCOPES = { "hunk", "file", "run" }
 local SUBCOMMANDS = {
   changes = require("ropewalk.review.list").open,
   diff = require("ropewalk.review.diff").toggle,
+  force = decisions.force,
   keep = actions.keep,
-  next = actions.next,
+  keepall = actions.keep_all,
+  next = navigation.next,
   preview = actions.preview,
-  previous = actions.previous,
+  previous = navigation.previous,
+  rest = decisions.rest,
   revert = actions.revert,
+  save = require("ropewalk.unsaved").save,
+  unrevert = decisions.unrevert,
 }
 
 local M = {}
@@ -28,7 +35,7 @@ local function run(command)
   local name, scope, surplus = unpack(command.fargs)
   local subcommand = SUBCOMMANDS[name or "changes"]
   if not subcommand then
-    message.warn("use " .. table.concat(names(), ", "))
+    message.explain({ "Use one of: " .. table.concat(names(), ", ") })
   elseif surplus or (scope and not vim.list_contains(scopes_of(name), scope)) then
     message.warn(("%s does not take `%s`"):format(name, surplus or scope))
   else

@@ -61,6 +61,19 @@ function M.request(method, params, callback)
   current.rpc.request(method, next(params) and params or vim.empty_dict(), finish)
 end
 
+--- Gives the result, or nil and the cause. The daemon's requests are answered meanwhile.
+function M.wait_for(method, params, milliseconds)
+  local answer
+  M.request(method, params, function(result, problem)
+    answer = { result = result, problem = problem }
+  end)
+  vim.wait(milliseconds, function()
+    return answer ~= nil
+  end, 1)
+  answer = answer or { problem = "the daemon did not answer" }
+  return answer.result, answer.problem
+end
+
 local function abandon()
   local waiting = current and current.waiting or {}
   current = nil
@@ -72,6 +85,9 @@ end
 local connect
 
 local function retry(handlers, problem)
+  if M.is_connected() then
+    handlers.disconnected()
+  end
   abandon()
   M.problem, failures = problem, failures + 1
   if failures == FAILURES_BEFORE_WARNING then
@@ -149,7 +165,7 @@ function M.stop()
 end
 
 --- @param cmd string[]
---- @param handlers { connected: function, requests: table, notifications: table }
+--- @param handlers { connected: function, disconnected: function, requests: table, notifications: table }
 function M.start(cmd, handlers)
   if current and current.rpc then
     current.rpc.terminate()

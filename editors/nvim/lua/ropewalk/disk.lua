@@ -1,15 +1,10 @@
 -- Saving and reloading a buffer on the daemon's behalf, without prompts or formatters.
 
 local final_newline = require("ropewalk.final_newline")
+local origin = require("ropewalk.origin")
 local places = require("ropewalk.places")
 
 local M = {}
-
-local function stamp(path)
-  local status = vim.uv.fs_stat(path)
-  local changed = status and status.ctime
-  return status and table.concat({ status.ino, status.size, changed.sec, changed.nsec }, " ")
-end
 
 -- Runs a command in a buffer, with options that last for that command alone.
 local function run(buffer, command, options)
@@ -33,13 +28,13 @@ end
 --- The daemon is about to compare a saved buffer with its file. Any later write is someone else's.
 function M.note_status(document)
   if not vim.bo[document.buffer].modified then
-    document.disk_stamp = stamp(document.path)
+    document.disk_stamp = origin.stamp(document.path)
   end
 end
 
 --- @return boolean # Whether the buffer was written.
 function M.save(document)
-  local now = stamp(document.path)
+  local now = origin.stamp(document.path)
   if not now or now ~= document.disk_stamp or document:is_read_only() then
     return false
   end
@@ -47,6 +42,11 @@ function M.save(document)
   return run(document.buffer, "noautocmd lockmarks write!", {
     ["l:fixendofline"] = final_newline.is_present(document.buffer) and 1 or 0,
   })
+end
+
+--- Writes the whole text to the swap file, if the buffer has one.
+function M.preserve(buffer)
+  run(buffer, "preserve", {})
 end
 
 -- An encoding that Neovim would not detect was the person's choice.
@@ -83,7 +83,7 @@ end
 --- Loads the disk's text, unless the buffer has unsaved work.
 function M.reload(document)
   local buffer = document.buffer
-  if vim.bo[buffer].modified or not stamp(document.path) then
+  if vim.bo[buffer].modified or not origin.stamp(document.path) then
     return
   end
   places.keep_through_reload(buffer, function()

@@ -3,6 +3,7 @@
 local connection = require("ropewalk.connection")
 local encoding = require("ropewalk.encoding")
 local final_newline = require("ropewalk.final_newline")
+local origin = require("ropewalk.origin")
 local text = require("ropewalk.text")
 local touched_lines = require("ropewalk.touched_lines")
 
@@ -110,7 +111,7 @@ function Document:open()
       text = whole,
     },
   })
-  self:send_state()
+  self:send_state(origin.take_base(self.buffer))
 end
 
 --- @return boolean # Whether there were any.
@@ -129,7 +130,8 @@ function Document:send_changes()
   return true
 end
 
-function Document:send_state()
+--- @param base? string|true What the buffer started from, in its first report.
+function Document:send_state(base)
   local state = {
     dirty = vim.bo[self.buffer].modified,
     readOnly = self:is_read_only(),
@@ -140,7 +142,7 @@ function Document:send_state()
   }
   if not vim.deep_equal(state, self.state) then
     self.state = state
-    connection.notify("ropewalk/bufferState", { uri = self.uri, state = state })
+    connection.notify("ropewalk/bufferState", { uri = self.uri, state = state, base = base })
   end
 end
 
@@ -153,6 +155,10 @@ end
 
 function Document:send_saved()
   self.is_new, self.state = false, nil
+  origin.note(self.buffer)
+  if not connection.is_connected() then
+    origin.keep_text(self.buffer)
+  end
   connection.notify("textDocument/didSave", { textDocument = { uri = self.uri } })
   self:send_state()
 end

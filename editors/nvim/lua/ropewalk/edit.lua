@@ -31,10 +31,17 @@ local function break_undo(buffer)
   end)
 end
 
+local function is_end_of_line(buffer, position)
+  return position.character == #text.lines(buffer, position.line, position.line + 1)[1]
+end
+
 local function replace(buffer, from, to, lines)
   if from.character == 0 and to.character == 0 and lines[#lines] == "" then
     table.remove(lines)
     vim.api.nvim_buf_set_lines(buffer, from.line, to.line, true, lines)
+  elseif vim.deep_equal(from, to) and lines[1] == "" and is_end_of_line(buffer, from) then
+    -- As text, the new lines would take along a cursor that stands there.
+    vim.api.nvim_buf_set_lines(buffer, from.line + 1, from.line + 1, true, vim.list_slice(lines, 2))
   else
     vim.api.nvim_buf_set_text(buffer, from.line, from.character, to.line, to.character, lines)
   end

@@ -1,8 +1,11 @@
 -- Decides whether an edit still fits the buffer. Neovim's own handler applies stale edits.
 
+local completion = require("ropewalk.completion")
 local text = require("ropewalk.text")
 
 local M = {}
+
+local is_waiting = false
 
 --- @param deadline integer Milliseconds since 1970.
 function M.has_passed(deadline)
@@ -17,18 +20,16 @@ local function is_amid_command(buffer)
   local awaits_motion = vim.startswith(mode, "no")
     or (vim.fn.getcmdtype():find("[/?]") and vim.fn.state("o") ~= "")
   local awaits_answer = vim.startswith(mode, "r") or vim.fn.getcmdtype() == "-"
-  return vim.fn.state("x") ~= ""
+  return (vim.fn.state("x") ~= "" and not is_waiting)
     or (buffer == vim.api.nvim_get_current_buf() and (awaits_motion or awaits_answer))
 end
 
--- Completion remembers where its word starts, and deletes back to there on the next key.
-local function displaces_completion(buffer, edit)
-  if buffer ~= vim.api.nvim_get_current_buf() or not vim.fn.mode(true):find("^[iR]v?c") then
-    return false
-  end
-  local row, first, last = vim.fn.line(".") - 1, edit.range.start.line, edit.range["end"].line
-  local _, new_breaks = edit.newText:gsub("\n", "")
-  return first <= row and (row <= last or new_breaks ~= last - first)
+--- Lets edits in while one of our own autocommands waits, which holds no positions.
+function M.allowing_edits(wait)
+  is_waiting = true
+  local succeeded, result = pcall(wait)
+  is_waiting = false
+  return succeeded and result
 end
 
 --- The `failureReason` for a `workspace/applyEdit`, or nil if it may be applied now.
@@ -52,10 +53,9 @@ function M.objection(document, params)
     if text.of_range(buffer, shape, edit.range) ~= params.ropewalk.oldTexts[index] then
       document:distrust()
       return "stale"
-    elseif displaces_completion(buffer, edit) then
-      return "busy"
     end
   end
+  return completion.is_in_the_way(buffer, change.edits) and "completing" or nil
 end
 
 return M

@@ -17,14 +17,22 @@ function M.setup(options)
   local connection, sync = require("ropewalk.connection"), require("ropewalk.sync")
   local review = require("ropewalk.review")
   local group = vim.api.nvim_create_augroup("ropewalk", {})
+  local unsaved = require("ropewalk.unsaved")
   sync.watch(group, review)
+  unsaved.watch(group)
+  require("ropewalk.keys").watch()
   require("ropewalk.review.marks").define_highlights(group)
   require("ropewalk.command").define()
   vim.api.nvim_create_autocmd("VimLeavePre", { group = group, callback = connection.stop })
   connection.start(cmd, {
     connected = sync.open_all,
+    disconnected = sync.keep_origins,
     requests = require("ropewalk.requests"),
-    notifications = { ["ropewalk/changesUpdated"] = review.changes_updated },
+    notifications = {
+      ["ropewalk/changesUpdated"] = review.changes_updated,
+      ["ropewalk/diskChanged"] = unsaved.disk_changed,
+      ["ropewalk/offerSave"] = unsaved.offer_save,
+    },
   })
 end
 

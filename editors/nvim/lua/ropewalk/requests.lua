@@ -1,5 +1,6 @@
 -- The daemon's requests. Each runs in one callback, so no key can come between check and act.
 
+local completion = require("ropewalk.completion")
 local disk = require("ropewalk.disk")
 local edit = require("ropewalk.edit")
 local follow = require("ropewalk.follow")
@@ -36,8 +37,15 @@ return {
     local change = params.edit.documentChanges[1]
     return with_document(change.textDocument.uri, function(document)
       local objection = guard.objection(document, params)
-      if not objection and not edit.apply(document.buffer, change.edits) then
-        objection = "unrepresentable"
+      if not objection then
+        local was_unsaved = vim.bo[document.buffer].modified
+        local resume = completion.suspend(document.buffer, change.edits)
+        objection = not edit.apply(document.buffer, change.edits) and "unrepresentable" or nil
+        sync.flush(document.buffer) -- the daemon must see the edit's own result
+        resume()
+        if was_unsaved then -- the edit stays off the disk, yet must survive a crash
+          disk.preserve(document.buffer)
+        end
       end
       return { applied = not objection, failureReason = objection }
     end) or { applied = false, failureReason = "closed" }

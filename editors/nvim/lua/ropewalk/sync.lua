@@ -3,6 +3,7 @@
 local Document = require("ropewalk.document")
 local connection = require("ropewalk.connection")
 local final_newline = require("ropewalk.final_newline")
+local origin = require("ropewalk.origin")
 
 -- The daemon asks before it uses a buffer, so typing need not be sent key by key.
 local TYPING_DELAY_MS = 100
@@ -137,6 +138,26 @@ function M.open_all()
   connection.notify("ropewalk/ready", vim.empty_dict())
 end
 
+--- Copies the saved buffers, for a daemon that will not know what they were.
+function M.keep_origins()
+  for _, buffer in ipairs(vim.tbl_filter(is_file, vim.api.nvim_list_bufs())) do
+    origin.keep_text(buffer)
+  end
+end
+
+local function loaded(event)
+  local buffer = event.buf
+  if vim.bo[buffer].modified then -- it was recovered, so only the daemon can know its base
+    origin.forget(buffer)
+    close(buffer)
+  elseif is_file(buffer) then
+    origin.note(buffer)
+    if not (documents[buffer] and connection.is_connected()) then
+      origin.keep_text(buffer)
+    end
+  end
+end
+
 local function written(event)
   local document = documents[event.buf]
   if document and vim.fn.fnamemodify(event.match, ":p") == document.path then
@@ -162,6 +183,11 @@ function M.watch(group, listener)
     final_newline.follow_undo(event.buf)
   end)
   on("BufWritePost", "*", written)
+  on({ "BufReadPost", "BufNewFile" }, "*", loaded)
+  on({ "BufUnload", "BufFilePre" }, "*", function(event)
+    origin.forget(event.buf)
+  end)
+  M.keep_origins()
   look_again()
 end
 

@@ -1,6 +1,6 @@
--- Moving between changes, and keeping or reverting them.
+-- Previewing, keeping and reverting the changes that the person means.
 
-local connection = require("ropewalk.connection")
+local decisions = require("ropewalk.review.decisions")
 local labels = require("ropewalk.review.labels")
 local list = require("ropewalk.review.list")
 local marks = require("ropewalk.review.marks")
@@ -15,34 +15,6 @@ local NOTHING_HERE = "no change to review here."
 
 local M = {}
 
-local function jump(step)
-  local placed, row = marks.placed(vim.api.nvim_get_current_buf()), vim.fn.line(".") - 1
-  if #placed == 0 then
-    return message.info("no change to review in this file.")
-  end
-  local from, to = 1, #placed
-  if step < 0 then
-    from, to = to, from
-  end
-  local chosen = from -- wraps around
-  for index = from, to, step do
-    if step > 0 and placed[index].first > row or step < 0 and placed[index].last <= row then
-      chosen = index
-      break
-    end
-  end
-  vim.cmd(("normal! %dGzv^"):format(placed[chosen].first + 1))
-  message.info(("%d of %d, %s"):format(chosen, #placed, labels.hunk(placed[chosen].hunk)))
-end
-
-function M.next()
-  jump(1)
-end
-
-function M.previous()
-  jump(-1)
-end
-
 --- Shows who made the change at the cursor, when, and what it replaced.
 function M.preview(rows)
   local change = selection.changes(rows)[1]
@@ -52,6 +24,8 @@ function M.preview(rows)
   end
   local lines =
     { ("%s, %s"):format(labels.hunk(hunk), os.date("%Y-%m-%d %H:%M", math.floor(hunk.time))) }
+  vim.list_extend(lines, labels.commands(hunk))
+  local heading = #lines
   for _, line in ipairs(text.for_display(hunk.before)) do
     table.insert(lines, "-" .. line:gsub("%z", "^@"))
   end
@@ -59,40 +33,21 @@ function M.preview(rows)
   vim.api.nvim_buf_set_extmark(
     float,
     namespace,
-    1,
+    heading,
     0,
     { end_row = #lines, hl_group = "RopewalkRemovedLine", hl_eol = true, strict = false }
   )
 end
 
-local function report_refusal(result, problem)
-  local lines = text.for_display(result and result.text or problem)
-  message.warn(lines[1])
-  if result then
-    message.float(vim.tbl_map(message.printable, lines))
-  end
-end
-
--- One after the other, as each may move the lines of the next. It never waits: a revert comes
--- back to this editor as an edit.
-local function send(verb, targets)
-  local target = table.remove(targets)
-  if not target then
-    return message.info(verb == "keep" and "kept." or "reverted.")
-  end
-  connection.request("ropewalk/" .. verb, target, function(result, problem)
-    if result and result.ok then
-      send(verb, targets)
-    else
-      report_refusal(result, problem)
-    end
-  end)
-end
-
 local function send_for_run(verb, sessions)
   local function choose(session)
     if session then
-      send(verb, { { session = session.id } })
+      list.expect_to_go(function(change)
+        return vim.iter(selection.sessions({ change })):any(function(each)
+          return each.id == session.id
+        end)
+      end)
+      decisions.send(verb, { { session = session.id } })
     end
   end
   if #sessions == 0 then
@@ -112,8 +67,11 @@ end
 -- The run at the cursor; else one of this file's; else one of any listed file's.
 local function decide_run(verb, rows)
   local changes, file = selection.changes(rows), marks.file(vim.api.nvim_get_current_buf())
-  if #changes > 0 or file then
-    return send_for_run(verb, selection.sessions(#changes > 0 and changes or { { file = file } }))
+  if #changes > 0 or file or list.shown() then
+    return send_for_run(
+      verb,
+      selection.sessions(#changes == 0 and file and { { file = file } } or changes)
+    )
   end
   list.fetch(function(listed)
     send_for_run(verb, selection.sessions(listed))
@@ -125,24 +83,52 @@ local function decide(verb, wanted)
   if wanted.scope == "run" then
     return decide_run(verb, wanted)
   end
-  local targets
-  if wanted.scope == "file" then
-    targets = vim.tbl_map(function(uri)
-      return { uri = uri }
-    end, selection.uris(wanted))
-  else
-    targets = vim.tbl_map(function(change)
-      return { uri = change.file.uri, hunk = change.hunk and change.hunk.id }
-    end, selection.changes(wanted))
-  end
+  local changes = selection.changes(wanted)
+  local targets = wanted.scope == "file" and selection.files(wanted)
+    or vim.tbl_map(function(change)
+      return {
+        uri = change.file.uri,
+        hunk = change.hunk and change.hunk.id,
+        through = change.file.through,
+      }
+    end, changes)
+  list.expect_to_go(function(change)
+    return vim.iter(targets):any(function(target)
+      local hunk = change.hunk and change.hunk.id
+      return target.uri == change.file.uri and (not target.hunk or target.hunk == hunk)
+    end)
+  end)
   if #targets == 0 then
     return message.info(NOTHING_HERE)
   end
-  send(verb, targets)
+  decisions.send(verb, targets)
 end
 
 function M.keep(wanted)
   decide("keep", wanted)
+end
+
+--- Keeps all that awaits review; in the list, all that it shows.
+function M.keep_all()
+  local function keep(changes)
+    local folders, through = {}, 0
+    for _, change in ipairs(changes) do
+      folders[change.file.uri], through = true, math.max(through, change.file.through)
+    end
+    if #changes == 0 then
+      return message.info("no changes to review.")
+    end
+    list.expect_to_go(function()
+      return true
+    end)
+    decisions.send("keep", { { folders = vim.tbl_keys(folders), through = through } })
+  end
+  local shown = list.shown()
+  if shown then
+    keep(shown)
+  else
+    list.fetch(keep)
+  end
 end
 
 function M.revert(wanted)

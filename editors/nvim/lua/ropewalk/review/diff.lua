@@ -1,9 +1,11 @@
--- A file beside its text without the changes that await review, in diff mode.
+-- A file beside its text without the changes that await review, in diff mode. A buffer that is in
+-- conflict with the disk is put beside the disk's text instead.
 
 local connection = require("ropewalk.connection")
 local message = require("ropewalk.message")
 local sync = require("ropewalk.sync")
 local text = require("ropewalk.text")
+local unsaved = require("ropewalk.unsaved")
 
 local M = {}
 
@@ -33,13 +35,20 @@ local function close(buffer)
   end
 end
 
-local function show(document, window, earlier)
+local function short(path)
+  return vim.fn.fnamemodify(path, ":~:.")
+end
+
+local function on_disk(document)
+  local lines = vim.fn.readfile(document.path)
+  local encoding = vim.bo[document.buffer].fileencoding
+  return vim.fn.iconv(table.concat(lines, "\n"), encoding, "utf-8") .. "\n"
+end
+
+local function show(document, window, earlier, name)
   local buffer, original = document.buffer, vim.api.nvim_create_buf(false, true)
   originals[buffer] = original
-  vim.api.nvim_buf_set_name(
-    original,
-    "ropewalk://before/" .. vim.fn.fnamemodify(document.path, ":~:.")
-  )
+  vim.api.nvim_buf_set_name(original, "ropewalk://" .. name)
   vim.bo[original].bufhidden = "wipe"
   vim.bo[original].modeline = false
   vim.bo[original].undolevels = -1
@@ -68,6 +77,8 @@ function M.toggle()
   local document = sync.of_buffer(current)
   if not document then
     return message.info("this buffer is not a file.")
+  elseif unsaved.has_conflict(document) and vim.fn.filereadable(document.path) == 1 then
+    return show(document, window, on_disk(document), "disk/" .. short(document.path))
   end
   connection.request("ropewalk/original", { uri = document.uri }, function(result, problem)
     if problem then
@@ -75,7 +86,8 @@ function M.toggle()
     elseif not result.text then
       message.info("no change to review in this file.")
     elseif vim.fn.winbufnr(window) == current and not originals[current] then
-      show(document, window, result.text)
+      local path = result.movedFrom and vim.uri_to_fname(result.movedFrom) or document.path
+      show(document, window, result.text, "before/" .. short(path))
     end
   end)
 end
@@ -85,6 +97,8 @@ function M.refresh(document)
   local buffer = document.buffer
   if not originals[buffer] then
     return
+  elseif vim.startswith(vim.api.nvim_buf_get_name(originals[buffer]), "ropewalk://disk/") then
+    return not unsaved.has_conflict(document) and close(buffer)
   end
   connection.request("ropewalk/original", { uri = document.uri }, function(result)
     if result and result.text and originals[buffer] then

@@ -12,6 +12,8 @@ local HIGHLIGHTS = {
   RopewalkChangedLine = "DiffChange",
   RopewalkRemovedLine = "DiffDelete",
   RopewalkLabel = "Comment",
+  RopewalkOffer = "Comment",
+  RopewalkConflict = "WarningMsg",
 }
 -- Under syntax colours, and under diagnostics in the sign column.
 local LINE_PRIORITY, SIGN_PRIORITY = 40, 9

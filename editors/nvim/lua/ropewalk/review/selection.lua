@@ -26,24 +26,25 @@ function M.changes(rows)
   return changes
 end
 
---- The URIs of the files on those rows, or else of the current buffer.
-function M.uris(rows)
+--- The current buffer's file, or else the files on those rows, each as far as it was listed.
+--- @return { uri: string, through: integer? }[]
+function M.files(rows)
   local document = sync.of_buffer(vim.api.nvim_get_current_buf())
-  local uris = document and { [document.uri] = true } or {}
-  for _, change in ipairs(document and {} or M.changes(rows)) do
-    uris[change.file.uri] = true
+  if document then
+    return { { uri = document.uri } }
   end
-  return vim.tbl_keys(uris)
+  local files = {}
+  for _, change in ipairs(M.changes(rows)) do
+    files[change.file.uri] = { uri = change.file.uri, through = change.file.through }
+  end
+  return vim.tbl_values(files)
 end
 
 --- The distinct sessions, each an `id` and an `agent`, behind some changes.
 function M.sessions(changes)
   local sessions, seen = {}, {}
   for _, change in ipairs(changes) do
-    local hunk = change.hunk
-    for _, session in
-      ipairs(hunk and { { id = hunk.session, agent = hunk.agent } } or change.file.sessions)
-    do
+    for _, session in ipairs((change.hunk or change.file).sessions) do
       if not seen[session.id] then
         seen[session.id] = true
         table.insert(sessions, session)
