@@ -129,6 +129,20 @@ def logged(workspace, root):
     ]
 
 
+@pytest.mark.parametrize("how", ["git mv a b", "rm -rf .git; mv a b"])
+def test_a_rename_that_was_first_taken_for_a_deletion_is_followed(workspace, root, how):
+    write_tree(root, {"a": TEXT})
+    commit_all(root)
+    workspace.upkeep.close()
+    change = replace(workspace, root, "line 3\n", "mine\n")
+    subprocess.run(how, shell=True, cwd=root, check=True)
+    # As when the watcher has looked for renames a moment too early.
+    assert workspace.tracker.catch_up(str(root / "a"))
+    assert "+mine" in history.diff(workspace, history.Selection(str(root)))["diff"]
+    assert history.undo(workspace, history.Selection(str(root), id=change))["ok"]
+    assert (root / "b").read_text() == TEXT
+
+
 def test_old_changes_go_with_their_text_and_later_ones_can_still_be_undone(
     workspace, root, monkeypatch
 ):

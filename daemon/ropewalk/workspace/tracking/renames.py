@@ -35,7 +35,7 @@ def follow_renames_at(tracker: Tracker, paths: Iterable[str]) -> None:
     for path in paths:
         if tracker.is_recent(path):
             continue
-        if (file := tracker.store.at(path)) and file.attributes.exists:
+        if (file := tracker.store.at(path)) and _last_seen(tracker, file).attributes.exists:
             suspects.append(file)
             continue
         with suppress(OSError):
@@ -50,8 +50,14 @@ def _is_missing(file: TrackedFile) -> bool:
     return not os.path.lexists(file.path)
 
 
+def _last_seen(tracker: Tracker, file: TrackedFile) -> TrackedFile:
+    """A rename just after a search is recorded as a deletion, so the next search looks past it."""
+    seen = None if file.attributes.exists else tracker.vanished.get(file.id)
+    return seen if seen and (seen.number + 1, seen.path) == (file.number, file.path) else file
+
+
 def _may_have_moved(tracker: Tracker, file: TrackedFile) -> bool:
-    if file.attributes.exists:
+    if _last_seen(tracker, file).attributes.exists:
         return inode_of(file.path) != file.inode or _is_missing(file)
     # A file that git took away may come back under another of its names.
     return _is_missing(file) and any(map(os.path.lexists, tracker.store.moved_between(file.id)))
@@ -82,15 +88,21 @@ class _Search:
                 here = version_at(file.path, state)
                 if here.attributes.exists and here.snapshot.fingerprint == latest.fingerprint:
                     return latest
-                timeline = tracker.timeline(latest)
-                paths, text = timeline.paths, timeline.weave.text()
+                timeline, seen = tracker.timeline(latest), _last_seen(tracker, latest)
+                with timeline.weave.flipped(timeline.flips_to(seen.number)):
+                    paths, text = timeline.paths, timeline.weave.text()
                 if here.attributes.exists and _resembles(timeline, text, here):
                     return latest
-            for path, exact in self._candidates(latest, paths[1:], len(text)):
+            for path, exact in self._candidates(seen, paths[1:], len(text)):
                 with suppress(Refusal, OSError):
-                    if moved := self._move(latest, path, text, exact=exact):
+                    if moved := self._move(seen, path, text, exact=exact):
                         return moved
+            with tracker.locks.holding([file.path]):
+                if not here.attributes.exists:
+                    tracker.catch_up(file.path)
+                tracker.vanished.discard(file.id)
             tracker.forget([file.id])  # it is gone, so its timeline is seldom needed again
+            return tracker.store.by_id(file.id) or file
         return file
 
     def _candidates(
@@ -135,7 +147,7 @@ class _Search:
         tracker = self._tracker
         with tracker.locks.holding([file.path, path]):
             latest, occupant = tracker.store.by_id(file.id), tracker.store.at(path)
-            if not latest or latest.number != file.number:
+            if not latest or file.number not in (latest.number, _last_seen(tracker, latest).number):
                 return latest
             if occupant and occupant.attributes.exists:
                 return None

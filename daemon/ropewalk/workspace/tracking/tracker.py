@@ -67,6 +67,8 @@ class Tracker:
         self.store = journal.timelines
         self.locks = locks
         self.is_secret = is_secret
+        # The files that were recorded as gone and not yet looked for, as they were last seen.
+        self.vanished: Lru[int, TrackedFile] = Lru(entries=10_000)
         self._journal = journal
         self._opener = opener
         self._cache = cache
@@ -239,6 +241,8 @@ class Tracker:
         check_size(file.path, additions)
         touched = [e for a in additions for e in timeline.moments[a.number].touched]
         redone = [edit.part for edit in touched if edit.applied and edit.source.is_agent]
+        if file.attributes.exists and not found.attributes.exists:
+            self.vanished.put(file.id, file)
         self._journal.write.observed(additions, redone)
         self._timelines.put(file.id, timeline, timeline.weave.size)
         self.remember(found.attributes.path, found.snapshot)

@@ -97,9 +97,11 @@ class Upkeep:
             if file.path != known.path:
                 self.watch(file.path, file.root)
                 yield from (known.path, file.path)
-            elif tracker.store.versions_since_edit(
-                file
-            ) >= _MOST_OBSERVED_VERSIONS or self._was_changed(file):
+            elif (
+                file.number != known.number
+                or tracker.store.versions_since_edit(file) >= _MOST_OBSERVED_VERSIONS
+                or self._was_changed(file)
+            ):
                 yield file.path
 
     def _was_changed(self, file: TrackedFile) -> bool:
