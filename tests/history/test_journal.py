@@ -133,7 +133,7 @@ def logged(workspace, root):
 def test_a_rename_that_was_first_taken_for_a_deletion_is_followed(workspace, root, how):
     write_tree(root, {"a": TEXT})
     commit_all(root)
-    workspace.upkeep.close()
+    workspace.watcher.close()
     change = replace(workspace, root, "line 3\n", "mine\n")
     subprocess.run(how, shell=True, cwd=root, check=True)
     # As when the watcher has looked for renames a moment too early.
