@@ -130,10 +130,12 @@ def logged(workspace, root):
 
 
 @pytest.mark.parametrize("how", ["git mv a b", "rm -rf .git; mv a b"])
-def test_a_rename_that_was_first_taken_for_a_deletion_is_followed(workspace, root, how):
+def test_a_rename_that_was_first_taken_for_a_deletion_is_followed(
+    workspace, root, monkeypatch, how
+):
     write_tree(root, {"a": TEXT})
     commit_all(root)
-    workspace.watcher.close()
+    monkeypatch.setattr(workspace.upkeep, "changed", lambda paths: None)
     change = replace(workspace, root, "line 3\n", "mine\n")
     subprocess.run(how, shell=True, cwd=root, check=True)
     # As when the watcher has looked for renames a moment too early.
