@@ -146,6 +146,9 @@ check_for_update_on_startup = false
 enabled = false
 [feedback]
 enabled = false
+# Or each command would put a `.git` in /tmp for as long as it runs, which other tests would find.
+[sandbox_workspace_write]
+exclude_slash_tmp = true
 [model_providers.mock]
 name = "mock"
 base_url = "{URL}/v1"

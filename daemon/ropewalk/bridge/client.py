@@ -88,6 +88,12 @@ class Client:
 
         return DIALECTS[self.settings["dialect"]].listing()
 
+    def instructions(self) -> str:
+        """What to tell the model once, when the session starts."""
+        from ropewalk.dialects.registry import DIALECTS, instructions
+
+        return instructions(DIALECTS[self.settings["dialect"]])
+
     def call(
         self, name: str, arguments: Mapping[str, Any] | None = None, *, preview: bool = False
     ) -> Result:

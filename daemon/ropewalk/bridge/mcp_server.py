@@ -16,7 +16,6 @@ from ropewalk.bridge.mcp_order import PipelineOrder, RequestId
 from ropewalk.bridge.mcp_pipes import Pipes
 from ropewalk.bridge.mcp_roots import LIST_ROOTS, HostRoots
 from ropewalk.bridge.mcp_shortcut import PREVIEW_KEY, CallMeta, CallParams, Shortcut
-from ropewalk.dialects.registry import DIALECTS, instructions
 
 # A call that takes longer than this is left to a thread, which also notices a suspended daemon.
 _QUICK_SECONDS = 0.5
@@ -55,7 +54,7 @@ class _Bridge:
         server = Server(
             "ropewalk",
             version=wire.VERSION,
-            instructions=instructions(DIALECTS[self._client.settings["dialect"]]),
+            instructions=self._client.instructions(),
             on_list_tools=list_tools,
             on_call_tool=self._call_from_sdk,
         )

@@ -10,6 +10,7 @@ import click
 
 from ropewalk import wire
 from ropewalk.bridge.client import connect
+from ropewalk.bridge.mcp_beside import BesideClient
 from ropewalk.cli.terminal import print_json, print_text
 from ropewalk.dialects import DEFAULT_DIALECT, DIALECT_NAMES
 
@@ -49,13 +50,15 @@ def _session_options(command: Callable[..., None]) -> Callable[..., None]:
 
 @click.command()
 @_session_options
-def mcp(**options: Any) -> None:
+@click.option("--beside", metavar="HOST", hidden=True)  # `ropewalk install` passes it
+def mcp(beside: str | None, **options: Any) -> None:
     """Serve one agent session over MCP on standard input and output."""
-    with connect(**options) as client:
+    client = connect(**options)
+    with (client := BesideClient(client.settings, beside) if beside else client):
         threading.Thread(target=client.warm_up, daemon=True).start()  # while the SDK is imported
         from ropewalk.bridge.mcp_server import serve_mcp
 
-        serve_mcp(client, follows_roots=not options["root"])
+        serve_mcp(client, follows_roots=not options["root"] and not beside)
 
 
 @click.command()

@@ -14,3 +14,5 @@ DIALECT_NAMES = (
 DEFAULT_DIALECT = "edit_file"
 # Words the refusals that a person reads, so it must be one that asks for no revision or tag.
 PERSON_DIALECT = "exact"
+# The tools that are offered beside a host's own, in every host.
+BESIDE_HOSTS = ("replace", "move", "delete")

@@ -20,6 +20,7 @@ from ropewalk.server.review_requests import serve_review
 from ropewalk.tools import commands, history
 from ropewalk.tools.answer import Answer
 from ropewalk.tools.calls import Call, run_call
+from ropewalk.tools.hooks.companions import run_announced
 from ropewalk.workspace.workspace import Workspace
 
 _ABOUT = types.ServerInfo("ropewalk", wire.VERSION)
@@ -111,7 +112,8 @@ class ClientConnection:
                 # A successor may be editing the same files. The client will retry with that one.
                 server.hang_up()
                 raise JsonRpcRequestCancelled
-            return run_call(workspace, params, raise_if_cancelled)
+            run = run_announced if params.beside else run_call
+            return run(workspace, params, raise_if_cancelled)
 
         @server.feature("ropewalk/log")
         def log(params: history.Selection) -> object:

@@ -15,9 +15,11 @@ import msgspec
 
 from ropewalk import wire
 from ropewalk.server.connection import Daemon
+from ropewalk.tools.hooks.request import HookCall, answer_hook
 from ropewalk.tools.native.requests import REQUESTS
 
 _log = logging.getLogger(__name__)
+_REQUESTS = REQUESTS | {"ropewalk/hook": (HookCall, answer_hook)}
 
 
 def speaks_http(client: socket.socket) -> bool:
@@ -53,9 +55,9 @@ class _Handler(BaseHTTPRequestHandler):
     def _run(self, method: str, body: bytes) -> tuple[HTTPStatus, object]:
         if method == "ropewalk/status":
             return HTTPStatus.OK, self.server.status()
-        if method not in REQUESTS:
+        if method not in _REQUESTS:
             return HTTPStatus.NOT_FOUND, f"There is no request {method[:100]}."
-        kind, handle = REQUESTS[method]
+        kind, handle = _REQUESTS[method]
         try:
             params = msgspec.convert(json.loads(body.decode(errors="surrogateescape")), kind)
         except (ValueError, RecursionError, msgspec.ValidationError) as error:

@@ -34,7 +34,7 @@ from ropewalk.tools.replies import deliver
 from ropewalk.tools.searching.hits import search
 from ropewalk.tools.undoing import undo
 from ropewalk.tools.views import outline, view
-from ropewalk.workspace.access import Access
+from ropewalk.workspace.access import Access, HostRule
 from ropewalk.workspace.sessions import Caller, Session
 from ropewalk.workspace.workspace import Workspace
 
@@ -65,9 +65,16 @@ class Call(Struct, rename="camel"):
     settle_only: bool = False
     sent: Sent | None = None
     page: PageSize = PageSize()
+    # The host whose hook must have announced the call.
+    beside: str | None = None
 
 
-def run_call(workspace: Workspace, call: Call, raise_if_cancelled: Callable[[], None]) -> Answer:
+def run_call(
+    workspace: Workspace,
+    call: Call,
+    raise_if_cancelled: Callable[[], None],
+    host_rule: HostRule | None = None,
+) -> Answer:
     """The answer, which is a refusal for anything that is wrong with the call or its files."""
     workspace.settle_leftovers()
     if call.retry and (settled := _settled(workspace, call)):
@@ -76,7 +83,7 @@ def run_call(workspace: Workspace, call: Call, raise_if_cancelled: Callable[[], 
         text = "The daemon died twice during this call, which may be the cause. Do not repeat it."
         return Answer(False, f"{text}\nNothing was changed.", "crashed")
     try:
-        context = _context(workspace, call, raise_if_cancelled)
+        context = _context(workspace, call, raise_if_cancelled, host_rule)
     except Refusal as refusal:
         return Answer(False, str(refusal), refusal.code)
     mutation = False
@@ -97,7 +104,12 @@ def run_call(workspace: Workspace, call: Call, raise_if_cancelled: Callable[[], 
         workspace.calls_under_way.discard(call.id)
 
 
-def _context(workspace: Workspace, call: Call, raise_if_cancelled: Callable[[], None]) -> Context:
+def _context(
+    workspace: Workspace,
+    call: Call,
+    raise_if_cancelled: Callable[[], None],
+    host_rule: HostRule | None,
+) -> Context:
     dialect = find_dialect(call.dialect)
     session = (
         workspace.sessions.get(call.session) if call.session else Session(call.id, lasting=False)
@@ -117,7 +129,7 @@ def _context(workspace: Workspace, call: Call, raise_if_cancelled: Callable[[], 
     agent = call.agent[:_MOST_NAME_CHARACTERS]
     if not agent.isprintable():
         agent = "".join(letter if letter.isprintable() else "?" for letter in agent)
-    access = Access(call.roots, workspace.policy)
+    access = Access(call.roots, workspace.policy, host_rule=host_rule)
     shows_revisions = call.details or dialect.proof != "tag"
     caller = Caller(
         session, access, agent, call.tool, call.id, call.umask, shows_revisions, raise_if_cancelled

@@ -14,12 +14,27 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from ropewalk.hosts.install import jsonc, toml_tables
-from ropewalk.hosts.install.hook_command import HOOK_SECONDS, hook_command, is_hook_command
+from ropewalk.hosts.install.hook_command import (
+    HOOK_SECONDS,
+    companion_server,
+    hook_command,
+    is_hook_command,
+)
 from ropewalk.hosts.install.target import Memo, Ropewalk, Target, configured_folder
 from ropewalk.hosts.setup import toml_string
 
-_TOOLS = "^(apply_patch|Bash|mcp__ropewalk__.*)$"
-_MATCHERS = {"SessionStart": None, "PreToolUse": _TOOLS, "PostToolUse": _TOOLS, "Stop": None}
+# Not `ropewalk`, since Codex would merge ours with a project's server from `ropewalk setup`.
+_SERVER = "ropewalk_refactor"
+_MATCHERS = {
+    "SessionStart": None,
+    "PreToolUse": f"^(apply_patch|Bash|mcp__{_SERVER}__.*)$",
+    "PostToolUse": "^(apply_patch|Bash)$",
+    "Stop": None,
+    "SubagentStop": None,
+    "Interrupt": None,
+}
+# Codex allows no more for this event, and would hash the time that it allows.
+_SECONDS = {"Interrupt": 3}
 
 # By event, one or many groups: a `matcher` with its `hooks`.
 _Ours = dict[str, dict[str, Any]]
@@ -29,16 +44,18 @@ _Groups = dict[str, list[Any]]
 def targets(us: Ropewalk) -> list[Target]:
     """The one folder of Codex's."""
     folder = configured_folder("CODEX_HOME", "~/.codex")
-    hook = {"type": "command", "command": hook_command(us, "codex"), "timeout": HOOK_SECONDS}
+    hook = {"type": "command", "command": hook_command(us, "codex", folder)}
     ours = {
-        event: ({"matcher": matcher} if matcher else {}) | {"hooks": [hook]}
+        event: ({"matcher": matcher} if matcher else {})
+        | {"hooks": [hook | {"timeout": _SECONDS.get(event, HOOK_SECONDS)}]}
         for event, matcher in _MATCHERS.items()
     }
     in_json = _groups(jsonc.lookup(folder / "hooks.json", "hooks"))
     uses_json = any(not _is_ours(group) for groups in in_json.values() for group in groups)
     # In its keys Codex resolves the links of CODEX_HOME, but not those of the default folder.
     spelled = folder.resolve() if os.environ.get("CODEX_HOME") else folder
-    settings = (_HooksFile(ours if uses_json else {}), _Config(spelled, ours, in_json, uses_json))
+    config = _Config(spelled, ours, in_json, uses_json, companion_server(us, "codex"))
+    settings = _HooksFile(ours if uses_json else {}), config
     return [Target(folder, settings=settings, obstacles=lambda: _obstacles(folder / "config.toml"))]
 
 
@@ -78,10 +95,14 @@ class _Config(NamedTuple):
     ours: _Ours
     in_json: _Groups
     uses_json: bool
+    server: dict[str, object]
     file: str = "config.toml"
 
     def is_in(self, text: str) -> bool:
-        hooks = _hooks_table(text)
+        hooks, servers = _hooks_table(text), tomllib.loads(text).get("mcp_servers")
+        server = servers.get(_SERVER) if isinstance(servers, dict) else None
+        if not isinstance(server, dict) or server | self.server != server:
+            return False
         if _only_ours(hooks) != ({} if self.uses_json else _listed(self.ours)):
             return False
         groups = self.in_json if self.uses_json else _groups(hooks)
@@ -94,7 +115,9 @@ class _Config(NamedTuple):
 
     def add(self, text: str) -> tuple[str, Memo]:
         groups = self.in_json if self.uses_json else _groups(_hooks_table(text))
-        tables, trusted = [], set()
+        # Like apply_patch, the tools run unasked where the sandbox allows, and nowhere else.
+        rest = {"env_vars": ["ROPEWALK_HOME"], "default_tools_approval_mode": "approve"}
+        tables, trusted = [_table(f"[mcp_servers.{_SERVER}]", self.server | rest)], set()
         for event, group in self.ours.items():
             if not self.uses_json:
                 tables.append(_table(f"[[hooks.{event}]]", group))
@@ -124,7 +147,9 @@ class _Config(NamedTuple):
         }
 
         def change(table: toml_tables.Table) -> str | None:
-            if _only_ours(table.data.get("hooks")):
+            if re.match(rf'\s*\[\s*mcp_servers\s*\.\s*"?{_SERVER}\b', table.body):
+                return None
+            if table.body.lstrip().startswith("[[") and _only_ours(table.data.get("hooks")):
                 return None
             key = re.fullmatch(r"(?s)(.*):(\d+):(\d+)", _state_key(table) or "")
             if not key or not (places := gaps.get(key[1])):

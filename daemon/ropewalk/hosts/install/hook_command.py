@@ -1,4 +1,4 @@
-"""The shell command by which Codex and Gemini CLI run our hook."""
+"""The commands by which Codex and Gemini CLI run our hook and our companion tools."""
 
 import shlex
 from pathlib import Path
@@ -11,12 +11,19 @@ HOOK_SECONDS = 60
 _SCRIPT = "ropewalk/hosts/hook.py"
 
 
-def hook_command(us: Ropewalk, host: str) -> str:
+def hook_command(us: Ropewalk, host: str, folder: Path) -> str:
     """Runs the script alone: importing the package would take longer than all that it does."""
     script = Path(ropewalk.__file__).parents[1] / _SCRIPT
-    words = [us.python, "-I", "-S", str(script), host, us.program, *filter(None, [us.home])]
+    words = [us.python, "-I", "-S", str(script), host, str(folder), us.program]
+    words += [us.home] if us.home else []
     # Python exits with 2 if the script has been uninstalled, and 2 tells a host to block the tool.
     return f"{shlex.join(words)} || exit 1"
+
+
+def companion_server(us: Ropewalk, host: str) -> dict[str, object]:
+    """The MCP server of `replace`, `move` and `delete`, in the keys that both hosts use."""
+    env = {"env": {"ROPEWALK_HOME": us.home}} if us.home else {}
+    return {"command": us.program, "args": ["mcp", "--beside", host], **env}
 
 
 def is_hook_command(command: str) -> bool:

@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from ropewalk import wire
 from ropewalk.hosts.install import codex, jsonc, vscode
-from ropewalk.hosts.install.hook_command import HOOK_SECONDS, hook_command
+from ropewalk.hosts.install.hook_command import HOOK_SECONDS, companion_server, hook_command
 from ropewalk.hosts.install.target import Ropewalk, Target, configured_folder
 from ropewalk.hosts.setup import editor_folder, lua_string
 
@@ -78,17 +78,18 @@ def _gemini(us: Ropewalk) -> list[Target]:
     hook = {
         "name": "ropewalk",
         "type": "command",
-        "command": hook_command(us, "gemini"),
+        "command": hook_command(us, "gemini", folder),
         "timeout": HOOK_SECONDS * 1000,
     }
-    tools = "replace|write_file|run_shell_command|mcp_ropewalk_.*"
+    tools = "replace|write_file|run_shell_command"
     events = {
         "SessionStart": [{"hooks": [hook]}],
-        "BeforeTool": [{"matcher": f"^({tools})$", "hooks": [hook]}],
-        "AfterTool": [{"matcher": f"^({tools}|read_file)$", "hooks": [hook]}],
+        "BeforeTool": [{"matcher": f"^({tools}|read_file|mcp_ropewalk_.*)$", "hooks": [hook]}],
+        "AfterTool": [{"matcher": f"^({tools})$", "hooks": [hook]}],
         "AfterAgent": [{"hooks": [hook]}],
     }
-    files = {"gemini-extension.json": _json(_ABOUT), "hooks/hooks.json": _json({"hooks": events})}
+    about = _ABOUT | {"mcpServers": {"ropewalk": companion_server(us, "gemini")}}
+    files = {"gemini-extension.json": _json(about), "hooks/hooks.json": _json({"hooks": events})}
 
     def obstacles() -> list[str]:
         settings = folder / "settings.json"
