@@ -8,12 +8,13 @@ from pathlib import Path
 
 import pytest
 
-TOOLS = (Path(__file__).parents[1] / "docs/tools.md").read_text()
+DOCS = Path(__file__).parents[1] / "docs"
+PAGES = "".join((DOCS / name).read_text() for name in ("tools.md", "commands.md"))
 
 
 @pytest.mark.parametrize(
     ("language", "code"),
-    re.findall(r"(?ms)^```(\w+)\n(.*?)^```", TOOLS),
+    re.findall(r"(?ms)^```(\w+)\n(.*?)^```", PAGES),
     ids=lambda text: text[:30],
 )
 def test_an_example_runs(home, root, language, code):

@@ -173,8 +173,10 @@ def test_a_change_too_large_to_keep_is_reported(home, shell):
     answer = shell.run("rm huge a.txt")
     assert answer["text"] == "Not recorded, so it cannot be undone: huge (too large to keep)."
     assert "huge  (not recorded: too large to keep)" in home.run("log", cwd=shell.root).stdout
-    shell.undo(id=answer["operation"])
+    assert "Not recorded, so not undone: huge." in shell.undo(id=answer["operation"])["text"]
     assert picture(shell.root) == {name: each for name, each in before.items() if name != "huge"}
+    operation = shell.run("truncate -s 40M huge")["operation"]
+    assert "not undone: huge." in ask(home, shell.root, "undo", id=operation)["text"]
 
 
 def test_many_files_and_more_events_than_the_system_queues(shell):
@@ -209,3 +211,14 @@ def test_a_worktree_that_the_root_ignores_is_recorded_when_the_command_runs_ther
     with shell.running("rm a.txt", cwd=str(shell.root / "build/tree")):
         sh(shell.root, "rm build/tree/a.txt")
     assert shell.changed() == {"build/tree/a.txt"}
+
+
+@pytest.mark.parametrize(
+    ("making", "is_recorded"), [(["worktree", "add"], True), (["clone", "."], False)]
+)
+def test_outside_the_roots_only_their_own_worktree_is_recorded(shell, making, is_recorded):
+    commit_all(shell.root)
+    git(shell.root, *making, "-q", outside := shell.root.parent / "outside")
+    with shell.running("rm a.txt", cwd=str(outside)):
+        sh(outside, "rm a.txt")
+    assert bool(shell.changed()) == is_recorded

@@ -162,6 +162,9 @@ class Undoer(Generic[_Answer]):
             for step in steps:
                 if step.record.old_folders and (step.operation, step.position) in taken_back:
                     set_folders(step.record.old_folders)
+            if left := [step.path for step in steps if step.kind == "unrecorded"]:
+                names = named([*map(self._caller.access.name, left)])
+                notes.append(f"Not recorded, so not undone: {names}.")
             report = UndoReport(outcome, notes, remarks)
             return report, self._answer(report)
 

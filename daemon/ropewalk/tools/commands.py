@@ -21,7 +21,7 @@ from ropewalk.workspace.commands.command import Command, process_identity
 from ropewalk.workspace.commands.command_text import CommandText, without_secrets
 from ropewalk.workspace.commit.pipeline import _begin_check
 from ropewalk.workspace.disk.folders import missing_folders
-from ropewalk.workspace.disk.repositories import repository_of
+from ropewalk.workspace.disk.repositories import checkouts
 from ropewalk.workspace.tracking.recording import recorded_step
 from ropewalk.workspace.workspace import Workspace
 
@@ -137,9 +137,7 @@ def _command(workspace: Workspace, call: CommandCall) -> Command | None:
     """None if there is nowhere to record it."""
     roots = _usable(call.roots)
     folder = os.path.realpath(call.cwd or (roots or ["/"])[0])
-    # An agent may work in a repository of its own, such as a worktree that the root ignores.
-    if (top := repository_of(folder)) and not any(is_within(root, top) for root in roots):
-        roots += _usable([top])
+    roots += _usable(_own_checkout(folder, roots))
     paths = [os.path.realpath(path) for path in call.paths or ()]
     paths = [path for path in paths if any(is_within(path, root) for root in roots)]
     if not roots or (call.paths is not None and not paths):
@@ -156,6 +154,14 @@ def _command(workspace: Workspace, call: CommandCall) -> Command | None:
     command.parsed = CommandText(call.command or "", folder)
     command.new_folders = {each for path in paths for each in missing_folders(path)}
     return command
+
+
+def _own_checkout(folder: str, roots: list[str]) -> list[str]:
+    """The work tree of a folder, if the roots may not cover it and yet it belongs to one."""
+    checkout = next(checkouts(os.path.join(folder, "file")), None)
+    if not checkout or any(is_within(root, checkout.top) for root in roots):
+        return []
+    return [checkout.top] * any(is_within(place, root) for place in checkout for root in roots)
 
 
 def _usable(roots: list[str]) -> list[str]:
