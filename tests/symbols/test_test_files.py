@@ -38,6 +38,20 @@ def test_the_outline_has_suites_and_tests(path):
     ]
 
 
+def test_a_name_need_not_be_literal_nor_a_body_a_function():
+    code = """\
+describe(Cart.name, () => {
+  it("waits", fakeAsync(() => {}));
+  it.todo("later");
+  it("has " + n, () => {});
+  log("no test");
+  test(input);
+});
+"""
+    names = [each.name for each in source("a.test.ts", code).outline()]
+    assert names == ["Cart.name", "waits", "later", '"has " + n']
+
+
 @pytest.mark.parametrize(
     ("selector", "kind", "line"),
     [

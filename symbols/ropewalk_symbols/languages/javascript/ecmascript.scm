@@ -20,8 +20,10 @@
     right: [(arrow_function) (function_expression) (generator_function) (class)])) @function
 
 ; Tests and suites. To name the inner nodes would make every call a place to seek declarations.
+(expression_statement (_ arguments: (_ . [(string) (template_string)] @name))) @call
 (expression_statement
-  (_ arguments: (_ . [(string) (template_string)] @name [(arrow_function) (function_expression)]))) @call
+  (_ arguments: (_ . [(identifier) (member_expression) (binary_expression)] @name
+    [(arrow_function) (function_expression)]))) @call
 
 [(arrow_function) (function_expression) (generator_function) (class_static_block)] @local
 (for_statement) @local
