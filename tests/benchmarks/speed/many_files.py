@@ -21,7 +21,8 @@ def many_files(run):
     for label, fresh in (("Edited before", False), ("Never edited", True)):
         with run.scratch() as (root, stack):
             home = stack.enter_context(Home(root.parent / "home"))
-            call = stack.enter_context(through_mcp(home, root, "edit_file"))
+            (root / "ours").mkdir()
+            call = stack.enter_context(through_mcp(home, root / "ours", "edit_file"))
             peer = stack.enter_context(FilesystemServer(root))
             ours, theirs = _renames(root / "ours", fresh), _renames(root / "theirs", fresh)
             contenders = [_one_call(call, ours), _call_a_file(peer, theirs)]
@@ -47,8 +48,11 @@ def _renames(top, fresh):
 
 
 def _one_call(call, renames):
+    """The agent has listed the project before, which reads no file."""
+
     def prepare():
         folder, old, new = next(renames)
+        assert call("search", {})[0]
         return lambda: call("replace", {"old": old, "new": new, "path": str(folder)})
 
     return prepare

@@ -179,6 +179,16 @@ def _check_syntax(outcome: Outcome, steps: Sequence[Step]) -> None:
         _keep_report(outcome, step, _begin_check(step))
 
 
+def _begin_checks(outcome: Outcome, steps: Sequence[Step]) -> Callable[[], object]:
+    """Starts the steps' checks. The returned function waits for them, and must be called.
+
+    They take one worker at a time, as a call that held several could wait for itself.
+    """
+    if len(steps) == 1:  # it needs no thread
+        return partial(_keep_report, outcome, steps[0], _begin_check(steps[0]))
+    return run_in_parallel(partial(_check_syntax, outcome, steps)).result
+
+
 def _keep_report(outcome: Outcome, step: Step, pending: Callable[[], SyntaxReport]) -> None:
     if (report := pending()).problems or report.skipped:
         outcome.syntax[step.path] = report
@@ -222,19 +232,20 @@ def _land(workspace: Workspace, caller: Caller, outcome: Outcome, *, checked: bo
         if len(result.rope) > _HASH_BESIDE_BYTES and caller.shows_revisions
     ]
     # A check that cannot refuse the edit runs in its worker while the journal and the disk are
-    # busy. Only one is begun, as a call that held several workers could wait for itself.
-    # An editor declines an edit if a key is pressed before it arrives, so that check comes after.
+    # busy. An editor declines an edit if a key is pressed before it arrives, so that check comes
+    # after.
     unchecked = [] if checked or any(outcome.routes) else plan.steps
     with ExitStack() as checking:
-        for step in unchecked[:1]:
-            checking.callback(_keep_report, outcome, step, _begin_check(step))
+        if unchecked:
+            checking.callback(_begin_checks(outcome, unchecked))
         operation, additions = _journal_as_pending(workspace, caller, outcome, applier.records)
-        first_check = checking.pop_all()
+        checks = checking.pop_all()
     try:
-        with first_check:
+        with checks:
             applier.stage(caller.umask)
-        _check_syntax(outcome, unchecked[1:])
-        applier.take_steps(f"Ropewalk: {caller.agent}")
+            if len(unchecked) == 1:  # its worker is reserved, and a step may wait for a lock
+                checks.close()
+            applier.take_steps(f"Ropewalk: {caller.agent}")
         _check_syntax(outcome, [] if checked or unchecked else plan.steps)
         inodes = [(each.file, inode_of(each.transition.attributes.path)) for each in additions]
         journal.write.finish(operation, "done", plan.reverses, inodes, durable=len(plan.steps) > 1)
