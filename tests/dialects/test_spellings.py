@@ -93,6 +93,40 @@ def test_other_forms_land(call, root, dialect, arguments, changed):
     assert tree(root) == {name: text.encode() for name, text in ({"a.py": TEXT} | changed).items()}
 
 
+@pytest.mark.parametrize(
+    ("tool", "arguments", "answer"),
+    [
+        ("search", {"pattern": "x = 1", "-n": True, "output_mode": "content"}, "] x = 1"),
+        ("search", {"pattern": "x.=", "literal": False, "-C": 1}, "2- y = 1"),
+        ("search", {"pattern": "x.=", "literal": True}, "No matches"),
+        ("search", {"query": "X", "caseSensitive": False}, "] x = 1"),
+        ("search", {"query": "1", "output_mode": "files_with_matches"}, "a.py (2)"),
+        ("replace", {"pattern": "(x)", "replacement": r"\1\1", "regex": True}, "1: xx = 1"),
+        ("replace", EVERY | {"replace_all": True}, "Replaced 2 matches"),
+        ("replace", CLAUDE | {"replace_all": False}, "Replaced 1 match"),
+        ("move", {"from": "a.py", "dest": "b.py"}, "Moved a.py to b.py"),
+        ("delete", {"path": "a.py", "recursive": True}, "Deleted a.py"),
+    ],
+)
+def test_other_tools_options_for_searches_and_refactors(call, tool, arguments, answer):
+    assert answer in done(call("exact", arguments, tool)).text
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "code"),
+    [
+        ("search", {"pattern": "*.py"}, "bad_arguments"),
+        ("replace", {"pattern": "x.=", "new": ""}, "bad_arguments"),
+        ("replace", {"old": "x", "new": "", "regex": True, "literal": True}, "bad_arguments"),
+        ("replace", EVERY | {"replace_all": False}, "unexpected_count"),
+        ("delete", {"path": "a.py", "recursive": False}, "bad_arguments"),
+    ],
+)
+def test_options_that_may_mean_something_else_are_refused(call, root, tool, arguments, code):
+    refused(call("exact", arguments, tool), code)
+    assert (root / "a.py").read_text() == TEXT
+
+
 def test_companions_take_other_spellings_too(call, root):
     done(call("exact", {"filePath": "n", "file_text": "n\n"}, "write"))
     assert (root / "n").read_text() == "n\n"

@@ -203,3 +203,30 @@ def test_the_tool_list_leaves_room_for_two_more_tools(home, root, dialect):
     assert {"replace", "move", "delete", "undo"} <= {tool["name"] for tool in tools}
     room = 1000  # for `rename` and `references`
     assert len(json.dumps(tools)) + room < 8000
+
+
+@pytest.mark.parametrize("dialect", DIALECTS)
+def test_an_undo_in_many_files_only_names_them(home, root, dialect):
+    before = {f"f{number:02}.txt": b"one\nold\nthree\n" for number in range(50)}
+    write_tree(root, before)
+    agent = Agent(home, root, dialect)
+    done(agent.read("f00.txt"))
+    done(agent.client.call("replace", {"old": "old", "new": "new"}))
+    undone = done(agent.client.call("undo", {}))
+    assert tree(root) == before
+    assert undone.text.startswith("Undone.\nEdited 50 files: f")
+    assert len(undone.text) < 300
+    assert len(undone.files) == undone.diff.count("\n+old\n") == 50
+    assert "Someone else" not in done(agent.change_lines("f00.txt", 2, ["old"], ["mine"])).text
+
+
+def test_every_file_of_many_has_its_syntax_checked(call, root):
+    write_tree(root, {f"f{n:02}.py": "x = old\n" if n % 13 else "old = 1\n" for n in range(40)})
+    errors = done(call("replace", old="old", new="None")).syntax_errors
+    assert [each["path"][-6:] for each in errors] == ["f00.py", "f13.py", "f26.py", "f39.py"]
+
+
+def test_a_misplaced_glob_is_explained(call, root):
+    write_tree(root, {"src/app/a.py": "old\n"})
+    assert "`**/`" in refused(call("replace", old="old", new="", glob="app/*.py"), "not_found")
+    assert "`glob`" in refused(call("replace", old="old", new="", path="*.py"), "file_not_found")

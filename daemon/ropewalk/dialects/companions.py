@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 from ropewalk.dialects.arguments import Given, bad_arguments, parse_revision
-from ropewalk.dialects.spellings import folded
+from ropewalk.dialects.spellings import by_value, folded, with_pattern_as
 from ropewalk.dialects.tool import Tool
 from ropewalk.edits.request import (
     Edit,
@@ -28,12 +28,13 @@ from ropewalk.edits.request import (
 _MOST_CONTEXT = 100
 _UNLISTED = ("ignore_case", "symbol_kind", "insist")
 
-Path = Annotated[str, Meta(description="Absolute, or relative to the project root")]
+Path = Annotated[str, Meta(description="Absolute or project-relative")]
 Number = Annotated[int, Meta(ge=1)]
 Count = Annotated[int, Meta(ge=0)]
 Insist = Annotated[str, Meta(description="Only when a refusal gives it")]
 Scope = Annotated[str, Meta(description="File or folder; default: the project")]
 Glob = Annotated[str, Meta(description="e.g. *.py, src/**/*.{ts,md} or !*.lock")]
+_REPLACE_ALL = ("replace_all", "allow_multiple")
 _LINE_FIELDS = ("viewrange", "startline", "endline")
 
 
@@ -65,7 +66,7 @@ class _ReadArguments(Struct):
 class _WriteArguments(Struct):
     path: Path
     content: str
-    revision: Annotated[str, Meta(description="The file's current revision")] | None = None
+    revision: str | None = None
     insist: Insist | None = None
 
 
@@ -78,6 +79,17 @@ class _SearchArguments(Struct):
     ignore_case: bool = False
     context: Annotated[int, Meta(ge=0, description="Lines around each hit")] = 0
     files_only: bool = False
+
+    @staticmethod
+    def reshaped(given: Given) -> Given:
+        """Takes the options of Claude Code's Grep that mean one of ours."""
+        return by_value(
+            with_pattern_as("query", given),
+            ("output_mode", "content", {}),
+            ("output_mode", "files_with_matches", {"files_only": True}),
+            ("output_mode", "count", {"files_only": True}),
+            ("-n", True, {}),
+        )
 
 
 class _OutlineArguments(Struct):
@@ -96,6 +108,15 @@ class _ReplaceArguments(Struct):
     ignore_case: bool = False
     insist: str | None = None
 
+    @staticmethod
+    def reshaped(given: Given) -> Given:
+        """An edit tool's `replace_all: false` means that there must be just one match."""
+        return by_value(
+            with_pattern_as("old", given),
+            *[(name, True, {}) for name in _REPLACE_ALL],
+            *[(name, False, {"expect": 1}) for name in _REPLACE_ALL],
+        )
+
 
 class _MoveArguments(Struct):
     path: str
@@ -111,6 +132,11 @@ class _DeleteArguments(Struct):
     dry_run: bool = False
     symbol_kind: str | None = None
     insist: str | None = None
+
+    @staticmethod
+    def reshaped(given: Given) -> Given:
+        """A folder always goes whole."""
+        return by_value(given, ("recursive", True, {}))
 
 
 class _UndoArguments(Struct):

@@ -2,9 +2,11 @@
 
 import heapq
 import sys
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 
 from ropewalk.edits.file_state import FileState
+from ropewalk.edits.plan import Create, Delete, Move, Rewrite, SetMode, Step
 from ropewalk.edits.refusal import Problem, Refusal
 from ropewalk.edits.request import Undo
 from ropewalk.edits.resolve.read_checks import check_revision
@@ -13,12 +15,23 @@ from ropewalk.review.undo import Undoer, UndoOptions, UndoReport
 from ropewalk.tools.answer import Answer
 from ropewalk.tools.context import Context
 from ropewalk.tools.outcomes import render_outcome
+from ropewalk.tools.refactors.summaries import render_summary
 from ropewalk.tools.replies import deliver
+from ropewalk.tools.wording import counted, first_few
 from ropewalk.workspace.access import Location
 from ropewalk.workspace.tracking.git import Repositories
 from ropewalk.workspace.tracking.renames import follow_renames
 
 _NEXT = "To change those lines anyway, edit them as they are now."
+_MOST_FILES_SHOWN = 4
+_MOST_NAMED = 20
+_VERBS: Mapping[type[Step], str] = {
+    Rewrite: "Edited",
+    Create: "Restored",
+    Delete: "Deleted",
+    Move: "Moved back",
+    SetMode: "Reset the mode of",
+}
 
 
 def undo(context: Context, request: Undo) -> Answer:
@@ -36,6 +49,10 @@ def undo(context: Context, request: Undo) -> Answer:
         if not report.did_something:
             return Answer(True, "\n".join(["Nothing was changed.", *report.notes]))
         heading = "\n".join([*["Undone."] * (not preview), *report.notes])
+        if not preview and (summary := _summary(context, report.outcome.plan.steps)):
+            return deliver(
+                context, render_summary(context, report.outcome, f"{heading}\n{summary}")
+            )
         return deliver(context, render_outcome(context, report.outcome, heading))
 
     options = UndoOptions(preview=preview, validate_syntax=request.validate_syntax, check=check)
@@ -53,6 +70,23 @@ def undo(context: Context, request: Undo) -> Answer:
         raise Refusal("nothing_to_undo", f"This session has no change{scope} left to undo.")
     result.text = "\n".join([*context.take_notices(), result.text])
     return result
+
+
+def _summary(context: Context, steps: Sequence[Step]) -> str:
+    """For an undo in many files, their names in place of their lines. Otherwise it is empty."""
+    moves = [step for step in steps if isinstance(step, Move)]
+    paths = [step.path for step in steps] + [step.destination for step in moves]
+    # The usual answer is needed to follow one file through several steps.
+    if len(steps) <= _MOST_FILES_SHOWN or len(set(paths)) < len(paths):
+        return ""
+    names = defaultdict[str, list[str]](list)
+    for step in steps:
+        path = step.destination if isinstance(step, Move) else step.path
+        names[_VERBS[type(step)]].append(context.caller.access.name(path))
+    return "\n".join(
+        f"{verb} {counted(len(each), 'file')}: {first_few(sorted(each), _MOST_NAMED)}."
+        for verb, each in names.items()
+    )
 
 
 def _under(context: Context, where: Location | None) -> list[int]:

@@ -15,6 +15,7 @@ from ropewalk.tools.outcomes import render_outcome
 from ropewalk.tools.page import Page
 from ropewalk.tools.replies import Reply
 from ropewalk.workspace.commit.pipeline import Outcome
+from ropewalk_buffers import BINARY
 
 _MOST_NOTES = 10
 
@@ -60,6 +61,8 @@ def _events(
     if step.path != file.path:  # a symlink went, and its target is as it was
         return
     match step:
+        case Rewrite() | Create() if step.after.format.encoding == BINARY:
+            yield file.event(Replaced())
         case Rewrite():
             after = outcome.landed.get(position, step.after.snapshot)
             edit = Edited(step.before.snapshot, step.delta, after, (), (), time.monotonic(), False)

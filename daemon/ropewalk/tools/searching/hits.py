@@ -57,7 +57,9 @@ def search(context: Context, request: Search) -> Reply:
 def why_no_match(context: Context, scope: Scope, pattern: Pattern, glob: str | None) -> list[str]:
     """The likely cause, if there is one, of a pattern's matching nothing."""
     if glob and not scope.paths:
-        return ["`glob` matches no file that can be searched."]
+        is_anchored = "/" in glob and not glob.startswith(("**/", "!"))
+        advice = " To match at any depth, start it with `**/`." * is_anchored
+        return [f"`glob` matches no file that can be searched.{advice}"]
     if pattern.regex or not _REGEX_SYNTAX.search(pattern.text):
         return []
     try:

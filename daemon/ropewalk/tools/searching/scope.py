@@ -112,6 +112,8 @@ class Scope:
             # A file that is asked for by name is refused, not skipped, if it cannot be read.
             _ = self._workspace.opener.open(self._session, place).state.text
             return [TreeEntry(place.path)]
+        if "*" in place.name:
+            raise Refusal("file_not_found", f"{place.name} does not exist. Patterns go in `glob`.")
         near = ", ".join(similar_paths(self._access, place.name))
         raise Refusal(
             "file_not_found", f"{place.name} does not exist." + (near and f" Similar: {near}.")
