@@ -122,6 +122,10 @@ class Language:
     # Notes on a deletion. It raises SymbolError if that would change other declarations.
     check_deletion: Callable[[bytes, Declaration], list[str]] | None = None
 
+    # Moving to another file.
+    package: str = NEVER  # from a line's start: the clause that the files of a folder share
+    tags: tuple[bytes, bytes] | None = None  # code is only what stands between these
+
     # The syntax check.
     check: Literal["grammar", "brackets", "none"] = "grammar"
     # A better judge than the grammar. It gets a text, and whether that is a whole file, and

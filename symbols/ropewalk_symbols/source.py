@@ -7,7 +7,7 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from ropewalk_buffers import Change, Snapshot, Splice
-from ropewalk_symbols.declarations.spacing import addition
+from ropewalk_symbols.declarations.spacing import addition, package_clause
 from ropewalk_symbols.isolation.pool import WORKERS
 from ropewalk_symbols.isolation.process import Question
 from ropewalk_symbols.languages import language_of
@@ -82,7 +82,19 @@ class Source:
 
     def addition(self, kind: str, text: bytes) -> Splice:
         """The splice, with LF endings, that adds extracted lines after the usual blank ones."""
-        return addition(bytes(self._snapshot.rope), language_of(self._path), kind, text)
+        language = language_of(self._path)
+        if language.embedded:
+            raise SymbolError(
+                "unsure_boundary",
+                "Code at the end of this file would stand outside any <script>. Insert it instead.",
+            )
+        return addition(bytes(self._snapshot.rope), language, kind, text)
+
+    def package_for(self, path: str) -> bytes:
+        """Its package clause, if the file at another path is in the same language."""
+        language = language_of(self._path)
+        is_alike = language is language_of(path)
+        return package_clause(bytes(self._snapshot.rope), language) if is_alike else b""
 
     def block(self, line: int) -> BlockExtent:
         """The largest multi-line construct that begins on a line; SymbolError if there is none."""

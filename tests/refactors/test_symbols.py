@@ -105,6 +105,44 @@ def test_other_languages_and_line_endings(call, root, name, text, left, moved, e
     assert tree(root) == {name: stored(left), f"new/{name}": stored(moved)}
 
 
+@pytest.mark.parametrize(
+    ("suffix", "above", "opening", "moved"),
+    [
+        ("go", "/*\npackage doc\n*/\npackage p // x\n", "package p\n", "func f() {}\n"),
+        ("java", "package a.b;\n", "package a.b;\n", "class f {}\n"),
+        ("kt", "package a.b\n", "package a.b\n", "fun f() {}\n"),
+        ("scala", "package a.b\n", "package a.b\n", "class f {}\n"),
+        ("cs", "namespace A.B;\n", "namespace A.B;\n", "class f {}\n"),
+        ("php", "<?php\n", "<?php\n", "function f() {}\n"),
+        ("php", "<?php\nnamespace A\\B;\n", "<?php\n\nnamespace A\\B;\n", "function f() {}\n"),
+    ],
+)
+def test_a_new_file_opens_as_its_language_needs(call, root, suffix, above, opening, moved):
+    write_tree(root, {f"a.{suffix}": f"{above}\n{moved}"})
+    text = done(call("move", path=f"a.{suffix}", symbol="f", to=f"b.{suffix}")).text
+    assert (root / f"b.{suffix}").read_text() == f"{opening}\n{moved}"
+    assert f"b.{suffix} (line {len(opening.splitlines()) + 2})" in text
+
+
+def test_another_folders_package_is_not_guessed(call, root):
+    write_tree(root, {"a.go": "package p\n\nfunc f() {}\n"})
+    text = done(call("move", path="a.go", symbol="f", to="q/b.go")).text
+    assert "q/b.go needs its own line like `package p`" in text
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [
+        ("<?php\ng();\n?>\n<p>\n", "<?php\ng();\n\nfunction f() {}\n?>\n<p>\n"),
+        ("<?php\ng('?>');\n", "<?php\ng('?>');\n\nfunction f() {}\n"),
+    ],
+)
+def test_moved_php_stays_inside_its_tags(call, root, before, after):
+    write_tree(root, {"a.php": "<?php\nfunction f() {}\n", "b.php": before})
+    assert "b.php (line 4)" in done(call("move", path="a.php", symbol="f", to="b.php")).text
+    assert (root / "b.php").read_text() == after
+
+
 def test_the_destination_keeps_its_own_format(call, root):
     write_tree(root, {"a.js": "let é = 1;\n", "b.js": "x();\r\ny();".encode("utf-16")})
     done(call("move", path="a.js", symbol="é", to="b.js"))
@@ -119,6 +157,7 @@ def test_the_destination_keeps_its_own_format(call, root):
         ({"symbol": "d"}, "unsure_boundary"),
         ({"to": "./a.js"}, "bad_arguments"),
         ({"to": ".mcp.json"}, "protected_path"),
+        ({"to": "b.vue"}, "unsure_boundary"),
         ({"to": "image"}, "binary_file"),
     ],
 )

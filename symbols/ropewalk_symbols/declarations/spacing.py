@@ -3,9 +3,18 @@
 import re
 
 from ropewalk_buffers import Splice
-from ropewalk_symbols.language import Language
-from ropewalk_symbols.lexical.lines import indent_at, line_end, line_start, skip_space, trim_space
+from ropewalk_symbols.language import NEVER, Language
+from ropewalk_symbols.lexical.lines import (
+    compiled,
+    indent_at,
+    line_end,
+    line_start,
+    skip_space,
+    trim_space,
+)
+from ropewalk_symbols.lexical.masking import mask
 
+_PACKAGE_REACH = 64 << 10
 _DEFINITIONS = ("function", "method", "class")
 # The start of a line that belongs to a definition's body, or is all of one.
 _IN_DEFINITION = re.compile(rb"[ \t]|(?:async def|def|class) ")
@@ -31,8 +40,25 @@ def with_blank_lines(text: bytes, start: int, end: int) -> tuple[int, int]:
     return above, end
 
 
+def package_clause(text: bytes, language: Language) -> bytes:
+    """The clause that names a text's package or namespace; empty if it has none."""
+    if language.package == NEVER:
+        return b""
+    code = mask(text[:_PACKAGE_REACH], language.lexicon)
+    found = compiled(f"(?m)^{language.package}").search(code)
+    return text[found.start() : found.end()] if found else b""
+
+
 def addition(text: bytes, language: Language, kind: str, new: bytes) -> Splice:
-    """The splice that puts whole lines, which declare a `kind`, at the end of a text."""
+    """The splice that puts whole lines, which declare a `kind`, at the end of a text's code."""
+    if language.tags:
+        opening, closing = language.tags
+        start = text.rfind(opening)
+        end = mask(text[start:], language.lexicon).find(closing) + start
+        if start < 0:
+            new = opening + b"\n\n" + new
+        elif end > start:
+            return Splice(trim_space(text, end), end, b"\n\n" + new)
     if not (last := trim_space(text, len(text))):
         return Splice(0, len(text), new)
     gap, start = int(kind != "key"), line_end(text, last - 1)

@@ -1,5 +1,6 @@
 """The plan that moves a declaration to the end of another file."""
 
+import os
 import re
 from contextlib import suppress
 from itertools import islice
@@ -38,12 +39,16 @@ def plan_symbol_move(file: FileState, symbol: Symbol, destination: FileState) ->
     leaving = FileDraft(file, is_new=False, literal_endings=False)
     leaving.placed = [Placed(splice, "") for splice in removal.splices]
     text = text.replace(b"\r\n", b"\n")
-    arriving = _arrival(file, destination, found, text)
+    package = b"" if destination.content else source.package_for(destination.path)
+    is_beside = os.path.dirname(file.path) == os.path.dirname(destination.path)
+    opening = package + b"\n\n" if package and is_beside else b""
+    arriving = _arrival(file, destination, found, opening + text)
     # The copy comes first, so that the text is in one file or the other at every moment.
     added, removed = *arriving.steps(), *leaving.steps()
     assert isinstance(added, Rewrite | Create)
     assert isinstance(removed, Rewrite)
-    end = added.after.snapshot.rope.line_count
+    start, _, new = arriving.placed[0].splice
+    end = added.after.snapshot.rope.line_of(start + len(new.rstrip())) + 1
     summary = (
         f"{found.kind} {found.qualified_name} from {file.name} "
         f"(was {describe([(found.first_line - 1, found.last_line)])}) to "
@@ -51,6 +56,9 @@ def plan_symbol_move(file: FileState, symbol: Symbol, destination: FileState) ->
         f"({describe([(end - count_lines(text), end)])})"
     )
     notes = [*removal.notes, *leaving.notes(), *arriving.notes(), "Imports were not changed."]
+    if package and not is_beside:
+        clause = package.decode(errors="replace")
+        notes.append(f"{destination.name} needs its own line like `{clause}`.")
     if mentions := _mentions(removed.after.snapshot.rope, found.name):
         notes.append(f"{file.name} still has `{found.name}` at {describe(mentions)}.")
     with suppress(SymbolError):
@@ -69,7 +77,10 @@ def _arrival(origin: FileState, file: FileState, found: Declaration, text: bytes
         file = replace(file, content=Content(Snapshot(b"")))
     draft, rope = FileDraft(file, is_new=is_new, literal_endings=False), file.snapshot.rope
     draft.format = origin.text.format if is_new and origin.text.format.bom else None
-    start, end, new = Source(file.path, file.snapshot).addition(found.kind, text)
+    try:
+        start, end, new = Source(file.path, file.snapshot).addition(found.kind, text)
+    except SymbolError as error:
+        raise symbol_refusal(file, error) from None
     model = rope if rope.newlines else origin.snapshot.rope
     new = Endings(model, literal=False).like_line(new, model.newlines)
     draft.placed = [Placed(Splice(start, end, new), "")]

@@ -36,5 +36,6 @@ CSHARP = Language(
     exact_brackets=True,
     frames=JAVA.frames,
     gaps=r"^\s*#\s*(?:if|el|endif)",
+    package=r"namespace +[\w.]+;",
 )
 LANGUAGES = (CSHARP,)

@@ -73,5 +73,6 @@ GO = Language(
     check_deletion=_check_constant_deletion,
     exact_brackets=True,
     frames=("func f() {\n…\n}", "var x = T{\n…\n}", "const (\n…\n)"),
+    package=r"package +\w+",
 )
 LANGUAGES = (GO,)

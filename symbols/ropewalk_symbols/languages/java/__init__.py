@@ -40,5 +40,6 @@ JAVA = Language(
     modifier_lists=node_types("modifiers"),
     exact_brackets=True,
     frames=("class C {\n…\n}", "class C { void f() {\n…\n} }"),
+    package=r"package +[\w.]+;",
 )
 LANGUAGES = (JAVA,)

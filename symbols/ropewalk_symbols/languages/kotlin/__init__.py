@@ -48,5 +48,6 @@ KOTLIN = Language(
     imports=r"import\b",
     # The grammar takes `@Name(arguments)` above a function for an expression.
     rewrites=((r'(?m)^[ \t]*@[\w.:]+(\([\w".:, =]*\))[ \t]*\r?$', ""),),
+    package=r"package +[\w.`]+",
 )
 LANGUAGES = (KOTLIN,)

@@ -40,5 +40,7 @@ PHP = Language(
     decorators=node_types("attribute_list"),
     imports=r"use\b",
     frames=("<?php\n…", "<?php class C {\n…\n}"),
+    package=r"namespace +[\w\\]+;",
+    tags=(b"<?php", b"?>"),
 )
 LANGUAGES = (PHP,)

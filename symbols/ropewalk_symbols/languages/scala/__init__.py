@@ -17,5 +17,6 @@ SCALA = Language(
     decorators=node_types("annotation"),
     modifier_lists=node_types("modifiers"),
     imports=r"(?:import|export)\b",
+    package=r"package +[\w.]+(?=[ \t]*\r?\n)",
 )
 LANGUAGES = (SCALA,)
