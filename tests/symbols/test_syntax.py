@@ -123,3 +123,18 @@ def test_a_check_that_cannot_run_says_so():
     before = Snapshot(b"f(1);" * 4_000_000)
     report = checked("huge.js", before, Change([Splice(10_000_000, 10_000_000, b"(")]))
     assert report == SyntaxReport([], "the file is too large to parse")
+
+
+@pytest.mark.parametrize(
+    ("head", "old", "new", "line"),
+    [
+        ("import a\nimport b\nimport c\n", "t a", "t z", None),
+        ("import a\nimport b\nimport c\n", "t a", "t (a", 1),
+        ('"Doc."\nfrom __future__ import annotations\n', '"Doc."', "import a", 2),
+        ('s = """\none\ntwo\nthree\nfour\n"""\n', "one", 'one"""', 6),
+    ],
+)
+def test_the_first_edit_near_the_top_of_a_file(tmp_path, head, old, new, line):
+    before = Snapshot(encoded(head + PY * 40))
+    report = checked(str(tmp_path / "a.py"), before, swap(before, old, new))
+    assert [problem.line for problem in report.problems] == ([line] if line else [])

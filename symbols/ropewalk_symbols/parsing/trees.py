@@ -69,6 +69,11 @@ class TreeCache:
         entry.in_demand = False
         return entry.tree if entry.tree and not entry.tree.reshaped else None
 
+    def has(self, path: str, language: Language) -> bool:
+        """Whether there is a tree of the file, of any of its texts."""
+        entry = self._entries.get((path, language))
+        return bool(entry and entry.tree)
+
     def fits(self, rope: Rope, share: float = 1) -> bool:
         """Whether a text is small and sparse enough that a `share` of its tree fits the budget."""
         size = len(rope)

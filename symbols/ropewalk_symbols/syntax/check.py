@@ -14,13 +14,15 @@ from ropewalk_symbols.syntax.blame import blamed, problems
 from ropewalk_symbols.syntax.fragment import Fragment
 from ropewalk_symbols.syntax.judges import bracket_faults, faults
 from ropewalk_symbols.syntax.skeleton import cuts
-from ropewalk_symbols.syntax.windows import windows
+from ropewalk_symbols.syntax.windows import head_end, windows
 from ropewalk_symbols.values import ByteRange, Fault, SyntaxProblem, UnreadableError
 
 _WHOLE_BYTES = 96 << 10  # confirmed on the whole file
 _WIDE_MARGIN = 4 << 10
 _MOST_SPLICES = 500
 _MOST_WINDOWS = 20
+# A head is parsed twice, perhaps by a slow compiler, so it must be short to beat one whole parse.
+_HEAD_BYTES, _HEAD_SHARE = 4 << 10, 4
 
 
 class SyntaxCheck:
@@ -53,6 +55,8 @@ class SyntaxCheck:
         if not size or len(self._change.splices) > _MOST_SPLICES:
             self._only_brackets = bool(language.macros)
             return self._confirmed(self._whole())
+        if size <= SMALL_BYTES and not TREES.has(self._path, language) and self._head_is_clear():
+            return []
         state = TREES.stale(self._path, language, self._snapshot)
         if language.macros and (not state or state.parsed.tree.root_node.has_error):
             return self._by_brackets()
@@ -63,6 +67,20 @@ class SyntaxCheck:
             if not (state := TREES.stale(self._path, language, self._snapshot, wait=True)):
                 return self._or_skipped(local)
         return self._by_skeleton(state)
+
+    def _head_is_clear(self) -> bool:
+        """Whether the edit is near the top, as in the imports, and that part parses by itself.
+
+        Since the part parsed before as well, it ends outside every bracket and literal.
+        """
+        limit = min(len(self._before) // _HEAD_SHARE, _HEAD_BYTES)
+        last = self._change.splices[-1].end
+        if self._language.macros or last > limit:
+            return False
+        if (end := head_end(self._before, last, limit)) is None:
+            return False
+        head = Fragment(self._before, [(0, end)])
+        return not self._faults(head) and not self._faults_after(head)
 
     def _by_skeleton(self, state: StaleTree) -> list[Fault]:
         focus = [self._with_spacing(start, end) for start, end, _ in self._change]

@@ -2,7 +2,7 @@
 
 import re
 import shutil
-from itertools import cycle
+from itertools import cycle, product
 
 from tests.benchmarks.speed.operations import through_mcp
 from tests.benchmarks.speed.peers import FilesystemServer
@@ -12,31 +12,35 @@ from tests.harness.git import commit_all
 from tests.harness.home import Home, tree
 
 _FILES = 85
-_NAMES = ("django.conf", "django.options")
+_NAMES = {"A module": ("django.conf", "django.options"), "A variable": ("settings", "site_config")}
 
 
 def many_files(run):
-    columns = ["Files", "Ropewalk", "MCP filesystem server", "Peer / Ropewalk"]
+    columns = ["Renamed", "Files", "Ropewalk", "MCP filesystem server", "Peer / Ropewalk"]
     print_head(f"Rename in {_FILES} files", columns)
-    for label, fresh in (("Edited before", False), ("Never edited", True)):
+    for kind, (label, fresh) in product(
+        _NAMES, {"Edited before": False, "Never edited": True}.items()
+    ):
         with run.scratch() as (root, stack):
             home = stack.enter_context(Home(root.parent / "home"))
             (root / "ours").mkdir()
             call = stack.enter_context(through_mcp(home, root / "ours", "edit_file"))
             peer = stack.enter_context(FilesystemServer(root))
-            ours, theirs = _renames(root / "ours", fresh), _renames(root / "theirs", fresh)
+            ours, theirs = (
+                _renames(root / each, _NAMES[kind], fresh) for each in ("ours", "theirs")
+            )
             contenders = [_one_call(call, ours), _call_a_file(peer, theirs)]
             mine, other = interleaved(contenders, run.rounds(10), warm_up=1)
             assert _sources(root / "ours") == _sources(root / "theirs")
-            print_row([label, mine, other, f"{figure(other.median / mine.median)}x"])
+            print_row([kind, label, mine, other, f"{figure(other.median / mine.median)}x"])
 
 
-def _renames(top, fresh):
+def _renames(top, pair, fresh):
     """Each round's repository, old name and new name."""
     source = installed("pypi:django==5.1")
-    paths = [p for p in sorted(source.rglob("*.py")) if _NAMES[0] in p.read_text()][:_FILES]
+    paths = [p for p in sorted(source.rglob("*.py")) if pair[0] in p.read_text()][:_FILES]
     assert len(paths) == _FILES
-    for number, names in enumerate(cycle([_NAMES] if fresh else [_NAMES, _NAMES[::-1]])):
+    for number, names in enumerate(cycle([pair] if fresh else [pair, pair[::-1]])):
         if not (folder := top / str(number * fresh)).exists():
             for path in paths:
                 (copy := folder / path.relative_to(source)).parent.mkdir(
