@@ -486,7 +486,7 @@ class History:
             for change in taken:
                 change.undone = True
         elif taken and not overlaps:
-            print("\nRefused:", reply["text"][:300], self.trace)
+            print(f"\nRefused in seed {self.root.name}:", reply["text"][:300], self.trace)
 
 
 class Reconnecting:

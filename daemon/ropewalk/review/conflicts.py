@@ -24,6 +24,8 @@ class Conflict(NamedTuple):
     problem: Problem
     can_force: bool = False
     first: Sequence[int] = ()
+    # The file that cannot return to the path, if that is the conflict.
+    kept_out: int | None = None
 
 
 class ConflictRefusal(Refusal):

@@ -1,11 +1,11 @@
 """From the edits that were chosen in each file to one plan, or to the conflicts in its way."""
 
 import sys
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Sequence
 from typing import NamedTuple
 
 from ropewalk.edits.file_state import FileState
-from ropewalk.edits.plan import Create, Delete, HunkId, Move, Step
+from ropewalk.edits.plan import HunkId, Step
 from ropewalk.history.timeline.commits import Commits
 from ropewalk.history.timeline.marks import NONE_SPARED, Spared, find_marks, version_without
 from ropewalk.history.timeline.observation import transition_between
@@ -20,7 +20,7 @@ from ropewalk.workspace.tracking.recording import Place, Reversal
 from ropewalk.workspace.tracking.tracker import FileHistory
 from ropewalk_buffers import Delta
 
-_TAKEN = "exists again, and would be overwritten."
+TAKEN = "exists again, and would be overwritten."
 
 
 class FileReversal(NamedTuple):
@@ -41,7 +41,7 @@ def reverse_file(
     if not (in_the_way := obstacles(timeline, flips)):
         return _flipping(history, choice, flips)
     if any(edit.deletes_file and edit.applied for edit in in_the_way):
-        return plain_conflict(history.file.path, state.name, _TAKEN)
+        return plain_conflict(history.file.path, state.name, TAKEN)
     whole = closure(timeline, flips)
     later = (whole or set()) - flips
     can_merge = later and not choice.spared and all(edit.applied for edit in flips | later)
@@ -55,24 +55,6 @@ def reverse_file(
         return _flipping(history, choice, whole)._replace(overwritten=later)
     conflict = overlap(history, state, in_the_way, can_force=can_force)
     return conflict if whole else conflict._replace(can_force=False)
-
-
-def blocked_paths(
-    reversals: Sequence[FileReversal], states: Mapping[str, FileState], name: Callable[[str], str]
-) -> dict[int, Conflict]:
-    """By file, the conflicts of reversals that would put it where another file is."""
-    freed = {s.path for each in reversals for s in each.steps if isinstance(s, Delete | Move)}
-    conflicts, claimed = {}, set()
-    for each in reversals:
-        for step in each.steps:
-            if not isinstance(step, Create | Move):
-                continue
-            path = step.destination if isinstance(step, Move) else step.path
-            is_taken = path not in states or (states[path].exists and path not in freed)
-            if is_taken or path in claimed:
-                conflicts[each.history.file.id] = plain_conflict(path, name(path), _TAKEN)
-            claimed.add(path)
-    return conflicts
 
 
 def plan_of(reversals: Sequence[FileReversal], folders: tuple[str, ...]) -> Reversal:

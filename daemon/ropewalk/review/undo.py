@@ -15,10 +15,12 @@ from ropewalk.review.choices import Chooser, Remark, awaiting_review, of_operati
 from ropewalk.review.conflicts import Conflict, ConflictRefusal, authors, plain_conflict
 from ropewalk.review.listing import list_reviews
 from ropewalk.review.pending import Scope
-from ropewalk.review.reversal import FileReversal, blocked_paths, plan_of, reverse_file
+from ropewalk.review.reversal import FileReversal, plan_of, reverse_file
+from ropewalk.review.taken_paths import blocked_paths, freed_paths, is_cleared, kept_out
 from ropewalk.workspace.access import Location
 from ropewalk.workspace.commit.pipeline import Intent, Outcome, commit
 from ropewalk.workspace.disk.folders import set_folders
+from ropewalk.workspace.disk.paths import file_above
 from ropewalk.workspace.sessions import Caller
 from ropewalk.workspace.tracking.git import Repositories
 from ropewalk.workspace.tracking.renames import follow_renames
@@ -59,6 +61,14 @@ class UndoReport(NamedTuple):
     def did_something(self) -> bool:
         """Whether any edit was taken back, even if no byte had to change."""
         return bool(self.outcome.plan.reverses)
+
+
+class _Findings(NamedTuple):
+    """What planning has to say. The `waiting` files return once the others have left their way."""
+
+    notes: list[str]
+    remarks: set[Remark]
+    waiting: list[Conflict]
 
 
 class Undoer(Generic[_Answer]):
@@ -135,26 +145,26 @@ class Undoer(Generic[_Answer]):
         steps: Sequence[JournalStep],
         chooser: Chooser,
         known_conflicts: list[Conflict],
+        earlier_notes: Sequence[str] = (),
     ) -> tuple[UndoReport, _Answer]:
         options, conflicts = self._options, list(known_conflicts)
-        places, readable = self._places(files, conflicts)
+        places, readable = self._places(files, chooser, conflicts)
         destinations: dict[str, Location] = {}
         for path in {p for step in steps if step.destination for p in step.record.paths} - {
             *places
         }:
-            with suppress(Refusal):  # then a move to that path is a conflict
+            with suppress(Refusal, NotADirectoryError):  # then a move to that path is a conflict
                 destinations[path] = self._locate(path)
         folders = {
             folder for step in steps if step.kind != "rewrite" for folder in step.record.folders
         }
-        notes: list[str] = []
-        remarks: set[Remark] = set()
+        found = _Findings([], set(), [])
 
         def plan(states: Mapping[str, FileState]) -> Plan:
+            nonlocal found
             options.check(states)
-            notes.clear()
-            remarks.clear()
-            reversals = self._reversals(readable, states, chooser, conflicts, notes, remarks)
+            found = _Findings([*earlier_notes], set(), [])
+            reversals = self._reversals(readable, states, chooser, conflicts, found)
             return plan_of(reversals, tuple(sorted(folders, key=len, reverse=True)))
 
         def answer(outcome: Outcome) -> tuple[UndoReport, _Answer]:
@@ -164,8 +174,9 @@ class Undoer(Generic[_Answer]):
                     set_folders(step.record.old_folders)
             if left := [step.path for step in steps if step.kind == "unrecorded"]:
                 names = named([*map(self._caller.access.name, left)])
-                notes.append(f"Not recorded, so not undone: {names}.")
-            report = UndoReport(outcome, notes, remarks)
+                found.notes.append(f"Not recorded, so not undone: {names}.")
+            notes = list(dict.fromkeys(found.notes + self._left(found.waiting)))
+            report = UndoReport(outcome, notes, found.remarks)
             return report, self._answer(report)
 
         intent = Intent(
@@ -176,14 +187,27 @@ class Undoer(Generic[_Answer]):
             options.preview,
             options.validate_syntax,
         )
-        return commit(self._workspace, self._caller, intent, answer)
+        result = commit(self._workspace, self._caller, intent, answer)
+        # No commit can turn a folder into a file or back, so that takes a second one.
+        if found.waiting and (first := result[0].outcome).operation:
+            names = named([self._caller.access.name(each.path) for each in first.records])
+            note = f"Change {first.operation} undid the rest first, in {names}. Redo it last."
+            waiting = {conflict.kept_out for conflict in found.waiting}
+            later = [file for file in files if file.id in waiting]
+            with suppress(Refusal):  # then the first answer stands, which says what was left
+                return self._undo(later, steps, chooser, [], [*found.notes, note])
+        return result
 
     def _places(
-        self, files: Sequence[TrackedFile], conflicts: list[Conflict]
+        self, files: Sequence[TrackedFile], chooser: Chooser, conflicts: list[Conflict]
     ) -> tuple[dict[str, Location], list[TrackedFile]]:
         """The places of the files that can be read. Each other one is a conflict."""
         places, readable = {}, []
         for file in files:
+            if file_above(file.path):
+                if self._would_return(file, chooser):
+                    conflicts.append(kept_out(file.id, file.path, self._caller.access.name))
+                continue
             try:
                 place = self._locate(file.path)
                 if len(files) > 1:
@@ -197,6 +221,11 @@ class Undoer(Generic[_Answer]):
                 readable.append(file)
         return places, readable
 
+    def _would_return(self, file: TrackedFile, chooser: Chooser) -> bool:
+        with self._workspace.tracker.holding(file) as history:
+            flips = chooser(history, self._commits_of(history)).flips
+            return history.timeline.version(flips).attributes.exists
+
     def _locate(self, path: str) -> Location:
         place = self._caller.access.locate(path, writing=True)
         if place.entry != path:
@@ -209,9 +238,9 @@ class Undoer(Generic[_Answer]):
         states: Mapping[str, FileState],
         chooser: Chooser,
         known_conflicts: list[Conflict],
-        notes: list[str],
-        remarks: set[Remark],
+        found: _Findings,
     ) -> list[FileReversal]:
+        notes, remarks, waiting = found
         tracker, name = self._workspace.tracker, self._caller.access.name
         reversals, conflicts = list[FileReversal](), list(known_conflicts)
         remarked: dict[Remark, list[str]] = {}
@@ -234,6 +263,9 @@ class Undoer(Generic[_Answer]):
         while blocked := blocked_paths(reversals, states, name):
             conflicts += blocked.values()
             reversals = [each for each in reversals if each.history.file.id not in blocked]
+        freed = freed_paths(reversals)
+        waiting += [each for each in conflicts if each.kept_out and is_cleared(each.path, freed)]
+        conflicts = [each for each in conflicts if each not in waiting]
         if conflicts and not (self._options.rest and reversals):
             raise ConflictRefusal(conflicts, has_rest=bool(reversals))
         remarks.update(remarked)
@@ -244,10 +276,12 @@ class Undoer(Generic[_Answer]):
             if each.overwritten:
                 who = authors(edit.source for edit in each.overwritten)
                 notes.append(f"In {name(each.history.file.path)}, that overwrote changes by {who}.")
-        if conflicts:
-            left = named([name(conflict.path) for conflict in conflicts])
-            notes.append(f"Left as they are, because of conflicts: {left}.")
+        notes += self._left(conflicts)
         return reversals
+
+    def _left(self, conflicts: Sequence[Conflict]) -> list[str]:
+        names = named([self._caller.access.name(conflict.path) for conflict in conflicts])
+        return [f"Left as they are, because of conflicts: {names}."] if conflicts else []
 
     def _commits_of(self, history: FileHistory) -> Commits:
         """Walking back over committed operations asks about the same versions again and again."""

@@ -20,6 +20,12 @@ def ancestors(path: str) -> Iterator[str]:
         yield (path := folder)
 
 
+def file_above(path: str) -> str | None:
+    """The file that stands where a path needs a folder, if there is one."""
+    nearest = next(filter(os.path.lexists, ancestors(path)), "/")
+    return None if os.path.isdir(nearest) or os.path.islink(nearest) else nearest
+
+
 def look_alike(path: str) -> str | None:
     """For a path that does not exist, the same one through a name in another Unicode form."""
     if path.isascii():

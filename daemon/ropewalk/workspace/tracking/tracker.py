@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.refusal import Refusal
+from ropewalk.edits.seen.knowledge import Knowledge
 from ropewalk.history.journal import Addition, Journal, TrackedFile, retention
 from ropewalk.history.timeline.catching_up import transitions_to
 from ropewalk.history.timeline.observation import transition_between
@@ -17,7 +18,7 @@ from ropewalk.history.timeline.transition import Attributes, Provenance, Transit
 from ropewalk.workspace.access import Location
 from ropewalk.workspace.commit.locks import PathLocks
 from ropewalk.workspace.disk.cache import DiskCache
-from ropewalk.workspace.disk.paths import real_path
+from ropewalk.workspace.disk.paths import file_above, real_path
 from ropewalk.workspace.editors.open_buffers import OpenBuffers
 from ropewalk.workspace.lru import Lru
 from ropewalk.workspace.opening import Opener
@@ -113,6 +114,8 @@ class Tracker:
         if self.is_secret(path):
             raise Refusal("protected_path", f"{path} is secret, so it has no history.")
         folder = os.path.dirname(path)
+        if file_above(path):
+            return FileState(path, path, path, None, Knowledge(), exists=False)
         if real_path(folder) != folder:
             raise Refusal("not_a_file", f"A folder of {path} is now a symlink.")
         if os.path.islink(path):
