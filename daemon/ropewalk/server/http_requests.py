@@ -31,22 +31,26 @@ def speaks_http(client: socket.socket) -> bool:
 
 
 def serve_http(client: socket.socket, daemon: Daemon) -> None:
-    """Answers one request."""
+    """Answers requests until the client leaves or falls idle."""
     with suppress(OSError):
         _Handler(client, ("", 0), daemon)  # type: ignore[arg-type]
 
 
 class _Handler(BaseHTTPRequestHandler):
     server: Daemon  # type: ignore[assignment]
+    protocol_version = "HTTP/1.1"  # keeps the connection, which saves a millisecond a request
+    timeout = 60  # so that an idle host does not keep the daemon alive
     wbufsize = -1  # the headers and the body leave in one write
 
     def do_POST(self) -> None:
         length = self.headers.get("Content-Length", "")
+        closes, self.close_connection = self.close_connection, True  # unless the body gets read
         if not length.isdecimal():
             self._reply(HTTPStatus.LENGTH_REQUIRED, "The request needs a Content-Length.")
         elif int(length) > wire.MOST_CALL_BYTES:
             self._reply(HTTPStatus.REQUEST_ENTITY_TOO_LARGE, wire.TOO_LARGE)
         elif self.server.owns_socket():  # otherwise the client will retry with our successor
+            self.close_connection = closes
             self._reply(*self._run(self.path.removeprefix("/"), self.rfile.read(int(length))))
 
     def log_message(self, format: str, *args: object) -> None:
@@ -75,6 +79,5 @@ class _Handler(BaseHTTPRequestHandler):
         self.send_response_only(status)
         self.send_header("Content-Type", "application/json")
         self.send_header("Content-Length", str(len(body)))
-        self.send_header("Connection", "close")
         self.end_headers()
         self.wfile.write(body)

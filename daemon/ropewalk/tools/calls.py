@@ -67,6 +67,7 @@ class Call(Struct, rename="camel"):
     page: PageSize = PageSize()
     # The host whose hook must have announced the call.
     beside: str | None = None
+    hidden: frozenset[str] | None = None
 
 
 def run_call(
@@ -129,7 +130,7 @@ def _context(
     agent = call.agent[:_MOST_NAME_CHARACTERS]
     if not agent.isprintable():
         agent = "".join(letter if letter.isprintable() else "?" for letter in agent)
-    access = Access(call.roots, workspace.policy, host_rule=host_rule)
+    access = Access(call.roots, workspace.policy, host_rule=host_rule or _hiding(call.hidden))
     shows_revisions = call.details or dialect.proof != "tag"
     caller = Caller(
         session, access, agent, call.tool, call.id, call.umask, shows_revisions, raise_if_cancelled
@@ -144,7 +145,15 @@ def _context(
         call.details,
         Arrival.now(call.sent),
         call.page,
+        call.hidden,
     )
+
+
+def _hiding(paths: frozenset[str] | None) -> HostRule | None:
+    """The rule of a host that keeps these files from its model."""
+    if not paths:
+        return None
+    return lambda path, _: "is denied by a rule of the host" if path in paths else ""
 
 
 def _run(context: Context, action: Action) -> Answer:

@@ -31,6 +31,9 @@ class Context(NamedTuple):
     details: bool = False
     arrival: Arrival = Arrival(0.0, None)
     page: PageSize = PageSize()
+    # Under a host's own tools, the files that its rules keep from the model. The answer's `paths`
+    # then names the files that it tells of, so that the host can be asked about those too.
+    hidden: frozenset[str] | None = None
 
     @property
     def tool(self) -> Tool:

@@ -5,13 +5,14 @@ import { Link, pageOf, sideOf } from "./link.mjs";
 const OWN_TOOL = /^mcp__ropewalk__/;
 // Claude Code refuses these from the disk's text, before it asks anyone.
 const MISS = /String to replace not found|Found \d+ matches of|File does not exist/;
-const MOST_PROMPT_LINES = 40;
+const MOST_PROMPT_LINES = 24;
 
 const link = new Link();
-// By call: the edit that a stand-in stands for, and the paths that the rules let a companion touch.
+// By call: the edit that a stand-in stands for, and the preview of a companion that the rules let through.
 const standIns = new Map();
 const approvals = new Map();
-let companions = [];
+// By agent, the tools that it was given. A subagent such as Explore has no Edit.
+const offers = new Map();
 
 function io($) {
   return {
@@ -43,9 +44,10 @@ function noted(out, text) {
 
 async function start($, e, next) {
   const started = await next(e);
-  companions = (await link.ask(io($), "listTools")) ?? [];
-  for (const { name, description, inputSchema } of companions) {
-    await $.tool.register({ name, description, inputSchema, isDeferred: false });
+  const companions = (await link.ask(io($), "listTools")) ?? [];
+  for (const { name, description, inputSchema, readOnly } of companions) {
+    const traits = readOnly ? { isReadOnly: true, isConcurrencySafe: true } : {};
+    await $.tool.register({ name, description, inputSchema, isDeferred: false, ...traits });
   }
   await link.ask(io($), "watch", { roots: [await $.session.root()] });
   return started;
@@ -141,7 +143,8 @@ async function mendMiss($, e, next) {
 
 async function shell($, e, next) {
   const [call, cwd] = await Promise.all([caller($, e), $.session.cwd()]);
-  const end = await link.beginCommand(io($), { ...call, cwd, command: e.command, timeout: 660 });
+  const timeout = Math.max(e.timeout / 1000 || 0, 600) + 60;
+  const end = await link.beginCommand(io($), { ...call, cwd, command: e.command, timeout });
   let out;
   let note;
   try {
@@ -157,30 +160,48 @@ async function checkCompanion($, e, next) {
   const own = await next(e);
   if (own.decision === "deny") return own;
   const name = e.tool.replace(OWN_TOOL, "");
-  const asked = { ...(await caller($, e, name)), arguments: e.input };
-  const planned = await link.ask(io($), "callTool", { ...asked, preview: true });
-  if (!planned) return { decision: "deny", reason: "Ropewalk is not available. Use other tools." };
-  const writes = planned.ok && !companions.find((tool) => tool.name === name)?.readOnly;
-  const changes = new Map(planned.changes?.map((each) => [each.path, each]));
-  const checks = (planned.paths ?? []).flatMap((file_path) => {
-    const [old_string, new_string] = ["-", "+"].map((sign) => sideOf(changes.get(file_path), sign));
-    const edit = { tool: "Edit", input: { file_path, old_string, new_string } };
-    return [{ tool: "Read", input: { file_path } }, ...(writes ? [edit] : [])];
+  const cwd = e.agentId && (await $.session.cwd());
+  const asked = { ...(await caller($, e, name)), cwd, arguments: e.input };
+  const verdicts = [];
+  const planned = await link.previewTool(io($), asked, async (paths) => {
+    const check = (file_path) => $.tool.check({ tool: "Read", input: { file_path } });
+    const reads = await Promise.all(paths.map(check));
+    verdicts.push(...reads.filter(({ decision }) => decision !== "deny"));
+    return paths.filter((_, index) => reads[index].decision === "deny");
   });
-  const verdicts = await Promise.all(checks.map((check) => $.tool.check(check)));
+  if (planned.isDown) return { decision: "deny", reason: planned.text };
+  if (planned.writes && offers.get(e.agentId)?.has("Edit") === false) {
+    return { decision: "deny", reason: "Denied, as this agent may not edit files." };
+  }
+  const changes = new Map(planned.changes?.map((each) => [each.path, each]));
+  const edits = (planned.writes ? planned.paths : []).map((file_path) => {
+    const [old_string, new_string] = ["-", "+"].map((sign) => sideOf(changes.get(file_path), sign));
+    return $.tool.check({ tool: "Edit", input: { file_path, old_string, new_string } });
+  });
+  verdicts.push(...(await Promise.all(edits)));
   const denied = verdicts.find((verdict) => verdict.decision === "deny");
   if (denied)
     return { decision: "deny", reason: denied.reason ?? "A rule denies one of its files." };
-  approvals.set(e.tool_use_id, { ...asked, approved: planned.paths });
+  approvals.set(e.tool_use_id, planned);
   // With no rule or hook about the tool itself, Claude Code would ask in every mode.
   const toolAsks = own.decision === "ask" && (own.rule || own.hook);
   const asks = toolAsks || verdicts.some((verdict) => verdict.decision !== "allow");
-  return asks ? { decision: "ask", reason: summary(planned) } : { decision: "allow" };
+  if (!asks) return { decision: "allow" };
+  // The dialog of a plugin's tool shows only the arguments.
+  for (const line of e.approver ? summary(planned, asked.roots[0]) : []) $.ui.log(line);
+  return { decision: "ask", reason: "The files of this call need the person's approval." };
 }
 
-function summary(planned) {
+function noteOffer(_$, e, next) {
+  offers.set(e.agentId, (offers.get(e.agentId) ?? new Set()).add(e.tool));
+  return next(e);
+}
+
+/** The changed lines of a preview, and their files. */
+function summary(planned, root) {
+  const name = (path) => (path.startsWith(`${root}/`) ? path.slice(root.length + 1) : path);
   const lines = (planned.changes ?? []).flatMap(({ path, kind, destination, hunks }) => [
-    destination ? `${path} moved to ${destination}` : `${path} ${kind}`,
+    `${name(path)} would be ${destination ? `moved to ${name(destination)}` : kind}`,
     ...hunks.flatMap((hunk) => hunk.lines.filter((line) => line[0] !== " ")),
   ]);
   const more = lines.length - MOST_PROMPT_LINES;
@@ -188,18 +209,15 @@ function summary(planned) {
     ...lines.slice(0, MOST_PROMPT_LINES),
     ...(more > 0 ? [`… ${more} more lines`] : []),
   ];
-  return shown.map((line) => line.slice(0, 200).replace(/\p{Cc}/gu, " ")).join("\n");
+  return shown.map((line) => line.slice(0, 200).replace(/\p{Cc}/gu, " "));
 }
 
 async function runCompanion($, e) {
-  const approved = approvals.get(e.tool_use_id);
+  const checked = approvals.get(e.tool_use_id);
   approvals.delete(e.tool_use_id);
-  if (!approved) return { deny: "The call's files were not checked against the rules." };
-  const answer = await link.ask(io($), "callTool", {
-    ...approved,
-    ...(await caller($, e, approved.tool)),
-  });
-  if (!answer) return { deny: "Ropewalk did not answer. Look at the files before you go on." };
+  if (!checked) return { deny: "The call's files were not checked against the rules." };
+  const call = { ...checked.call, ...(await caller($, e, checked.call.tool)) };
+  const answer = await link.runTool(io($), { call });
   return answer.ok ? { result: answer.text } : { deny: answer.text };
 }
 
@@ -216,6 +234,7 @@ export function register(on) {
   on("tool.run", { tool: "NotebookEdit" }, writeNotebook).catch(stepAside);
   on("tool.run", { tool: "Bash" }, shell).catch(stepAside);
   on("tool.call", { tool: "Edit" }, mendMiss).catch(stepAside);
+  on("tool.offer", { tool: /^(Edit|Read|mcp__ropewalk__.*)$/, for: "list" }, noteOffer);
   on("tool.check", { tool: /^mcp__ropewalk__/ }, checkCompanion).catch(stepAside);
   on("tool.run", { tool: /^mcp__ropewalk__/ }, runCompanion).catch(stepAside);
 }

@@ -12,6 +12,7 @@ const PATIENCE_MS = 10_000;
 const PROBE_MS = 250;
 const START_MS = 20_000;
 const BETWEEN_STARTS_MS = 30_000;
+const NO_COMPANIONS = "Ropewalk is not available. Use other tools.";
 
 /**
  * One host process's way to the daemon. Each method takes `io`:
@@ -43,12 +44,37 @@ export class Link {
     return answer?.code === "not_covered" ? undefined : answer;
   }
 
+  /**
+   * Previews a companion's call, without the files that `hiddenAmong(paths)` finds the model may
+   * not read. Once the host has let the rest through, pass the preview to `runTool`.
+   */
+  async previewTool(io, call, hiddenAmong) {
+    const checked = new Set();
+    for (let hidden = []; ; ) {
+      const planned = await this.ask(io, "callTool", { ...call, hidden, preview: true });
+      if (!planned) return { ok: false, isDown: true, text: NO_COMPANIONS };
+      const { paths = [], writes } = planned;
+      const found = await hiddenAmong(paths.filter((path) => !checked.has(path)));
+      if (!found.length)
+        return { ...planned, paths, call: { ...call, hidden, approved: paths, writes } };
+      for (const path of paths) checked.add(path);
+      hidden = hidden.concat(found);
+    }
+  }
+
+  /** Runs a previewed call, on no other files than the preview's. */
+  async runTool(io, preview) {
+    const answer = await this.ask(io, "callTool", preview.call);
+    return answer ?? { ok: false, text: "Ropewalk did not answer. Look at the files first." };
+  }
+
   /** Starts recording a shell command. Gives the function that ends it, with a note for the model. */
   async beginCommand(io, call) {
     const params = { ...call, wait: DAEMON_MS / 1000 };
     const begun = await this.ask(io, "beginCommand", params);
-    if (begun && !begun.ok) this.#tellOnce(io, begun.code, begun.text);
-    return async () => (begun && (await this.ask(io, "endCommand", params))?.text) || "";
+    if (begun && !begun.ok) this.tellOnce(io, begun.code, begun.text);
+    return async ({ ran = true } = {}) =>
+      (begun && (await this.ask(io, "endCommand", { ...params, ran }))?.text) || "";
   }
 
   /** Tells the person, once, that the host's tools are on their own. */
@@ -57,10 +83,11 @@ export class Link {
       .replace(/\s+/g, " ")
       .replace(/[. ]+$/, "");
     const effect = "Tools run as usual, but without unsaved text or the journal";
-    this.#tellOnce(io, "aside", `Ropewalk stepped aside: ${why}. ${effect}. See ropewalk doctor.`);
+    this.tellOnce(io, "aside", `Ropewalk stepped aside: ${why}. ${effect}. See ropewalk doctor.`);
   }
 
-  #tellOnce(io, topic, text) {
+  /** Shows a line to the person, unless one on that topic has been shown. */
+  tellOnce(io, topic, text) {
     if (this.#told.has(topic)) return;
     this.#told.add(topic);
     io.tell(text.replace(/\p{Cc}/gu, " "));
@@ -76,7 +103,7 @@ export class Link {
     }
     if (this.#socket === known) this.#socket = undefined; // parallel calls share one start
     const restarted = await this.#started(io);
-    if (restarted.hadDied) this.#tellOnce(io, "died", "Ropewalk's daemon died, and was restarted.");
+    if (restarted.hadDied) this.tellOnce(io, "died", "Ropewalk's daemon died, and was restarted.");
     return this.#post(io, restarted.socket, method, { ...params, retry: true });
   }
 

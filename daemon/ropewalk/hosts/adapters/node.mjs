@@ -1,6 +1,8 @@
 // The `io` of a Link, for hosts that give their plugins Node's modules.
 import { execFile } from "node:child_process";
-import { request } from "node:http";
+import { Agent, request } from "node:http";
+
+const agent = new Agent({ keepAlive: true });
 
 export function nodeIo(tell) {
   return { post, run, tell, home: () => process.env.ROPEWALK_HOME };
@@ -15,7 +17,7 @@ function post(socketPath, path, body, milliseconds) {
   const headers = { "content-length": Buffer.byteLength(body) };
   let timer;
   return new Promise((resolve, reject) => {
-    const sent = request({ socketPath, path, headers, method: "POST", agent: false }, (reply) => {
+    const sent = request({ socketPath, path, headers, method: "POST", agent }, (reply) => {
       const chunks = [];
       reply.on("data", (chunk) => chunks.push(chunk));
       reply.on("end", () =>

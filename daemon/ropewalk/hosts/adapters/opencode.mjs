@@ -7,6 +7,8 @@ import { caller, nodeIo } from "./node.mjs";
 import { planOnDisk } from "./opencode_disk.mjs";
 
 const TEXT = { type: "string" };
+const DENIED = /specified a rule/;
+const MISFIT = "its plugin does not fit this version of opencode";
 const MOST_LINE_CHARACTERS = 2000;
 // For each tool, its arguments in case opencode's definition cannot be had, and what they ask for.
 const WRITERS = {
@@ -35,15 +37,32 @@ export async function Ropewalk({ client, directory, worktree }) {
   const { promise: used, resolve: noteUse } = Promise.withResolvers();
   const callOf = ({ sessionID, callID }, tool) =>
     caller("opencode", sessionID, directory, callID ?? crypto.randomUUID(), tool);
-  const hooks = { "chat.message": async () => noteUse() };
+  // What the person has switched on that only opencode's own tools can run.
+  let skipped = [];
+  const hooks = {
+    "chat.message": async () => noteUse(),
+    config: async (config) => {
+      skipped = ["formatter", "lsp"].filter((setting) => config[setting]);
+    },
+  };
 
   if (!directory || !worktree) {
-    link.stepAside(io, "its plugin does not fit this version of opencode");
+    link.stepAside(io, MISFIT);
     return hooks;
   }
   const offered = await link.ask(io, "listTools");
   if (!offered) return hooks;
   await link.ask(io, "watch", { roots: [directory] });
+
+  /** Throws unless opencode's rules, mode and prompt allow a request. */
+  function ask(ctx, request) {
+    const asking = ctx.ask?.(request);
+    if (typeof asking?.then === "function") return asking;
+    // The tool that ours replaced is out of reach, and nothing may get past the rules.
+    const text = `Ropewalk cannot edit: ${MISFIT}. Run ropewalk uninstall opencode.`;
+    link.tellOnce(io, "misfit", text);
+    throw new Error(text);
+  }
 
   /** Puts paths through opencode's rules, mode and prompt. It throws if they are refused. */
   async function permit(ctx, permission, paths, metadata = {}) {
@@ -53,10 +72,34 @@ export async function Ropewalk({ client, directory, worktree }) {
       const parentDir = dirname(filepath);
       const patterns = [join(parentDir, "*")];
       const about = { patterns, always: patterns, metadata: { filepath, parentDir } };
-      await ctx.ask({ permission: "external_directory", ...about });
+      await ask(ctx, { permission: "external_directory", ...about });
     }
     const patterns = paths.map((path) => relative(worktree, path));
-    if (paths.length) await ctx.ask({ permission, patterns, always: ["*"], metadata });
+    if (paths.length) await ask(ctx, { permission, patterns, always: ["*"], metadata });
+  }
+
+  /** The paths that a rule denies reading. opencode tells only whether there is one among them. */
+  async function hiddenAmong(ctx, paths) {
+    try {
+      await permit(ctx, "read", paths);
+      return [];
+    } catch (error) {
+      if (!DENIED.test(error.message)) throw error;
+    }
+    if (paths.length === 1) return paths;
+    const half = paths.length >> 1;
+    const first = await hiddenAmong(ctx, paths.slice(0, half));
+    return first.concat(await hiddenAmong(ctx, paths.slice(half)));
+  }
+
+  /** An answer shows the lines around a change, which a rule may keep from the model. */
+  function mayRead(ctx, { changes = [] }) {
+    const existing = changes.filter(({ kind }) => kind !== "created");
+    const patterns = existing.map(({ path }) => relative(worktree, path));
+    return ask(ctx, { permission: "read", patterns, always: ["*"], metadata: {} }).then(
+      () => true,
+      () => false,
+    );
   }
 
   /** What opencode draws a prompt or a result from. */
@@ -104,36 +147,39 @@ export async function Ropewalk({ client, directory, worktree }) {
       // A refusal shows some of the file, and changes none of it.
       await permit(ctx, planned.ok ? "edit" : "read", absolute(planned.paths), describe(planned));
       if (!planned.ok) return result(planned);
+      const mayShow = preview && (await mayRead(ctx, preview));
       ctx.abort?.throwIfAborted();
       const answer = preview && (await link.askIfCovered(io, "editFile", asked));
-      return result(answer ?? (await planOnDisk(directory, asked, { write: true })));
+      if (skipped.length) link.tellOnce(io, "skipped", skippedNotice(skipped));
+      if (!answer) return result(await planOnDisk(directory, asked, { write: true }));
+      const terse = answer.ok ? "The change was made." : "The change failed. Nothing was changed.";
+      return result(mayShow ? answer : { ...answer, text: terse });
     },
   });
 
-  const companion = ({ name, description, inputSchema, readOnly }) => ({
+  const companion = ({ name, description, inputSchema }) => ({
     description,
     args: inputSchema.properties,
     async execute(input, ctx) {
       const asked = { ...callOf(ctx, name), arguments: input };
-      const planned = await link.ask(io, "callTool", { ...asked, preview: true });
-      if (!planned) throw new Error("Ropewalk is not available. Use other tools.");
-      await permit(ctx, "read", absolute(planned.paths));
-      if (planned.ok && !readOnly)
-        await permit(ctx, "edit", absolute(planned.paths), describe(planned));
-      const answer = await link.ask(io, "callTool", { ...asked, approved: planned.paths });
-      return result(answer ?? { text: "Ropewalk did not answer. Look at the files." });
+      await ask(ctx, { permission: name, patterns: ["*"], always: ["*"], metadata: {} });
+      const planned = await link.previewTool(io, asked, (paths) => hiddenAmong(ctx, paths));
+      if (planned.isDown) return result(planned);
+      if (planned.writes) await permit(ctx, "edit", planned.paths, describe(planned));
+      ctx.abort?.throwIfAborted();
+      return result(await link.runTool(io, planned));
     },
   });
 
   const builtIn = new Map();
   // By a call's arguments, what is left to do once it has run.
   const finishing = new WeakMap();
-  // By call, for a command that fails or is refused, after which no hook fires.
+  // By call, each shell command: its `call`, and once it runs, the function to `end` its recording.
   const commands = new Map();
   const endCommand = (id) => {
-    const end = commands.get(id);
+    const command = commands.get(id);
     commands.delete(id);
-    return end?.();
+    return command?.end?.();
   };
 
   async function beforeRead(call, args) {
@@ -168,18 +214,30 @@ export async function Ropewalk({ client, directory, worktree }) {
       if (e.tool !== "bash" || typeof args.command !== "string") return;
       const cwd = resolve(directory, args.workdir ?? ".");
       const call = { ...callOf(e, "bash"), command: args.command, cwd, pid: process.pid };
-      commands.set(e.callID, await link.beginCommand(io, { ...call, timeout: 3600 }));
+      const timeout = Math.max(args.timeout / 1000 || 0, 3600) + 60;
+      commands.set(e.callID, { call: { ...call, timeout } });
+    },
+    // It fires after the prompt, during which the person may change files too.
+    async "shell.env"({ callID }) {
+      const command = commands.get(callID);
+      if (command) command.end = await link.beginCommand(io, command.call);
     },
     async "tool.execute.after"(e, out) {
       finishing.get(e.args)?.(out);
+      if (commands.has(e.callID) && !commands.get(e.callID).end) link.stepAside(io, MISFIT);
       const note = await endCommand(e.callID);
       if (note) out.output += `\n${note}`;
     },
+    // No hook fires after a command that is refused or interrupted.
     async event({ event }) {
       const part = event.properties?.part;
-      if (part?.type === "tool" && part.state.status === "error") await endCommand(part.callID);
+      if (part?.type === "tool" && part.state?.status === "error") await endCommand(part.callID);
     },
   };
+}
+
+function skippedNotice(settings) {
+  return `Ropewalk makes opencode's edits, so its ${settings.join(" and ")} will not run after them.`;
 }
 
 /** Puts unsaved text in place of the disk's, in the output of opencode's read. */

@@ -79,38 +79,49 @@ function writing(own, change) {
 }
 
 /** Each of its files first goes past other extensions' rules and modes, as a read and an edit. */
-function companion({ name, description, inputSchema, readOnly }) {
+function companion({ name, description, inputSchema }) {
   async function execute(id, input, signal, _onUpdate, ctx) {
     const asked = { ...callOf(ctx, id, name), arguments: input };
-    const planned = await link.ask(io(ctx), "callTool", { ...asked, preview: true });
-    if (!planned) throw new Error("Ropewalk is not available. Use other tools.");
     probing.add(id);
-    try {
-      for (const path of planned.paths ?? []) {
-        const change = planned.changes?.find((each) => each.path === path);
-        const edits = [{ oldText: sideOf(change, "-"), newText: sideOf(change, "+") }];
-        await mustAllow(ctx, "read", { path }, signal);
-        if (planned.ok && !readOnly) await mustAllow(ctx, "edit", { path, edits }, signal);
-      }
-    } finally {
-      probing.delete(id);
-    }
-    const answer = await link.ask(io(ctx), "callTool", { ...asked, approved: planned.paths });
-    if (!answer?.ok) throw new Error(answer?.text ?? "Ropewalk did not answer. Look at the files.");
+    const planned = await allowed(ctx, asked, signal).finally(() => probing.delete(id));
+    signal?.throwIfAborted();
+    const answer = await link.runTool(io(ctx), planned);
+    if (!answer.ok) throw new Error(answer.text);
     return { content: content(answer.text) };
   }
   return { name, label: name, description, parameters: inputSchema, execute };
 }
 
-async function mustAllow(ctx, tool, input, signal) {
-  const outcome = await ctx.executeTool(tool, input, { signal });
-  if (!outcome.isError) return;
-  const why = (outcome.result ?? outcome).content.map((part) => part.text).join(" ");
-  throw new Error(`You may not ${tool} ${input.path} now, so nothing was changed: ${why}`);
+/** A call's preview, if other extensions allow it. */
+async function allowed(ctx, asked, signal) {
+  const planned = await link.previewTool(io(ctx), asked, async (paths) => {
+    const hidden = [];
+    for (const path of paths) {
+      if ((await ctx.executeTool("read", { path }, { signal })).isError) hidden.push(path);
+    }
+    return hidden;
+  });
+  if (planned.isDown) throw new Error(planned.text);
+  const changes = new Map(planned.changes?.map((each) => [each.path, each]));
+  for (const path of planned.writes ? planned.paths : []) {
+    const [oldText, newText] = ["-", "+"].map((sign) => sideOf(changes.get(path), sign));
+    const outcome = await ctx.executeTool(
+      "edit",
+      { path, edits: [{ oldText, newText }] },
+      { signal },
+    );
+    if (!outcome.isError) continue;
+    const why = (outcome.result ?? outcome).content.map((part) => part.text).join(" ");
+    throw new Error(`You may not edit ${path} now, so nothing was changed: ${why}`);
+  }
+  return planned;
 }
 
 /** Leaves alone a tool that another extension has replaced, perhaps with one that runs elsewhere. */
 async function start(pi, ctx) {
+  // Whatever has changed in pi must throw here, while its own tools are still in place.
+  callOf(ctx);
+  await host.withFileMutationQueue(ctx.cwd, async () => {});
   const tools = pi.getAllTools();
   const others = tools.filter(({ sourceInfo }) => sourceInfo.source !== "builtin");
   const taken = new Set(others.map((tool) => tool.name));
@@ -158,15 +169,16 @@ export default function ropewalk(pi) {
     const timeout = (input.timeout ?? 3600) + 60;
     commands.set(toolCallId, await link.beginCommand(io(ctx), { ...call, timeout }));
   });
-  const end = (id) => {
+  const end = (id, how) => {
     const ending = commands.get(id);
     commands.delete(id);
-    return ending?.();
+    return ending?.(how);
   };
   on("tool_result", async (e) => {
     const note = await end(e.toolCallId);
     const { structuredContent } = e;
     if (note) return { content: [...e.content, ...content(note)], structuredContent };
   });
-  on("tool_execution_end", async (e) => void (await end(e.toolCallId))); // a call that was blocked
+  // A call that another extension blocked has no result.
+  on("tool_execution_end", async (e) => void (await end(e.toolCallId, { ran: false })));
 }

@@ -64,6 +64,8 @@ class HostAnswer(Struct, rename="camel", omit_defaults=True):
     changes: list[FileChange] = []
     # Every file that the call would change, or of which `text` tells.
     paths: list[str] = []
+    # For a companion's preview, whether the call would change `paths`.
+    writes: bool = False
     leased: bool = False
     stand_in: StandIn | None = None
 
@@ -83,13 +85,8 @@ def project_roots(call: HostCall) -> list[str]:
     return [root for root in map(os.path.realpath, call.roots) if root not in others]
 
 
-def context_for(
-    workspace: Workspace,
-    call: HostCall,
-    paths: Sequence[str] = (),
-    host_rule: HostRule | None = None,
-) -> Context:
-    """The context of a call that names `paths`.
+def roots_for(workspace: Workspace, call: HostCall, paths: Sequence[str]) -> list[str]:
+    """The roots of a call that names `paths`.
 
     The host decides where its tools may go. So a path outside the roots is covered too, if it is
     in a repository, such as a subagent's worktree, or open in an editor.
@@ -101,10 +98,20 @@ def context_for(
         except (OSError, ValueError):
             continue  # `locate` will say why
         if not any(is_within(path, root) for root in roots):
-            folder = os.path.dirname(path)
+            folder = path if os.path.isdir(path) else os.path.dirname(path)
             if root := repository_of(folder) or (workspace.buffers.of(path) and folder):
                 roots.append(root)
-    access = Access(roots, workspace.policy, host_rule=host_rule)
+    return roots
+
+
+def context_for(
+    workspace: Workspace,
+    call: HostCall,
+    paths: Sequence[str] = (),
+    host_rule: HostRule | None = None,
+) -> Context:
+    """The context of a call that names `paths`."""
+    access = Access(roots_for(workspace, call, paths), workspace.policy, host_rule=host_rule)
     session = workspace.sessions.get(call.session)
     caller = Caller(
         session, access, call.agent, call.tool, call.call, call.umask, False, call.raise_if_expired

@@ -9,6 +9,8 @@ from msgspec import Struct
 from ropewalk.edits.plan import Rewrite
 from ropewalk_buffers import Delta, Snapshot
 
+# Files past this have no hunks, as Claude Code takes an answer of at most 4 MiB.
+_MOST_DIFF_CHARACTERS = 1 << 19
 _FILE_START = re.compile(r"(?m)^(?=diff --git )")
 _HUNK_START = re.compile(r"(?m)^@@ -(\d+),(\d+) \+(\d+),(\d+) @@.*\n")
 
@@ -42,7 +44,11 @@ class StandIn(Struct):
 
 def changes_in(diff: str, root: str) -> list[FileChange]:
     """Each file of one of our diffs, whose names start at `root`."""
-    return [_change(part, root) for part in _FILE_START.split(diff)[1:]]
+    changes, room = [], _MOST_DIFF_CHARACTERS
+    for part in _FILE_START.split(diff)[1:]:
+        room -= len(part)
+        changes.append(_change(part if room >= 0 else part.partition("\n--- ")[0], root))
+    return changes
 
 
 def _change(diff: str, root: str) -> FileChange:

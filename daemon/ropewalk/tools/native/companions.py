@@ -1,25 +1,52 @@
 """The tools that are offered beside a host's own, for what those cannot do in one call."""
 
-from typing import Any
+import os
+from collections.abc import Callable
+from typing import Annotated, Any
 
-from msgspec import field
+from msgspec import Meta
+from msgspec.structs import replace
 
+from ropewalk.dialects.registry import find_tool
+from ropewalk.edits.refusal import Refusal
 from ropewalk.tools.answer import Answer
 from ropewalk.tools.calls import Call, run_call
-from ropewalk.tools.native.calls import DIALECT, HostAnswer, HostCall, for_model, project_roots
+from ropewalk.tools.context import PageSize
+from ropewalk.tools.native.calls import (
+    DIALECT,
+    HostAnswer,
+    HostCall,
+    for_model,
+    project_roots,
+    roots_for,
+)
 from ropewalk.tools.native.changes import changes_in
+from ropewalk.workspace.disk.paths import is_within
+from ropewalk.workspace.disk.repositories import repository_of
 from ropewalk.workspace.workspace import Workspace
 
 # To offer another of the dialect's tools in every host, name it here.
-OFFERED = ("replace", "move", "delete")
+OFFERED = ("search", "replace", "move", "delete")
+# How many files of a search the host is asked about. It shows fewer, and only counts the rest.
+_MOST_CHECKED = 500
+# Claude Code shows no more of a refusal.
+_PAGE = PageSize(refusal_bytes=10_000)
+_UNAPPROVED = "The call would now reach files that were not approved. Repeat it."
 
 
 class ToolCall(HostCall, kw_only=True):
-    """`approved` are the paths of a preview, which the host's rules have let through."""
+    """`hidden` are files that the host's rules keep from the model.
+
+    `approved` are the paths of a preview that they let it read, and with `writes` change too.
+    """
 
     arguments: Any = None
+    # A subagent's folder. If that is in a worktree of its own, the call works there.
+    cwd: Annotated[str, Meta(pattern="^/[^\0]*$")] | None = None
     preview: bool = False
-    approved: list[str] = field(default_factory=list)
+    hidden: frozenset[str] = frozenset()
+    approved: frozenset[str] = frozenset()
+    writes: bool = False
 
 
 def list_tools(workspace: Workspace, params: object) -> list[dict[str, Any]]:
@@ -37,31 +64,56 @@ def list_tools(workspace: Workspace, params: object) -> list[dict[str, Any]]:
 
 
 def call_tool(workspace: Workspace, call: ToolCall) -> HostAnswer:
-    """Previews a call, or runs it if it still touches only the approved paths."""
+    """Previews a call, or runs it. It may change and show only the approved paths."""
     if call.tool not in OFFERED:
-        return HostAnswer(False, f"Ropewalk offers no tool {call.tool}.", "unknown_tool")
-    roots = project_roots(call)
+        return HostAnswer(False, f"Ropewalk offers no tool {call.tool[:80]}.", "unknown_tool")
+    roots = _roots(workspace, call)
 
-    def run(*, preview: bool, retry: bool = False) -> HostAnswer:
+    def run(before_commit: Callable[[], None] = _refuse_unapproved, **options: bool) -> HostAnswer:
         asked = Call(call.call, call.tool, roots, call.arguments, call.session, DIALECT.name)
-        asked.agent, asked.umask, asked.preview = call.agent, call.umask, preview
-        asked.retry = asked.settle_only = retry
-        return _for_host(run_call(workspace, asked, call.raise_if_expired), roots)
+        asked = replace(asked, agent=call.agent, umask=call.umask, hidden=call.hidden, **options)
+        answer = _for_host(run_call(workspace, replace(asked, page=_PAGE), before_commit), roots)
+        if call.hidden.isdisjoint(answer.paths):
+            return answer
+        return HostAnswer(False, "A rule of the host denies one of its files.", "protected_path")
 
-    if call.retry and (earlier := run(preview=False, retry=True)).code != "crashed":
-        return earlier
-    planned = run(preview=True)
+    def is_approved(answer: HostAnswer) -> bool:
+        return call.approved.issuperset(answer.paths)
+
     if call.preview:
+        planned = run(preview=True)
+        planned.writes = planned.ok and not _only_reads(call)
         return planned
-    if not set(planned.paths) <= set(call.approved):
-        text = "The call would now touch other files than those that were approved. Repeat it."
-        return HostAnswer(False, f"{text}\nNothing was changed.", "busy")
-    return run(preview=False)
+    if call.retry and (earlier := run(retry=True, settle_only=True)).code != "crashed":
+        return earlier
+    may_commit = call.writes and is_approved(run(preview=True))
+    answer = run(call.raise_if_expired) if may_commit else run()
+    if answer.operation or is_approved(answer):
+        return answer
+    return HostAnswer(False, _UNAPPROVED, "busy")
+
+
+def _roots(workspace: Workspace, call: ToolCall) -> list[str]:
+    top = repository_of(os.path.realpath(call.cwd)) if call.cwd else None
+    if top and not any(is_within(root, top) for root in project_roots(call)):
+        call = replace(call, roots=[top])
+    given = call.arguments if isinstance(call.arguments, dict) else {}
+    named = [path for name in ("path", "to") if isinstance(path := given.get(name), str)]
+    return roots_for(workspace, call, named)
+
+
+def _only_reads(call: ToolCall) -> bool:
+    tool = find_tool(DIALECT, call.tool)
+    return tool.read_only or bool(getattr(tool.action(call.arguments), "dry_run", False))
+
+
+def _refuse_unapproved() -> None:
+    raise Refusal("busy", _UNAPPROVED)
 
 
 def _for_host(answer: Answer, roots: list[str]) -> HostAnswer:
     changes = changes_in(answer.diff, roots[0]) if answer.diff else []
-    paths = [file.path for file in answer.files]
+    paths = [*answer.paths[:_MOST_CHECKED], *(file.path for file in answer.files)]
     paths += [path for change in changes for path in (change.path, change.destination) if path]
     text = for_model(answer.text)
     return HostAnswer(

@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
+from ropewalk.tools import commands
 from ropewalk.tools.native import companions, editing, reading
 from ropewalk.tools.native.calls import HostCall
 from ropewalk.workspace.workspace import Workspace
@@ -14,4 +15,7 @@ REQUESTS: dict[str, tuple[type[Any], Callable[[Workspace, Any], object]]] = {
     "ropewalk/release": (HostCall, editing.release),
     "ropewalk/listTools": (dict, companions.list_tools),
     "ropewalk/callTool": (companions.ToolCall, companions.call_tool),
+    "ropewalk/watch": (commands.Roots, commands.watch),
+    "ropewalk/beginCommand": (commands.CommandCall, commands.begin),
+    "ropewalk/endCommand": (commands.CommandCall, commands.end),
 }

@@ -51,7 +51,8 @@ def search(context: Context, request: Search) -> Reply:
     form = "path (matches)" if request.files_only else "line [match_id] text"
     head = f"{'At least ' * is_partial}{totals}, as: {form}" if results.lines else "No matches."
     text = "\n".join([head, *results.lines, *(f"({note})" for note in notes)])
-    return Reply(Answer(True, text), results.page.events)
+    paths = [] if context.hidden is None else results.paths
+    return Reply(Answer(True, text, paths=paths), results.page.events)
 
 
 def why_no_match(context: Context, scope: Scope, pattern: Pattern, glob: str | None) -> list[str]:
@@ -81,11 +82,13 @@ class _Results:
         self._request = request
         self.page = Page(context)
         self.lines: list[str] = []
+        self.paths: list[str] = []
         self.shown = self.matches = self.files = 0
         self.is_full = self.has_uncounted = False
 
     def add(self, scope: Scope, query: Query, path: str, count: int) -> None:
         self.matches, self.files = self.matches + count, self.files + 1
+        self.paths.append(path)
         self.has_uncounted |= count == MOST_MATCHES + 1
         if self.is_full:
             return

@@ -41,7 +41,9 @@ def list_files(context: Context, path: str | None, glob: str | None = None) -> R
     if glob and not total:
         notes.append("`glob` matches no file that can be searched.")
     head = f"{counted(total, 'file')}:" if total else "No files."
-    return Reply(Answer(True, "\n".join([head, *lines, *(f"({note})" for note in notes)])))
+    text = "\n".join([head, *lines, *(f"({note})" for note in notes)])
+    files = [] if context.hidden is None else [e for e, _ in entries if not e.endswith("/")]
+    return Reply(Answer(True, text, paths=files))
 
 
 def _entries(paths: Sequence[str], most: int) -> list[tuple[str, int]]:

@@ -28,6 +28,7 @@ class Scope:
         self._workspace = context.workspace
         self._access = context.caller.access
         self._session = context.caller.session
+        self._hidden = context.hidden or frozenset()
         self._skipped: defaultdict[str, set[str]] = defaultdict(set)
         self._editor_notes: list[str] = []
         self.paths: list[str] = []
@@ -40,6 +41,7 @@ class Scope:
             (entry, place.path)
             for place in [access.locate(each, writing=False) for each in spelled]
             for entry in self._entries(place, query)
+            if entry.path not in self._hidden  # a note would tell that the file has a match
         ]
         if glob:
             names = [(access.name(e.path), e.path.removeprefix(f"{top}/")) for e, top in found]

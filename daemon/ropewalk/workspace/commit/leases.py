@@ -7,11 +7,13 @@ import stat
 import threading
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack, suppress
+from functools import partial
 
 from ropewalk.edits.content import Content
 from ropewalk.edits.plan import Create, Delete, Plan, Rewrite, Step
 from ropewalk.edits.refusal import Refusal
 from ropewalk.history.record import record
+from ropewalk.workspace.background import run_in_parallel
 from ropewalk.workspace.commit.apply import Applier
 from ropewalk.workspace.commit.pipeline import (
     Intent,
@@ -49,6 +51,9 @@ class Lease:
             locks.enter_context(workspace.locks.holding(self._paths))
             caller.raise_if_cancelled()
             self.planned = _prepare(workspace, caller, intent, set())
+            is_unsaved = any(file.state.unsaved for file in self.planned.files.values())
+            steps = [] if is_unsaved else self.planned.plan.steps[:1]
+            self._checked_step = steps[0] if steps else None
             self._new_folders = {path: folders.missing_folders(path) for path in self._paths}
             self._locks: ExitStack | None = locks.pop_all()
         # After a lapse, the latest version of each timeline at that moment.
@@ -57,6 +62,8 @@ class Lease:
         self._timer = threading.Timer(LEASE_SECONDS, self.lapse)
         self._timer.daemon = True
         self._timer.start()
+        # The host nearly always writes what was planned, so that is checked meanwhile.
+        self._checking = run_in_parallel(partial(_check_syntax, self.planned, steps))
 
     def lapse(self) -> None:
         """Lets other writers in."""
@@ -91,7 +98,10 @@ class Lease:
         )
         inodes = [(each.file, inode_of(each.transition.attributes.path)) for each in additions]
         workspace.journal.write.finish(outcome.operation, "done", (), inodes)
-        _check_syntax(outcome, steps)
+        if any(step is self._checked_step for step in steps):
+            self._checking.result()
+            outcome.syntax = self.planned.syntax
+        _check_syntax(outcome, [step for step in steps if step is not self._checked_step])
         for step in steps:
             if isinstance(step, Rewrite | Create):
                 workspace.tracker.remember(step.path, step.after.snapshot)
