@@ -257,6 +257,14 @@ class Terminal(Model):
     def press(self, *keys):
         self._run("send-keys", *keys)
 
+    def press_until(self, condition, *keys):
+        """Presses keys until they take effect: a dialog ignores those that come as it opens."""
+        for _ in range(20):
+            self.press(*keys)
+            with suppress(AssertionError):
+                return wait_until(condition, 5)
+        raise AssertionError(f"{keys} have no effect on:\n{self.output()}")
+
     def submit(self, prompt):
         self.type(prompt)
         self.shows(prompt)

@@ -35,7 +35,7 @@ class OwnTools(Lab):
             "pi": ["--plan"],
         }[host]
         if host == "claude":
-            rules = {"deny": ["Edit(locked/**)", "Read(hidden/**)"], "allow": ["Bash"]}
+            rules = {"deny": ["Edit(locked/**)", "Read(**/hidden/**)"], "allow": ["Bash"]}
             merge_json(self.user / ".claude/settings.json", {"permissions": rules})
         elif host == "opencode":
             self.set_opencode_rules("allow")
@@ -43,10 +43,10 @@ class OwnTools(Lab):
             (self.user / ".pi/agent/extensions").mkdir()
             (self.user / ".pi/agent/extensions/rules.js").write_text(_PI_RULES)
 
-    def set_opencode_rules(self, edit):
+    def set_opencode_rules(self, usual):
         """They are the `build` agent's, since a rule for all agents would outrank plan mode."""
         hidden = {"*hidden/*": "deny"}
-        rules = {"read": hidden, "edit": {"*": edit, "*locked/*": "deny", **hidden}}
+        rules = {"read": hidden, "bash": usual, "edit": {"*": usual, "*locked/*": "deny", **hidden}}
         settings = {"agent": {"build": {"permission": rules}}}
         merge_json(self.user / ".config/opencode/opencode.json", settings)
 

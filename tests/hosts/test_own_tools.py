@@ -1,13 +1,14 @@
 """Claude Code, opencode and pi after only `ropewalk install`. Each host runs once for them all."""
 
 import os
+import re
 import signal
 
 import pytest
 
 from tests.editors.nvim.driver import Neovim
 from tests.harness.git import commit_all
-from tests.harness.home import wait_until, write_tree
+from tests.harness.home import tree, wait_until, write_tree
 from tests.hosts.own_tools import HOSTS, OwnTools
 
 CODE = "def f():\n    return 1\n\n\ndef g():\n    return 2\n"
@@ -144,27 +145,77 @@ def test_ropewalks_own_deny_list_holds(lab, model, seen):
     assert file.read_text() == "one\n"
 
 
-def test_a_subagent_is_a_session_of_its_own(lab, model, seen):
-    if lab.host == "pi":  # which has none: its agents are processes
-        assert (
-            len({operation["session"] for operation in lab.log() if operation["agent"] == "pi"})
-            == 1
-        )
-        return
-    file = seen("shared.txt", "one\ntwo\n")
-    model.call(*lab.edit(file, "one", "ONE"))
-    task = {"description": "Edit", "prompt": "Edit it"}
-    if lab.host == "claude":
-        model.call("Agent", task | {"subagent_type": "general-purpose", "run_in_background": False})
-    else:
-        model.call("task", task | {"subagent_type": "general"})
-    model.call(*lab.read(file))
-    model.call(*lab.edit(file, "two", "TWO"))
-    model.send()
-    model.result()
-    parent, child = lab.log()[-2:]
-    assert file.read_text() == "ONE\nTWO\n"
-    assert parent["session"] != child["session"]
+def test_a_shell_change_is_undone_around_a_later_edit_of_the_persons(lab, model):
+    write_tree(lab.root, {"shell/a.py": CODE, "shell/b.txt": "b\n"})
+    command = "sed -i 's/return 1/return (1/' shell/a.py && rm shell/b.txt; echo c > shell/c.txt"
+    assert "syntax error in shell/a.py, line 2" in model.call(*lab.shell(command))
+    assert command in lab.ropewalk("log", "--limit", 1)
+    file = lab.root / "shell/a.py"
+    file.write_text(file.read_text() + "# mine\n")
+    lab.ropewalk("undo", lab.log()[-1]["id"])
+    assert tree(lab.root / "shell") == {"a.py": f"{CODE}# mine\n".encode(), "b.txt": b"b\n"}
+
+
+def test_a_command_that_fails_is_recorded_too(lab, model):
+    write_tree(lab.root, {"failing.txt": "one\n"})
+    model.call(*lab.shell("mv failing.txt failed.txt; exit 3"))
+    wait_until(lambda: "exit 3" in lab.ropewalk("log", "--limit", 1))
+    lab.ropewalk("undo", lab.log()[-1]["id"])
+    assert [file.name for file in lab.root.glob("fail*")] == ["failing.txt"]
+
+
+def test_the_companions_are_offered_beside_the_hosts_tools(lab, model):
+    write_tree(lab.root, {"src/a.txt": "apple\n", "src/b.txt": "an apple\n", "src/c.txt": "c\n"})
+    assert "2" in model.call(*lab.companion("replace", old="apple", new="pear", path="src"))
+    model.call(*lab.companion("delete", path="src/c.txt"))
+    model.call(*lab.companion("move", path="src", to="lib"))
+    assert tree(lab.root / "lib") == {"a.txt": b"pear\n", "b.txt": b"an pear\n"}
+    assert [each["agent"] for each in lab.log()[-3:]] == [lab.host] * 3
+
+
+def test_the_companions_obey_the_hosts_rules(lab, model):
+    write_tree(lab.root, {"free.txt": "locked\n"})
+    model.call(*lab.read("locked/a.txt"))
+    before = lab.log()
+    for call in (
+        lab.companion("replace", old="locked", new="open", glob="*.txt"),
+        lab.companion("replace", old="hidden", new="x", path="hidden/a.txt", dry_run=True),
+        lab.companion("replace", old="hidden", new="x", path="hidden/a.txt", expect=5),
+        lab.companion("search", query="hidden", path="hidden/a.txt"),
+        lab.companion("move", path="hidden", to="shown"),
+        lab.companion("move", path="free.txt", to="locked/free.txt"),
+        lab.companion("move", path="locked", to="open"),
+        lab.companion("delete", path="locked/a.txt"),
+    ):
+        told = model.call(*call)
+        assert "word" not in told and re.search("denied|Denied|rule", told), told
+    assert (lab.log(), tree(lab.root / "locked")) == (before, {"a.txt": b"locked word\n"})
+
+
+def test_search_and_replace_pass_over_what_the_host_hides(lab, model):
+    hidden = {f"both/hidden/{n}.txt": "needle key\n" * 100 for n in range(5)}
+    write_tree(lab.root, {"both/a.txt": "needle a\n", "both/z.txt": "z\n", **hidden})
+    with Neovim(lab.home, lab.root) as nvim:
+        nvim.open(lab.root / "both/z.txt")
+        nvim.command("normal! Goneedle typed")
+        nvim.settle()
+        found = model.call(*lab.companion("search", query="needle"))
+    assert "2 matches in 2 files" in found and "needle typed" in found and "hidden" not in found
+    listed = model.call(*lab.companion("search", path="both"))
+    assert "both/z.txt" in listed and "hidden" not in listed
+    wait_until(lambda: not lab.home.status()["editors"])
+    told = model.call(*lab.companion("replace", old="needle", new="pin"))
+    assert "1 match in 1 file" in told and "hidden" not in told
+    assert {name: (lab.root / name).read_text() for name in hidden} == hidden
+
+
+def test_a_companion_can_insist(lab, model, seen):
+    file = seen("insisted.txt", "one\n")
+    file.write_text("one\nmine\n")
+    assert '"insist": "seen"' in model.call(*lab.companion("delete", path=file.name))
+    assert file.exists()
+    model.call(*lab.companion("delete", path=file.name, insist="seen"))
+    assert not file.exists()
 
 
 def test_a_killed_daemon_is_started_again(lab, model, seen):

@@ -1,0 +1,71 @@
+"""opencode gives GPT models `apply_patch` in the place of `edit` and `write`."""
+
+from tests.editors.nvim.driver import Neovim
+from tests.harness.git import commit_all
+from tests.harness.home import write_tree
+from tests.hosts.lab import merge_json
+from tests.hosts.own_tools import OwnTools
+
+BEFORE = {"a.txt": "one\r\ntwo\r\n", "b.txt": "x\nf\nx", "c.txt": "c\n", "d.txt": "d\n"}
+PATCH = """\
+*** Update File: {0}/a.txt
+@@
+ one
+-two
++TWO
+*** Update File: {0}/b.txt
+*** Move to: {0}/moved/b.txt
+@@ f
+-x
++y
+*** Delete File: {0}/c.txt
+*** Add File: {0}/e.txt
++e
++
+"""
+AFTER = {"a.txt": b"one\r\nTWO\r\n", "moved/b.txt": b"x\nf\ny", "d.txt": b"d\n", "e.txt": b"e\n\n"}
+
+
+def test_patches_with_and_without_the_daemon():
+    with OwnTools("opencode") as lab:
+        for folder in ("with", "without"):
+            write_tree(lab.root / folder, BEFORE)
+        write_tree(lab.root, {"locked/a.txt": "locked\n", "unread/a.txt": "key\nvalue\n"})
+        commit_all(lab.root)
+        settings = {"permission": {"read": {"*unread/*": "deny"}}}
+        merge_json(lab.user / ".config/opencode/opencode.json", settings)
+        lab.ropewalk("install", "opencode")
+        with lab.start("--model", "mock/gpt-5") as model:
+
+            def apply(body):
+                patch = f"*** Begin Patch\n{body}*** End Patch"
+                return model.call("apply_patch", {"patchText": patch})
+
+            def files(folder):
+                found = (lab.root / folder).rglob("*.txt")
+                return {
+                    str(file.relative_to(lab.root / folder)): file.read_bytes() for file in found
+                }
+
+            assert {"edit", "write", "apply_patch"} & set(model.tools()) == {"apply_patch"}
+            apply(PATCH.format("with"))
+            assert (files("with"), len(lab.log())) == (AFTER, 1)
+            apply("*** Update File: with/d.txt\n*** Move to: locked/d.txt\n@@\n-d\n+D\n")
+            assert files("locked") == {"a.txt": b"locked\n"}
+            assert "value" not in apply("*** Update File: unread/a.txt\n@@\n-key\n+KEY\n")
+            assert files("unread") == {"a.txt": b"KEY\nvalue\n"}
+            with Neovim(lab.home, lab.root) as nvim:
+                nvim.open(lab.root / "with/d.txt")
+                nvim.command("normal! Gotyped")
+                nvim.settle()
+                apply("*** Update File: with/d.txt\n@@\n-typed\n+TYPED\n")
+                assert nvim.lines() == ["d", "TYPED"]
+
+            lab.home.kill()
+            (lab.home.path / "journal.sqlite").rename(lab.folder / "journal")
+            (lab.home.path / "journal.sqlite").mkdir()  # so that no daemon starts
+            apply(PATCH.format("without"))
+            assert files("without") == AFTER
+            apply("*** Delete File: locked/a.txt\n")
+            assert files("locked") == {"a.txt": b"locked\n"}
+        assert model.output().count("Ropewalk stepped aside") == 1
