@@ -113,12 +113,12 @@ class Applier:
 
     def update_editors(self) -> dict[str, SaveStatus]:
         """Saves, reloads or redirects the changed files' buffers, and drops emptied folders."""
-        statuses = {}
+        statuses, emptied = {}, set[str]()
         leaving = {step.path for step in self._steps if isinstance(step, Move | Delete)}
         for position, step in enumerate(self._steps):
             file = self._files[step.path]
             if isinstance(step, Move | Delete):
-                folders.remove_empty_folders(step.folders)
+                emptied.update(step.folders)
                 folders.set_folders(step.new_folders if isinstance(step, Move) else {})
                 for buffer in file.buffers if step.path == file.state.path else ():
                     buffer.editor.follow(
@@ -131,6 +131,7 @@ class Applier:
                 for buffer in file.buffers if status.on_disk else ():
                     if buffer not in self._confirmed:
                         buffer.editor.reload(buffer)
+        folders.remove_empty_folders(emptied)  # once, as each step of an undo names them all
         return statuses
 
     def _send(self, position: int, step: Rewrite, label: str) -> None:
