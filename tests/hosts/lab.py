@@ -142,6 +142,8 @@ class Lab:
 model = "gpt-5.5"
 model_provider = "mock"
 check_for_update_on_startup = false
+[notice.model_migrations]
+"gpt-5.5" = "gpt-6-sol"
 [analytics]
 enabled = false
 [feedback]

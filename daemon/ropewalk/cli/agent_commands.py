@@ -1,6 +1,7 @@
 """The commands by which agents reach the tools."""
 
 import json
+import os
 import sys
 import threading
 from collections.abc import Callable
@@ -50,9 +51,13 @@ def _session_options(command: Callable[..., None]) -> Callable[..., None]:
 
 @click.command()
 @_session_options
-@click.option("--beside", metavar="HOST", hidden=True)  # `ropewalk install` passes it
-def mcp(beside: str | None, **options: Any) -> None:
+# `ropewalk install` passes these two.
+@click.option("--beside", metavar="HOST", hidden=True)
+@click.option("--default-home", hidden=True)
+def mcp(beside: str | None, default_home: str | None, **options: Any) -> None:
     """Serve one agent session over MCP on standard input and output."""
+    if default_home and not os.environ.get("ROPEWALK_HOME"):
+        os.environ["ROPEWALK_HOME"] = default_home
     client = connect(**options)
     with (client := BesideClient(client.settings, beside) if beside else client):
         threading.Thread(target=client.warm_up, daemon=True).start()  # while the SDK is imported

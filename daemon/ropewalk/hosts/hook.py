@@ -32,7 +32,8 @@ def main(host: str, folder: str, program: str, home: str = "") -> None:
             _start(program, home, wait=not _has_failed_lately(event))
             if not (daemon := _connect(home)):
                 raise OSError("it did not start")
-        head = f'{{"host":"{host}","folder":{quoted(folder)},"sent":{time.time()},"event":'
+        head = f'{{"host":"{host}","folder":{quoted(folder)},"shell":{os.getppid()},'
+        head += f'"sent":{time.time()},"event":'
         reply = _request(daemon, head.encode() + event + b"}", event)
     except OSError as error:
         _tell_once(event, error.strerror or str(error))

@@ -22,8 +22,8 @@ def hook_command(us: Ropewalk, host: str, folder: Path) -> str:
 
 def companion_server(us: Ropewalk, host: str) -> dict[str, object]:
     """The MCP server of `replace`, `move` and `delete`, in the keys that both hosts use."""
-    env = {"env": {"ROPEWALK_HOME": us.home}} if us.home else {}
-    return {"command": us.program, "args": ["mcp", "--beside", host], **env}
+    home = ["--default-home", us.home] if us.home else []
+    return {"command": us.program, "args": ["mcp", "--beside", host, *home]}
 
 
 def is_hook_command(command: str) -> bool:

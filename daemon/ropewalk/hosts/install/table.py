@@ -87,6 +87,7 @@ def _gemini(us: Ropewalk) -> list[Target]:
         "BeforeTool": [{"matcher": f"^({tools}|read_file|mcp_ropewalk_.*)$", "hooks": [hook]}],
         "AfterTool": [{"matcher": f"^({tools})$", "hooks": [hook]}],
         "AfterAgent": [{"hooks": [hook]}],
+        "SessionEnd": [{"hooks": [hook]}],
     }
     about = _ABOUT | {"mcpServers": {"ropewalk": companion_server(us, "gemini")}}
     files = {"gemini-extension.json": _json(about), "hooks/hooks.json": _json({"hooks": events})}

@@ -7,7 +7,8 @@ from msgspec import Struct, field
 
 from ropewalk.tools.hooks import companions
 from ropewalk.tools.hooks.codex_rules import rules_of_turn
-from ropewalk.tools.hooks.steps import Agent
+from ropewalk.tools.hooks.steps import Agent, Sender
+from ropewalk.tools.hooks.transcripts import fate_in_codex
 from ropewalk.workspace.workspace import Workspace
 
 _COMPANION = "mcp__ropewalk_refactor__"
@@ -38,17 +39,18 @@ class Event(Struct):
     tool_target_is_remote: bool = False
 
 
-def answer(workspace: Workspace, event: Event, deadline: float) -> dict[str, Any]:
+def answer(workspace: Workspace, event: Event, sender: Sender) -> dict[str, Any]:
     """The hook's output."""
     if event.review_only or event.tool_target_is_remote:
         return {}
     session = event.agent_id or event.session_id
     rules = rules_of_turn(session, event.turn_id, event.transcript_path, event.cwd)
-    agent = Agent(workspace, "codex", session, rules.roots, event.cwd, deadline)
+    agent = Agent(workspace, "codex", session, rules.roots, event.cwd, sender)
     text = str(event.tool_input.get("command", ""))
     patch, paths = agent.edit(event.tool_use_id, "apply_patch", patch=text), _PATCHED.findall(text)
     if event.hook_event_name == "PreToolUse":
         agent.drop_edits()  # a patch runs alone, so one that is still open has failed
+    late = "" if event.hook_event_name == "PostToolUse" else agent.end_unreported(fate_in_codex)
     match event.hook_event_name, event.tool_name:
         case "SessionStart", _:
             agent.begin_session()
@@ -56,7 +58,8 @@ def answer(workspace: Workspace, event: Event, deadline: float) -> dict[str, Any
             agent.drop_edits()
             agent.end_command(None, None)
         case "PreToolUse", "Bash":
-            return _reply(event, person=agent.begin_command(event.tool_use_id, text))
+            transcript = event.transcript_path or ""
+            return _reply(event, late, agent.begin_command(event.tool_use_id, text, transcript))
         case "PostToolUse", "Bash":
             return _reply(event, agent.end_command(event.tool_use_id, text))
         case "PreToolUse", "apply_patch":
@@ -65,7 +68,8 @@ def answer(workspace: Workspace, event: Event, deadline: float) -> dict[str, Any
             if denial := agent.denial(patch, paths):
                 return _denial(denial)
             miss = agent.diagnose(patch, rules.forbids, {"not_found"})
-            return _reply(event, miss and _MISS + miss, agent.begin_edit(patch, paths))
+            notes = "\n".join(filter(None, [late, miss and _MISS + miss]))
+            return _reply(event, notes, agent.begin_edit(patch, paths))
         case "PostToolUse", "apply_patch":
             return _reply(event, agent.end_edit(patch, paths))
         case "PreToolUse", tool if tool.startswith(_COMPANION):

@@ -8,7 +8,8 @@ from xxhash import xxh64_hexdigest
 
 from ropewalk.tools.hooks import companions
 from ropewalk.tools.hooks.gemini_rules import Rules
-from ropewalk.tools.hooks.steps import Agent
+from ropewalk.tools.hooks.steps import Agent, Sender
+from ropewalk.tools.hooks.transcripts import fate_in_gemini
 from ropewalk.tools.native.editing import Replacement
 from ropewalk.workspace.workspace import Workspace
 
@@ -31,25 +32,29 @@ class Event(Struct):
     hook_event_name: str
     session_id: str
     cwd: str
+    transcript_path: str = ""
     tool_name: str = ""
     tool_input: dict[str, Any] = field(default_factory=dict)
     tool_response: _Response = field(default_factory=_Response)
 
 
-def answer(workspace: Workspace, event: Event, folder: str, deadline: float) -> dict[str, Any]:
+def answer(workspace: Workspace, event: Event, folder: str, sender: Sender) -> dict[str, Any]:
     """The hook's output. `folder` holds Gemini's user settings."""
-    agent = Agent(workspace, "gemini", event.session_id, [event.cwd], event.cwd, deadline)
+    agent = Agent(workspace, "gemini", event.session_id, [event.cwd], event.cwd, sender)
     given, rules = event.tool_input, Rules(folder, event.cwd)
+    if event.hook_event_name == "BeforeTool":
+        agent.end_unreported(fate_in_gemini)
     match event.hook_event_name, event.tool_name:
         case "SessionStart", _:
             agent.begin_session()
-        case "AfterAgent", _:  # each tool that ran has had its AfterTool
+        case "AfterAgent" | "SessionEnd", _:  # each tool that ran has had its AfterTool
             agent.drop_edits()
             agent.end_command(None, None, ran=False)
         case "BeforeTool", "run_shell_command":
             agent.drop_edits()
-            agent.end_command(None, str(given["command"]), ran=False)  # if it was refused before
-            return _for_person(agent.begin_command(None, str(given["command"])))
+            command = str(given["command"])
+            agent.end_command(None, command, ran=False)  # one that no transcript shows as refused
+            return _for_person(agent.begin_command(None, command, event.transcript_path))
         case "AfterTool", "run_shell_command":
             return _for_model(agent.end_command(None, str(given["command"])))
         case _, "read_file" | "replace" | "write_file":

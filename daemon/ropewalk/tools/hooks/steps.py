@@ -1,8 +1,10 @@
 """What we do before and after a host's own tool, whichever host it is."""
 
 import os
+import threading
 import time
-from typing import Any, NamedTuple
+from collections.abc import Callable
+from typing import Any, NamedTuple, TypeVar
 
 from msgspec.structs import replace
 
@@ -10,6 +12,7 @@ from ropewalk.edits.file_state import FileState
 from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.resolve.resolution import resolve
 from ropewalk.tools import commands
+from ropewalk.tools.hooks.transcripts import Fate, Mark
 from ropewalk.tools.native.calls import DeniedError, context_for, for_model, locate, project_roots
 from ropewalk.tools.native.editing import EditCall, request_of
 from ropewalk.tools.refusals import answer_refusal
@@ -17,10 +20,25 @@ from ropewalk.workspace.access import HostRule
 from ropewalk.workspace.lru import Lru
 from ropewalk.workspace.workspace import Workspace
 
+_Entry = TypeVar("_Entry")
+
 # Both hooks may stand on either side of a permission prompt, which waits for the person.
 _MOST_CALL_SECONDS = 3600.0
 # By session and call, the edits that have begun. A host reports no end of one that it refused.
 _OPEN_EDITS: Lru[str, dict[str, commands.CommandCall]] = Lru(entries=256)
+# Likewise for commands, by session and then by id or, where there is none, by text.
+_OPEN_COMMANDS: Lru[str, dict[str, tuple[commands.CommandCall, Mark]]] = Lru(entries=256)
+# Parallel calls' hooks come at once.
+_OPENING = threading.Lock()
+
+
+class Sender(NamedTuple):
+    """The hook that sent an event."""
+
+    # When it stops waiting for us, in seconds since 1970.
+    deadline: float
+    # The host's process, whose exit ends its commands.
+    host_pid: int | None
 
 
 class Agent(NamedTuple):
@@ -31,8 +49,7 @@ class Agent(NamedTuple):
     session: str
     roots: list[str]
     cwd: str
-    # When the hook stops waiting for us, in seconds since 1970.
-    deadline: float
+    sender: Sender
 
     def edit(self, identity: str, tool: str, **what: Any) -> EditCall:
         """One of the host's edits, as our own requests describe it."""
@@ -45,13 +62,30 @@ class Agent(NamedTuple):
         """Has the project indexed, so that the first command need not wait for that."""
         commands.watch(self.workspace, commands.Roots(self.project))
 
-    def begin_command(self, identity: str | None, command: str) -> str:
+    def begin_command(self, identity: str | None, command: str, transcript: str) -> str:
         """Starts recording. Gives what the person should know, if it cannot."""
-        return self._begin(self._command(identity, command)) if self.project else ""
+        if not self.project:
+            return ""
+        call = self._command(identity, command)
+        self._opened(_OPEN_COMMANDS)[identity or command] = call, Mark.at_end(transcript)
+        return self._begin(call)
 
     def end_command(self, identity: str | None, command: str | None, *, ran: bool = True) -> str:
         """Journals what a command changed; with no command, what all that are open did."""
+        opened = self._opened(_OPEN_COMMANDS)
+        if identity is None and command is None:
+            opened.clear()
+        opened.pop(identity or command or "", None)
         return self._end(self._command(identity, command), ran=ran)
+
+    def end_unreported(self, fate_of: Callable[[bytes, str], Fate]) -> str:
+        """Ends the open commands that the transcript shows to be over."""
+        notes = [
+            self.end_command(call.id, call.command, ran=fate == "ran")
+            for key, (call, mark) in self._opened(_OPEN_COMMANDS).copy().items()
+            if (fate := fate_of(mark.rest(), key))
+        ]
+        return "\n".join(filter(None, notes))
 
     def denial(self, edit: EditCall, paths: list[str]) -> str:
         """Why the person's `deny` setting forbids a path, or nothing."""
@@ -68,18 +102,17 @@ class Agent(NamedTuple):
     def begin_edit(self, edit: EditCall, paths: list[str] | None) -> str:
         """Starts recording some files or, if we cannot tell which are meant, the project."""
         call = self._edit_command(edit, paths)
-        others = _OPEN_EDITS.get(self.session) or {}
-        _OPEN_EDITS.put(self.session, others | {edit.id: call})
+        self._opened(_OPEN_EDITS)[edit.id] = call
         return self._begin(call) if call.roots else ""
 
     def end_edit(self, edit: EditCall, paths: list[str] | None) -> str:
         """Journals an edit, and gives the model's note about new syntax errors."""
-        call = (_OPEN_EDITS.get(self.session) or {}).pop(edit.id, None)
+        call = self._opened(_OPEN_EDITS).pop(edit.id, None)
         return self._end(call or self._edit_command(edit, paths), ran=True)
 
     def drop_edits(self, touching: list[str] | None = None) -> None:
         """Forgets the edits that never ran, or they would claim whatever happens to their files."""
-        edits = _OPEN_EDITS.get(self.session) or {}
+        edits = self._opened(_OPEN_EDITS)
         paths = touching and set(self._absolute(touching))
         for identity, call in list(edits.items()):
             if not paths or not paths.isdisjoint(call.paths or paths):
@@ -120,6 +153,12 @@ class Agent(NamedTuple):
         """The roots as real paths, without any that are no projects."""
         return project_roots(replace(self.edit("call", "edit"), roots=self.roots))
 
+    def _opened(self, table: Lru[str, dict[str, _Entry]]) -> dict[str, _Entry]:
+        with _OPENING:
+            if (own := table.get(self.session)) is None:
+                table.put(self.session, own := {})
+            return own
+
     def _command(self, identity: str | None, command: str | None) -> commands.CommandCall:
         return commands.CommandCall(
             session=self.session,
@@ -128,6 +167,7 @@ class Agent(NamedTuple):
             command=command,
             id=identity,
             cwd=self.cwd,
+            pid=self.sender.host_pid,
             timeout=_MOST_CALL_SECONDS,
         )
 
@@ -143,12 +183,12 @@ class Agent(NamedTuple):
         return [os.path.join(self.cwd, path) for path in paths]
 
     def _begin(self, call: commands.CommandCall) -> str:
-        if (wait := self.deadline - time.time()) <= 0:
+        if (wait := self.sender.deadline - time.time()) <= 0:
             return ""
         answer = commands.begin(self.workspace, replace(call, wait=wait))
         return "" if answer.ok else answer.text
 
     def _end(self, call: commands.CommandCall, *, ran: bool) -> str:
         # Once the hook has given up, what has changed since may be anyone's.
-        ran = ran and time.time() < self.deadline
+        ran = ran and time.time() < self.sender.deadline
         return commands.end(self.workspace, replace(call, ran=ran)).text
