@@ -18,7 +18,7 @@ test-editors: test-nvim test-plain-editors test-vscode
 stress: $(READY)
 	$(BIN)/pytest -q -s --stress --timeout 7200 tests/stress
 
-bench: $(READY) .tools/nvim/bin/nvim
+bench: $(READY) .tools/nvim/bin/nvim hosts
 	$(BIN)/python -m tests.benchmarks.speed $(ARGS)
 
 bench-history: $(READY)

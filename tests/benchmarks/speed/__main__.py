@@ -10,6 +10,7 @@ from pathlib import Path
 from tests.benchmarks.speed import against_checkout
 from tests.benchmarks.speed.against_peers import aft, first_touch, floor, replace
 from tests.benchmarks.speed.every_tool import every_tool
+from tests.benchmarks.speed.hooks import hooks
 from tests.benchmarks.speed.many_files import many_files
 from tests.benchmarks.speed.samples import SAMPLES, Sample
 from tests.benchmarks.speed.scaling import scaling
@@ -17,7 +18,7 @@ from tests.benchmarks.symbols.corpus import HOME
 
 PARTS = {
     part.__name__: part
-    for part in (replace, floor, aft, first_touch, many_files, scaling, every_tool)
+    for part in (replace, floor, aft, first_touch, many_files, scaling, every_tool, hooks)
 }
 _sample = cache(Sample)
 
