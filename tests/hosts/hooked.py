@@ -3,7 +3,7 @@
 import json
 
 from tests.harness.git import commit_all
-from tests.harness.home import write_tree
+from tests.harness.home import wait_until, write_tree
 from tests.hosts.lab import Lab
 
 CODEX_RULES = """
@@ -22,11 +22,19 @@ toolName = ["replace", "write_file"]
 argsPattern = '"file_path":"[^"]*locked/'
 decision = "deny"
 priority = 999
+[[rule]]
+toolName = "run_shell_command"
+commandPrefix = "truncate"
+decision = "deny"
+priority = 999
 """
 
 
 class Hooked(Lab):
-    """A host that may read `locked` and not change it, and may not read `hidden` or `*.hidden`."""
+    """A host that may read `locked` and not change it, and may not read `hidden` or `*.hidden`.
+
+    It refuses to run `truncate`.
+    """
 
     def __init__(self, host, *, with_rules=True):
         super().__init__(host)
@@ -35,6 +43,8 @@ class Hooked(Lab):
         if with_rules and self.is_codex:
             config = self.user / ".codex/config.toml"
             config.write_text(f'default_permissions = "strict"\n{config.read_text()}{CODEX_RULES}')
+            rule = 'prefix_rule(pattern=["truncate"], decision="forbidden")\n'
+            write_tree(self.user, {".codex/rules/own.rules": rule})
         elif with_rules:
             write_tree(self.user, {".gemini/policies/locked.toml": GEMINI_RULES})
             write_tree(self.root, {".geminiignore": "hidden/\n*.hidden\n"})
@@ -47,8 +57,9 @@ class Hooked(Lab):
         return self.root / name
 
     def edit(self, name, old, new):
-        """Replaces one line."""
+        """Replaces some lines by one."""
         if self.is_codex:
+            old = old.replace("\n", "\n-")
             return self.patch(f"*** Update File: {name}\n@@\n-{old}\n+{new}")
         change = {"old_string": old, "new_string": new, "instruction": "Change it."}
         return "replace", {"file_path": name, **change}
@@ -69,8 +80,17 @@ class Hooked(Lab):
     def companion(self, tool, **arguments):
         return ("mcp__ropewalk_refactor." if self.is_codex else "mcp_ropewalk_") + tool, arguments
 
+    def wait_for_companions(self, call):
+        """Codex goes on without an MCP server that is still starting."""
+        probe = self.companion("delete", path="absent")
+        wait_until(lambda: not self.is_codex or "Nothing was changed" in call(*probe), 90)
+
     def log(self):
         return sorted(json.loads(self.ropewalk("log", "--json")), key=lambda each: each["id"])
+
+    def changed_since(self, log):
+        """The paths of each operation that an earlier log lacks."""
+        return [[file["path"] for file in each["files"]] for each in self.log()[len(log) :]]
 
     def undo_last(self):
         self.ropewalk("undo", self.log()[-1]["id"])

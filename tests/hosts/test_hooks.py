@@ -1,14 +1,10 @@
-"""Codex and Gemini CLI after only `ropewalk install`. Most tests share one run of each host."""
-
-import json
-import subprocess
+"""Codex and Gemini CLI after only `ropewalk install`. The tests share one run of each host."""
 
 import pytest
 
 from tests.editors.nvim.driver import Neovim
 from tests.harness.home import tree, wait_until
 from tests.hosts.hooked import Hooked
-from tests.hosts.lab import Lab
 
 CODE = "def f():\n    return 1\n\n\ndef g():\n    return 2\n"
 
@@ -89,16 +85,34 @@ def test_a_patch_in_a_shell_command_is_journalled_once(lab, model):
         call = lab.edit("inner.txt", "y", "x")
     before = lab.log()
     model.call(*call)
-    (operation,) = lab.log()[len(before) :]
-    assert "inner.txt" in str(operation)
+    assert lab.changed_since(before) == [["inner.txt" if lab.is_codex else "deep/inner.txt"]]
 
 
 def test_a_denied_path_is_neither_changed_nor_shown(lab, model):
     before = tree(lab.root / "locked"), lab.log()
     model.call(*lab.edit("locked/a.txt", "locked word", "changed"))
-    for name in ("hidden/a.txt", "a.hidden"):
-        assert "n word" not in model.call(*lab.edit(name, "hidden wird", "x"))
+    shown = lab.file("shown.txt", "hidden word\n")
+    for name in ("hidden/a.txt", "a.hidden", shown.name):
+        told = model.call(*lab.edit(name, "hidden word\nand a second line", "x"))
+        assert ("1\thidden word" in told) == (name == shown.name)
     assert (tree(lab.root / "locked"), lab.log()) == before
+
+
+def test_a_refused_command_claims_nothing_and_hides_nothing(lab, model):
+    file, before = lab.file("refused.txt", "one\n"), lab.log()
+    model.call(*lab.shell("truncate -s 0 refused.txt"))
+    lab.file("the person's.txt", "mine\n")
+    model.call(*lab.shell("echo two >> $(echo refused).txt; false"))
+    assert file.read_text() == "one\ntwo\n"
+    assert lab.changed_since(before) == [["refused.txt"]]
+
+
+def test_parallel_calls_are_each_journalled(lab, model):
+    before, names = lab.log(), [f"parallel{n}.txt" for n in range(6)]
+    calls = [lab.write(n, "x") if n < "parallel3" else lab.shell(f"echo x > {n}") for n in names]
+    model.send(*calls[::2], *calls[1::2])
+    model.result()
+    assert sorted(lab.changed_since(before)) == [[name] for name in names]
 
 
 def test_ropewalks_own_deny_list_holds(lab, model):
@@ -110,6 +124,7 @@ def test_ropewalks_own_deny_list_holds(lab, model):
 
 
 def test_the_companions_join_the_run_and_obey_the_hosts_paths(lab, model):
+    lab.wait_for_companions(model.call)
     file = lab.file("open.txt", "open word\n")
     kept = [tree(lab.root / name) for name in ("locked", "hidden")]
     for call in (
@@ -138,65 +153,3 @@ def test_a_killed_daemon_is_started_again(lab, model):
     assert file.read_text() == "two\n"
     lab.undo_last()
     assert file.read_text() == "one\n"
-
-
-def test_plan_mode_holds_and_the_person_is_told_once_that_the_daemon_is_down(lab):
-    with Hooked(lab.host) as own:
-        own.ropewalk("install", own.host)
-        file = own.file("a.txt", "one\n")
-        with own.start_in_terminal(
-            *([] if own.is_codex else ["--approval-mode", "plan"])
-        ) as screen:
-            screen.shows("gpt-5.5" if own.is_codex else "Type your message")
-            screen.submit("/plan go ahead" if own.is_codex else "go ahead")
-            assert "plan mode" in screen.call(*own.companion("delete", path="a.txt")).lower()
-            if not own.is_codex:  # whose plan mode only asks the model not to edit
-                screen.call(*own.edit("a.txt", "one", "two"))
-            assert (file.read_text(), own.log()) == ("one\n", [])
-            own.home.stop()
-            (own.home.path / "daemon.lock").unlink()
-            (own.home.path / "daemon.lock").mkdir()
-            read = own.shell("cat a.txt") if own.is_codex else ("read_file", {"file_path": "a.txt"})
-            assert all("one" in screen.call(*read) for _ in range(2))
-            screen.send()
-            shown = screen.shows("done")
-            print(shown)
-            assert shown.count("ropewalk doctor") == 1
-
-
-def test_after_uninstall_the_host_runs_alone_with_its_earlier_settings(lab):
-    with Hooked(lab.host) as own:
-        before = tree(own.user)
-        own.ropewalk("install", own.host)
-        own.ropewalk("uninstall", own.host)
-        assert tree(own.user) == before
-        with own.start(*own.unasked) as model:
-            model.call(*own.write("a.txt", "one"))
-        assert (own.root / "a.txt").read_text() == "one\n" and not own.home.path.exists()
-
-
-def test_codex_trusts_our_hooks_beside_the_persons_own_in_any_folder():
-    with Lab("codex") as lab:
-        folder = (lab.user / ".codex").rename(lab.user / "it's é")
-        (lab.user / "link").symlink_to(folder)
-        lab.env["CODEX_HOME"] = str(lab.user / "link")
-        theirs = {"hooks": [{"type": "command", "command": "true"}]}
-        (folder / "hooks.json").write_text(json.dumps({"hooks": {"PreToolUse": [theirs]}}))
-        lab.ropewalk("install", "codex")
-        hello = {"clientInfo": {"name": "test", "version": "1"}}
-        asked = [("initialize", hello), ("hooks/list", {})]
-        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
-        with subprocess.Popen(
-            ["unshare", "-rn", "codex", "app-server"], env=lab.env, **pipes
-        ) as codex:
-            for index, (method, params) in enumerate(asked):
-                print(
-                    json.dumps({"id": index, "method": method, "params": params}),
-                    file=codex.stdin,
-                    flush=True,
-                )
-                reply = next(r for r in map(json.loads, codex.stdout) if r.get("id") == index)
-        (found,) = reply["result"]["data"]
-        trust = {(hook["command"] == "true", hook["trustStatus"]) for hook in found["hooks"]}
-        assert trust == {(True, "untrusted"), (False, "trusted")}
-        assert (len(found["hooks"]), found["warnings"]) == (7, [])

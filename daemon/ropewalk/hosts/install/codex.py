@@ -116,7 +116,11 @@ class _Config(NamedTuple):
     def add(self, text: str) -> tuple[str, Memo]:
         groups = self.in_json if self.uses_json else _groups(_hooks_table(text))
         # Like apply_patch, the tools run unasked where the sandbox allows, and nowhere else.
-        rest = {"env_vars": ["ROPEWALK_HOME"], "default_tools_approval_mode": "approve"}
+        rest: dict[str, object] = {
+            "env_vars": ["ROPEWALK_HOME"],
+            "default_tools_approval_mode": "approve",
+        }
+        rest["startup_timeout_sec"] = HOOK_SECONDS  # the default is too short on a busy machine
         tables, trusted = [_table(f"[mcp_servers.{_SERVER}]", self.server | rest)], set()
         for event, group in self.ours.items():
             if not self.uses_json:

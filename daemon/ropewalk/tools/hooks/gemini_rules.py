@@ -50,6 +50,7 @@ class Rules:
 
     def _denials(self) -> Iterator[dict[str, Any]]:
         folders = [self._folder, *self._folder.glob("extensions/*"), *map(Path, _SYSTEM_FOLDERS)]
+        folders.append(Path(self._project, ".gemini"))
         for file in (file for folder in folders for file in folder.glob("policies/*.toml")):
             for rule in tomllib.loads(file.read_text("utf-8-sig")).get("rule", []):
                 is_ours = "mcpName" not in rule and rule.get("modes") != ["plan"]

@@ -32,9 +32,7 @@ def answer_hook(workspace: Workspace, call: HookCall) -> dict[str, Any]:
     sender = Sender(call.sent + _FRESH_SECONDS, _parent_of(call.shell))
     if call.host == "codex":
         return codex.answer(workspace, msgspec.convert(call.event, codex.Event), sender)
-    return gemini.answer(
-        workspace, msgspec.convert(call.event, gemini.Event), call.folder, sender
-    )
+    return gemini.answer(workspace, msgspec.convert(call.event, gemini.Event), call.folder, sender)
 
 
 def _parent_of(pid: int) -> int | None:
