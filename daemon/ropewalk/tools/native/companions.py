@@ -7,6 +7,7 @@ from typing import Annotated, Any
 from msgspec import Meta
 from msgspec.structs import replace
 
+from ropewalk.dialects import BESIDE_HOSTS
 from ropewalk.dialects.registry import find_tool
 from ropewalk.edits.refusal import Refusal
 from ropewalk.tools.answer import Answer
@@ -25,8 +26,8 @@ from ropewalk.workspace.disk.paths import is_within
 from ropewalk.workspace.disk.repositories import repository_of
 from ropewalk.workspace.workspace import Workspace
 
-# To offer another of the dialect's tools in every host, name it here.
-OFFERED = ("search", "replace", "move", "delete")
+# To offer another of the dialect's tools through the adapters alone, name it here.
+OFFERED = ("search", *BESIDE_HOSTS)
 # How many files of a search the host is asked about. It shows fewer, and only counts the rest.
 _MOST_CHECKED = 500
 # Claude Code shows no more of a refusal.
