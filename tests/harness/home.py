@@ -75,7 +75,7 @@ class Home:
 
     def status(self):
         """None if no daemon is listening."""
-        if daemon := wire.open_socket(str(self.path)):
+        if daemon := wire.open_channel(str(self.path)):
             with closing(Connection(daemon)) as connection:
                 return connection.request("ropewalk/status")
         return None
@@ -85,9 +85,9 @@ class Home:
 
     def kill(self):
         """Ends the daemon with SIGKILL, and waits until it is gone."""
-        with wire.open_socket(str(self.path)) as watcher:
+        with wire.open_channel(str(self.path)) as watcher:
             os.kill(self.status()["pid"], signal.SIGKILL)
             try:
-                assert watcher.recv(1) == b""
+                assert watcher.read(1) == b""
             except ConnectionResetError:
                 return

@@ -16,7 +16,6 @@ from tests.harness.patched_daemon import patch_daemons
 @pytest.fixture
 def connection(home):
     with closing(Connection.open(str(home.path))) as opened:
-        opened.socket.settimeout(20)
         yield opened
 
 
@@ -47,7 +46,7 @@ def test_a_bad_request_gets_an_error(connection, method, params, error):
     "body", [b'{"id": 1, "method"', b"[]", b'{"id": 1}', b'{"id": {}, "method": "x"}', b"[" * 10**5]
 )
 def test_a_malformed_message_gets_an_error(connection, body):
-    connection.socket.sendall(wire.framed(body))
+    connection.channel.write(wire.framed(body))
     with pytest.raises(DaemonError):
         connection.receive()
     assert connection.request("ropewalk/status")["pid"]
@@ -62,7 +61,7 @@ def test_arguments_may_hold_any_key(connection, root):
 
 def test_a_client_that_vanishes_mid_request_leaves_a_whole_edit(home, connection, root):
     connection.send("ropewalk/call", call(root, "write_file", path="a.txt", content="whole\n"))
-    connection.socket.sendall(b"Content-Length: 500\r\n\r\n{")
+    connection.channel.write(b"Content-Length: 500\r\n\r\n{")
     connection.close()
     wait_until((root / "a.txt").exists)
     assert done(Agent(home, root).read("a.txt")).text.startswith("1\twhole\n")

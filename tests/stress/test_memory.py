@@ -1,5 +1,6 @@
 """The daemon's memory is bounded by its limits, not by what it is given."""
 
+import io
 import re
 import resource
 from pathlib import Path
@@ -64,10 +65,8 @@ def test_input_past_a_limit_is_refused_under_a_memory_cap(own_home, root):
     assert "64 MiB" in refused(agent.write("b.txt", "b" * 65 * MB), "too_large")
     grown = Agent(own_home, root, "legacy").replace("a.txt", "a", "b" * 10_000, replaceAll=True)
     assert "256 MiB" in refused(grown, "too_large")
-    with wire.open_socket(str(own_home.path)) as daemon, daemon.makefile("rb") as replies:
-        daemon.sendall(
-            wire.framed(b'{"jsonrpc": "2.0", "id": 7, "params": "%b"}' % (b"x" * 65 * MB))
-        )
+    with wire.open_channel(str(own_home.path)) as daemon, io.BufferedReader(daemon) as replies:
+        daemon.write(wire.framed(b'{"jsonrpc": "2.0", "id": 7, "params": "%b"}' % (b"x" * 65 * MB)))
         assert b"64 MiB" in wire.read_body(replies, wire.read_length(replies))
     with bridge(own_home, root) as host:
         call = {"name": "write_file", "arguments": {"file_path": "b.txt", "content": "b" * 70 * MB}}

@@ -11,10 +11,12 @@ from typing import Any, NamedTuple
 from ropewalk import wire
 from ropewalk.bridge.call_order import CallOrder, SentPosition
 from ropewalk.bridge.connection import Connection, MalformedError, TooLargeError
-from ropewalk.bridge.daemon_stream import UnresponsiveError
 from ropewalk.bridge.launch import DaemonError
 from ropewalk.bridge.recording import Recording
+from ropewalk.bridge.watchdog import UnresponsiveError
 from ropewalk.dialects import DEFAULT_DIALECT, DIALECT_NAMES
+from ropewalk.platform.paths import absolute_path
+from ropewalk.platform.spelling import is_too_wide, resolved_path
 
 _Json = dict[str, Any]
 _Path = str | os.PathLike[str]
@@ -126,7 +128,7 @@ class Client:
 
     def recording(self, command: str, cwd: _Path = ".") -> Recording:
         """A `with` block in which to run a shell command. What it changes becomes one change."""
-        return Recording(self._home, self.settings, command, os.path.abspath(cwd))
+        return Recording(self._home, self.settings, command, absolute_path(cwd))
 
     def warm_up(self) -> None:
         """Starts the daemon, so that the first call need not."""
@@ -314,16 +316,11 @@ def current_umask() -> int:
     return umask
 
 
-def is_too_wide(folder: str) -> bool:
-    """Whether a real path is / or the home folder, which nobody means to hand over."""
-    return folder in ("/", os.path.realpath(os.path.expanduser("~")))
-
-
 def _roots(given: Sequence[_Path]) -> list[str]:
     if not given:
-        here = os.path.realpath(".")
+        here = resolved_path(".")
         return [] if is_too_wide(here) else [here]
     for root in given:
         if not os.path.isdir(root):
             raise NotADirectoryError(f"The root {os.fspath(root)} is not a folder.")
-    return [os.path.realpath(root) for root in given]
+    return [resolved_path(os.fspath(root)) for root in given]

@@ -3,17 +3,17 @@
 import io
 import json
 import os
-import socket
 from contextlib import suppress
 from typing import Any
 
 from ropewalk import wire
-from ropewalk.bridge.daemon_stream import DaemonStream
 from ropewalk.bridge.launch import DaemonError, reach_daemon
+from ropewalk.bridge.watchdog import Watchdog
+from ropewalk.platform.channel import Channel
 
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=os.fspath)
 _INVALID_PARAMS = -32602
-# An idle socket takes at least this much without blocking, on every system.
+# An idle channel takes at least this much without blocking, on every system.
 _SMALL_BYTES = 8000
 _CANCEL = wire.framed(b'{"jsonrpc": "2.0", "method": "$/cancelRequest", "params": {"id": 1}}')
 
@@ -32,10 +32,10 @@ class Connection:
     Given the daemon's `home`, they raise UnresponsiveError if it is there and answers nothing.
     """
 
-    def __init__(self, daemon: socket.socket, home: str | None = None) -> None:
-        self.socket = daemon
-        self._daemon = DaemonStream(daemon, home)
-        self._stream = io.BufferedReader(self._daemon)
+    def __init__(self, daemon: Channel, home: str | None = None) -> None:
+        self.channel = daemon
+        daemon.on_silence = Watchdog(home) if home else None
+        self._stream = io.BufferedReader(daemon)
 
     @classmethod
     def open(cls, home: str) -> "Connection":
@@ -61,13 +61,13 @@ class Connection:
             raise TooLargeError(wire.TOO_LARGE)
         if only_if_small and len(body) > _SMALL_BYTES:
             return False
-        self._daemon.send_all(wire.framed(body))
+        self.channel.write(wire.framed(body))
         return True
 
     def has_whole_reply(self) -> bool:
-        """Whether `receive` would return at once. Ask only when the socket is readable."""
+        """Whether `receive` would return at once."""
         with suppress(OSError, EOFError):
-            arrived = io.BytesIO(self.socket.recv(1 << 16, socket.MSG_PEEK))
+            arrived = io.BytesIO(self.channel.peek())
             wire.read_body(arrived, wire.read_length(arrived))
             return True
         return False
@@ -75,7 +75,7 @@ class Connection:
     def cancel(self) -> None:
         """Asks the daemon to drop the request that was sent, unless it has begun to commit."""
         with suppress(OSError):
-            self.socket.sendall(_CANCEL)
+            self.channel.write(_CANCEL)
 
     def receive(self) -> Any:
         """The result of the request that was sent; DaemonError if it was rejected."""
@@ -92,4 +92,4 @@ class Connection:
 
     def close(self) -> None:
         """Ends the connection."""
-        self.socket.close()
+        self.channel.close()

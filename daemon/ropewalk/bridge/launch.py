@@ -1,34 +1,31 @@
 """Reaching the daemon, and starting it if there is none."""
 
 import os
-import socket
 import sys
+import threading
 
 from ropewalk import wire
+from ropewalk.platform.channel import Channel
+from ropewalk.platform.endpoint import make_private_folder
+from ropewalk.platform.paths import join_path
+from ropewalk.platform.processes import start_detached
 
 _START_SECONDS = 90
-# By default glibc returns each freed copy of a large text to the kernel, and the next copy pays for
-# new pages. That adds a tenth to a batch of 1,000 replacements.
-_ALLOCATOR = {
-    "MALLOC_ARENA_MAX": "1",
-    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
-    "MALLOC_TRIM_THRESHOLD_": str(64 << 20),
-}
 
 
 class DaemonError(ConnectionError):
     """The daemon could not be started or reached, or it rejected a request."""
 
 
-def find_daemon(home: str) -> socket.socket | None:
+def find_daemon(home: str) -> Channel | None:
     """A connection to the daemon of a home folder; None if none is running."""
     try:
-        return wire.open_socket(home)
+        return wire.open_channel(home)
     except OSError as error:
         raise DaemonError(f"Cannot reach the daemon in {home}: {error}") from None
 
 
-def reach_daemon(home: str) -> socket.socket:
+def reach_daemon(home: str) -> Channel:
     """A connection to the daemon of a home folder, which is started if need be."""
     try:
         return find_daemon(home) or _start(home)
@@ -38,44 +35,29 @@ def reach_daemon(home: str) -> socket.socket:
         raise DaemonError(f"Cannot start the daemon in {home}: {error}") from None
 
 
-def _start(home: str) -> socket.socket:
+def _start(home: str) -> Channel:
     # Imported here, as most commands find the daemon running.
-    import subprocess
-
     from filelock import FileLock
 
-    wire.make_home(home)
-    with FileLock(os.path.join(home, "start.lock"), timeout=_START_SECONDS, mode=0o600):
-        if connection := wire.open_socket(home):
-            return connection
-        # The shell exits at once, so the daemon survives a host that kills its descendants.
-        command = [
-            "/bin/sh",
-            "-c",
-            '"$@" &',
-            "sh",
-            sys.executable,
-            "-P",
-            "-m",
-            "ropewalk",
-            "daemon",
-            "--detach",
-        ]
-        try:
-            starter = subprocess.run(
-                command,
-                stdin=subprocess.DEVNULL,
-                stdout=subprocess.PIPE,  # the daemon closes it once it listens
-                stderr=subprocess.STDOUT,
-                cwd="/",
-                env={**_ALLOCATOR, **os.environ, "ROPEWALK_HOME": home},
-                start_new_session=True,
-                timeout=_START_SECONDS,
-                check=False,
-            )
-        except subprocess.TimeoutExpired:
-            raise DaemonError(f"The daemon did not start within {_START_SECONDS} s.") from None
-        if connection := wire.open_socket(home):
-            return connection
-    cause = starter.stdout.decode(errors="replace").strip().rpartition("\n")[2]
-    raise DaemonError(f"The daemon did not start. {cause or f'See {home}/daemon.log.'}")
+    make_private_folder(home)
+    with FileLock(join_path(home, "start.lock"), timeout=_START_SECONDS, mode=0o600):
+        if channel := wire.open_channel(home):
+            return channel
+        command = [sys.executable, "-P", "-m", "ropewalk", "daemon", "--detach"]
+        starter = start_detached(command, {**os.environ, "ROPEWALK_HOME": home})
+        lines = [""]
+
+        def follow() -> None:
+            with starter:
+                for line in starter.stdout or ():
+                    lines.append(line.decode(errors="replace").strip() or lines[-1])
+                    if lines[-1].startswith(wire.LISTENING):
+                        return
+
+        (follower := threading.Thread(target=follow, daemon=True)).start()
+        follower.join(_START_SECONDS)
+        if follower.is_alive():
+            raise DaemonError(f"The daemon did not start within {_START_SECONDS} s.")
+        if channel := wire.open_channel(home):
+            return channel
+    raise DaemonError(f"The daemon did not start. {lines[-1] or f'See {home}/daemon.log.'}")

@@ -6,11 +6,10 @@ threads, which adds a fifth to a small edit and more to a read.
 """
 
 import asyncio
-import fcntl
 import os
 import stat
 import sys
-import termios
+import threading
 from collections.abc import AsyncIterable, AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
 from typing import Any, cast
@@ -21,6 +20,7 @@ from mcp.server.stdio import stdio_server
 
 from ropewalk import wire
 from ropewalk.bridge.mcp_order import PipelineOrder, RequestId
+from ropewalk.platform.stdio import can_watch, unread_bytes
 
 # Room for the envelope, so that a call just past the limit gets a refusal like any other.
 _MOST_LINE_BYTES = wire.MOST_CALL_BYTES + (1 << 20)
@@ -42,15 +42,19 @@ class _Input(asyncio.StreamReader):
     @property
     def arrived(self) -> int:
         """How much the host has written so far, whether or not we have read it."""
-        return self._file_size or self._received + _unread(0)
+        return self._file_size or self._received + unread_bytes(0)
+
+    def count(self, data: bytes) -> None:
+        """Notes that some bytes have arrived."""
+        self._received += len(data)
 
     def feed_data(self, data: Any) -> None:
-        self._received += len(data)
+        self.count(data)
         super().feed_data(data)
 
 
 class _Output:
-    """Standard output. Without a `pipe` it is a file or a terminal, which is written directly."""
+    """Standard output. Without a `pipe`, which the loop could watch, it is written directly."""
 
     def __init__(
         self, pipe: asyncio.StreamWriter | None, reader: _Input, order: PipelineOrder
@@ -65,7 +69,7 @@ class _Output:
     def taken(self) -> int:
         """The most that the host can have read. Only a pipe tells how much it still holds."""
         backlog = self._pipe.transport.get_write_buffer_size() if self._pipe else 0
-        return self._written - backlog - (_unread(1) if self._is_fifo else 0)
+        return self._written - backlog - (unread_bytes(1) if self._is_fifo else 0)
 
     @property
     def has_backlog(self) -> bool:
@@ -114,7 +118,7 @@ class Pipes:
         Input stays open while `is_busy` or an answer is unwritten.
         """
         loop, reader, pipe = asyncio.get_running_loop(), _Input(), None
-        if _is_pipe(1):
+        if can_watch(1):
             transport, protocol = await loop.connect_write_pipe(
                 asyncio.streams.FlowControlMixin, sys.stdout
             )
@@ -125,35 +129,22 @@ class Pipes:
             _lines(reader, output, self._order, take, cancel),
             lambda: is_busy() or output.has_backlog,
         )
-        async with anyio.create_task_group() as tasks:
-            if _is_pipe(0):
-                await loop.connect_read_pipe(
-                    lambda: asyncio.StreamReaderProtocol(reader), sys.stdin
-                )
-            else:
-                tasks.start_soon(_read_in_thread, reader)
-            async with stdio_server(cast(Any, lines), cast(Any, output)) as streams:
-                yield streams
+        if can_watch(0):
+            await loop.connect_read_pipe(lambda: asyncio.StreamReaderProtocol(reader), sys.stdin)
+        else:
+            threading.Thread(target=_read_in_thread, args=[reader, loop], daemon=True).start()
+        async with stdio_server(cast(Any, lines), cast(Any, output)) as streams:
+            yield streams
 
 
-def _is_pipe(descriptor: int) -> bool:
-    mode = os.fstat(descriptor).st_mode
-    return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)
-
-
-def _unread(descriptor: int) -> int:
-    """The bytes that wait in a pipe; 0 once it is closed."""
-    try:
-        return int.from_bytes(fcntl.ioctl(descriptor, termios.FIONREAD, bytes(4)), sys.byteorder)
-    except OSError:
-        return 0
-
-
-async def _read_in_thread(reader: asyncio.StreamReader) -> None:
-    """For a file or a terminal, which the event loop cannot watch."""
-    while data := await anyio.to_thread.run_sync(os.read, 0, _CHUNK_BYTES, abandon_on_cancel=True):
-        reader.feed_data(data)
-    reader.feed_eof()
+def _read_in_thread(reader: _Input, loop: asyncio.AbstractEventLoop) -> None:
+    """For input that the loop cannot watch. It goes on while the loop waits to write."""
+    with suppress(RuntimeError):  # the loop has ended
+        with suppress(OSError):
+            while data := os.read(0, _CHUNK_BYTES):
+                reader.count(data)
+                loop.call_soon_threadsafe(asyncio.StreamReader.feed_data, reader, data)
+        loop.call_soon_threadsafe(reader.feed_eof)
 
 
 async def _lines(

@@ -1,16 +1,15 @@
 """Follows the folders that an MCP host says it is working in."""
 
 import asyncio
-import os
 from collections.abc import Callable
 from itertools import count
 from typing import Any
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
+from urllib.parse import unquote, urlsplit
 
 import msgspec
 
-from ropewalk.bridge.client import is_too_wide
+from ropewalk.platform.paths import path_in_uri
+from ropewalk.platform.spelling import is_too_wide, resolved_path
 
 LIST_ROOTS = {"method": "roots/list"}
 _CHANGED = "notifications/roots/list_changed"
@@ -91,10 +90,8 @@ def _folder(uri: str) -> str | None:
     try:
         # Some hosts do not escape the path, so `#` and `?` are taken as part of it.
         parts = urlsplit(uri.replace("#", "%23").replace("?", "%3F"))
-        if parts.scheme != "file" or parts.netloc not in ("", "localhost"):
-            return None
-        path = url2pathname(parts.path)
-        real = os.path.realpath(path)
+        path = path_in_uri(parts.netloc, unquote(parts.path))
+        real = resolved_path(path) if parts.scheme == "file" and path else None
     except ValueError:
         return None
-    return real if os.path.isabs(path) and not is_too_wide(real) else None
+    return real if real and not is_too_wide(real) else None

@@ -145,15 +145,16 @@ async def _result_of(pending: PendingCall) -> Result:
 
 
 async def _is_answered_soon(pending: PendingCall) -> bool:
-    if not (connection := pending.connection):
+    connection = pending.connection
+    if not connection or (descriptor := connection.channel.descriptor) is None:
         return False
     loop, woken = asyncio.get_running_loop(), asyncio.Event()
     timer = loop.call_later(_QUICK_SECONDS, woken.set)
-    loop.add_reader(connection.socket.fileno(), woken.set)
+    loop.add_reader(descriptor, woken.set)
     try:
         await woken.wait()
         is_in_time = loop.time() < timer.when()
     finally:
-        loop.remove_reader(connection.socket.fileno())
+        loop.remove_reader(descriptor)
         timer.cancel()
     return is_in_time and connection.has_whole_reply()

@@ -10,6 +10,9 @@ from ropewalk import wire
 from ropewalk.bridge.connection import Connection
 from ropewalk.bridge.launch import find_daemon, reach_daemon
 from ropewalk.cli.terminal import one_line, print_json
+from ropewalk.platform.endpoint import lasting_address
+from ropewalk.platform.files import open_file
+from ropewalk.platform.paths import join_path
 
 _NOT_RUNNING = "The daemon is not running. It starts when an agent or an editor needs it."
 _DAEMON_GONE = (EOFError, ConnectionResetError, BrokenPipeError)
@@ -37,11 +40,12 @@ def daemon(idle_seconds: float, detach: bool) -> None:
     home = wire.home_folder()
 
     def on_listening() -> None:
-        print(f"Listening in {home}", flush=True)
+        print(f"{wire.LISTENING} {home}", flush=True)
         if detach:
-            with open(os.path.join(home, "daemon.log"), "ab") as log:
-                os.dup2(log.fileno(), 1)
-                os.dup2(log.fileno(), 2)
+            log = open_file(join_path(home, "daemon.log"), os.O_WRONLY | os.O_APPEND)
+            os.dup2(log, 1)
+            os.dup2(log, 2)
+            os.close(log)
 
     try:
         run_daemon(home, idle_seconds, on_listening)
@@ -98,7 +102,7 @@ def start(as_json: bool) -> None:
     had_died = not running and os.path.exists(wire.socket_path(home))
     (running or reach_daemon(home)).close()
     if as_json:
-        print_json({"socket": wire.lasting_address(home), "hadDied": had_died})
+        print_json({"socket": lasting_address(wire.socket_path(home)), "hadDied": had_died})
     else:
         print(f"The daemon is running in {home}.")
 
@@ -117,8 +121,8 @@ def stop() -> None:
 
 def _connect() -> Connection | None:
     home = wire.home_folder()
-    daemon_socket = find_daemon(home)
-    return Connection(daemon_socket, home) if daemon_socket else None
+    channel = find_daemon(home)
+    return Connection(channel, home) if channel else None
 
 
 COMMANDS = (daemon, lsp, start, status, stop)

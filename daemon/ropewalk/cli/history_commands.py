@@ -12,6 +12,8 @@ from ropewalk import wire
 from ropewalk.bridge.client import current_umask
 from ropewalk.bridge.connection import Connection
 from ropewalk.cli.terminal import inert, one_line, print_json, print_text
+from ropewalk.platform.paths import absolute_path, join_path
+from ropewalk.platform.spelling import resolved_path
 
 _Json = dict[str, Any]
 _VERBS = {"create": "created ", "delete": "deleted ", "mode": "mode of "}
@@ -111,8 +113,8 @@ def _selected(subject: str | None) -> _Json:
         return {}
     if subject.isascii() and subject.isdigit():
         return {"id": click.IntRange(1, 2**62)(subject)}
-    folder, name = os.path.split(os.path.abspath(subject))
-    return {"path": os.path.join(os.path.realpath(folder), name)}
+    folder, name = os.path.split(absolute_path(subject))
+    return {"path": join_path(resolved_path(folder), name)}
 
 
 def _next_steps(reply: _Json) -> list[str]:
@@ -135,7 +137,7 @@ def _ask(name: str, as_json: bool, **selection: object) -> _Json:
     with closing(Connection.open(wire.home_folder())) as connection:
         try:
             reply: _Json = connection.request(
-                f"ropewalk/{name}", {"folder": os.getcwd(), **selection}
+                f"ropewalk/{name}", {"folder": resolved_path("."), **selection}
             )
         except (EOFError, ConnectionResetError):
             raise click.ClickException(

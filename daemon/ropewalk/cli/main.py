@@ -14,9 +14,15 @@ from ropewalk.cli import (
     run_command,
     setup_command,
 )
+from ropewalk.platform.stdio import use_utf8
 
 
 class _Commands(click.Group):
+    def main(self, *arguments: Any, **options: Any) -> Any:
+        use_utf8()
+        # On Windows, click would expand wildcards in every argument, JSON and commands included.
+        return super().main(*arguments, windows_expand_args=False, **options)
+
     def invoke(self, ctx: click.Context) -> Any:
         try:
             return super().invoke(ctx)

@@ -13,6 +13,7 @@ import click
 
 from ropewalk.bridge.client import connect
 from ropewalk.cli.terminal import inert
+from ropewalk.platform.spelling import is_too_wide, resolved_path
 
 # A terminal sends these to the command itself, as it is in our process group.
 _FROM_TERMINAL = (signal.SIGINT, signal.SIGQUIT)
@@ -65,8 +66,8 @@ def run(command: Sequence[str], root: Sequence[str], session: str | None, agent:
 def _repository() -> str | None:
     from ropewalk.workspace.disk.repositories import repository_of
 
-    top = repository_of(os.getcwd())
-    return None if top in ("/", os.path.realpath(os.path.expanduser("~"))) else top
+    top = repository_of(resolved_path("."))
+    return None if not top or is_too_wide(top) else top
 
 
 def _run(command: Sequence[str]) -> int:

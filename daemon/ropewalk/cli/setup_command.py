@@ -9,6 +9,7 @@ from ropewalk import wire
 from ropewalk.bridge.client import connect
 from ropewalk.cli.terminal import print_text
 from ropewalk.hosts.setup import HOSTS, Installation
+from ropewalk.platform.paths import absolute_path, join_path
 
 
 @click.command()
@@ -28,11 +29,11 @@ def setup(host: str) -> None:
 
 def running_program() -> str:
     """The running command. A link to it is kept, as that is what survives an upgrade."""
-    started = os.path.abspath(sys.argv[0])
+    started = absolute_path(sys.argv[0])
     if started.endswith("__main__.py"):
         import sysconfig
 
-        return os.path.join(sysconfig.get_path("scripts"), "ropewalk")
+        return join_path(sysconfig.get_path("scripts"), "ropewalk")
     return started
 
 

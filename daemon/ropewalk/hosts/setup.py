@@ -14,6 +14,7 @@ from typing import NamedTuple
 import click
 
 import ropewalk
+from ropewalk.platform.paths import absolute_path, join_path, normal_path
 
 
 class Installation(NamedTuple):
@@ -162,10 +163,10 @@ def _vscode(installation: Installation) -> list[Step]:
 
 def editor_folder(name: str) -> str:
     """Where an editor's plugin lies: in the installed package, or else in the checkout."""
-    package = os.path.dirname(os.path.abspath(ropewalk.__file__))
-    if os.path.isdir(plugin := os.path.join(package, name)):
+    package = os.path.dirname(absolute_path(ropewalk.__file__))
+    if os.path.isdir(plugin := join_path(package, name)):
         return plugin
-    return os.path.normpath(os.path.join(package, "../../editors", name))
+    return normal_path(join_path(package, "../../editors", name))
 
 
 def _nvim(installation: Installation) -> list[Step]:
@@ -181,7 +182,7 @@ def _nvim(installation: Installation) -> list[Step]:
 
 
 def _skill(installation: Installation) -> list[Step]:
-    with open(os.path.join(os.path.dirname(__file__), "skill.md"), encoding="utf-8") as file:
+    with open(join_path(os.path.dirname(__file__), "skill.md"), encoding="utf-8") as file:
         command = shlex.join(installation.with_environment())
         return [Step("", file.read().rstrip().replace("ROPEWALK", command))]
 

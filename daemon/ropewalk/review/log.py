@@ -1,10 +1,10 @@
 """The log of agents' changes under a folder, by operation or by run."""
 
-import os
 from typing import Any
 
 from ropewalk.history.journal import Journal, JournalStep, Operation
 from ropewalk.history.record import StepRecord
+from ropewalk.platform.paths import relative_path
 
 _Json = dict[str, Any]
 
@@ -29,9 +29,9 @@ def runs(journal: Journal, folder: str, session: str | None, limit: int) -> list
 def file_entry(step: JournalStep | StepRecord, folder: str, added: int, removed: int) -> _Json:
     """What a step did to a file, with its paths from a folder."""
     return {
-        "path": os.path.relpath(step.path, folder),
+        "path": relative_path(step.path, folder),
         "kind": step.kind,
-        "destination": step.destination and os.path.relpath(step.destination, folder),
+        "destination": step.destination and relative_path(step.destination, folder),
         "added": added,
         "removed": removed,
     }

@@ -5,6 +5,7 @@ from collections.abc import Callable, Mapping, Sequence
 
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.plan import Create, Delete, Move
+from ropewalk.platform.paths import join_path
 from ropewalk.review.conflicts import Conflict, plain_conflict
 from ropewalk.review.reversal import TAKEN, FileReversal
 from ropewalk.workspace.disk.paths import file_above
@@ -45,5 +46,5 @@ def is_cleared(path: str, freed: set[str]) -> bool:
     """Whether a folder at a path, or a file in the place of its folder, goes with `freed`."""
     if above := file_above(path):
         return above in freed
-    inside = (os.path.join(folder, name) for folder, _, names in os.walk(path) for name in names)
+    inside = (join_path(folder, name) for folder, _, names in os.walk(path) for name in names)
     return next(inside, None) in freed and freed.issuperset(inside)

@@ -227,7 +227,8 @@ class Undoer(Generic[_Answer]):
             return history.timeline.version(flips).attributes.exists
 
     def _locate(self, path: str) -> Location:
-        place = self._caller.access.locate(path, writing=True)
+        access = self._caller.access
+        place = access.respelled(access.locate(path, writing=True), path)
         if place.entry != path:
             raise Refusal("undo_conflict", f"Cannot undo: a folder of {path} is now a symlink.")
         return place

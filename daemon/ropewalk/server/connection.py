@@ -1,6 +1,5 @@
 """One client, from `initialize` until it leaves."""
 
-import socket
 import threading
 from collections.abc import Callable
 from typing import Protocol
@@ -11,6 +10,7 @@ from pygls.exceptions import JsonRpcInvalidRequest, JsonRpcRequestCancelled
 from ropewalk import wire
 from ropewalk.edits.content import MOST_FILE_BYTES
 from ropewalk.edits.refusal import Refusal
+from ropewalk.platform.channel import Channel
 from ropewalk.server.document_symbols import serve_symbols
 from ropewalk.server.document_sync import serve_documents
 from ropewalk.server.language_server import Phase, Server
@@ -46,7 +46,7 @@ class Daemon(Protocol):
 class ClientConnection:
     """Registers the features that suit the client's role: tool client, plugin or other editor."""
 
-    def __init__(self, client: socket.socket, daemon: Daemon) -> None:
+    def __init__(self, client: Channel, daemon: Daemon) -> None:
         self._daemon = daemon
         self._workspace = daemon.workspace
         self._editor: RemoteEditor | None = None

@@ -3,15 +3,12 @@
 import gc
 import logging
 import os
-import resource
-import select
 import signal
-import socket
 import sys
 import threading
 import time
 from collections.abc import Callable
-from contextlib import suppress
+from contextlib import closing, suppress
 from functools import partial
 from logging.handlers import RotatingFileHandler
 from typing import Any
@@ -19,6 +16,11 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from ropewalk import wire
+from ropewalk.platform.channel import Channel
+from ropewalk.platform.endpoint import Listener, make_private_folder
+from ropewalk.platform.files import file_status
+from ropewalk.platform.paths import join_path
+from ropewalk.platform.processes import allow_many_open_files
 from ropewalk.server.connection import ClientConnection
 from ropewalk.server.http_requests import serve_http, speaks_http
 from ropewalk.workspace.workspace import Workspace
@@ -39,9 +41,9 @@ class AlreadyRunningError(RuntimeError):
 
 def run_daemon(home: str, idle_seconds: float, on_listening: Callable[[], None]) -> None:
     """Serves until it is stopped, its socket is removed, or it has had no client for a while."""
-    wire.make_home(home)
-    lock = FileLock(os.path.join(home, "daemon.lock"), mode=0o600)
-    if probe := wire.open_socket(home):
+    make_private_folder(home)
+    lock = FileLock(join_path(home, "daemon.lock"), mode=0o600)
+    if probe := wire.open_channel(home):
         probe.close()
         raise AlreadyRunningError(f"A daemon is running in {home} already.")
     try:  # a daemon that is stopping holds the lock until its commits have finished
@@ -58,7 +60,8 @@ def run_daemon(home: str, idle_seconds: float, on_listening: Callable[[], None])
 def _prepare_process(home: str) -> None:
     os.chdir("/")
     os.umask(0)  # every file is made with an explicit mode, which for users' files is their own
-    handler = RotatingFileHandler(os.path.join(home, "daemon.log"), maxBytes=1 << 20, backupCount=1)
+    log = join_path(home, "daemon.log")
+    handler = RotatingFileHandler(log, maxBytes=1 << 20, backupCount=1, encoding="utf-8")
     os.chmod(handler.baseFilename, 0o600)
     with open(wire.pid_path(home), "w", opener=partial(os.open, mode=0o600)) as file:
         print(os.getpid(), file=file)
@@ -67,9 +70,7 @@ def _prepare_process(home: str) -> None:
     )
     logging.getLogger("pygls").setLevel(logging.CRITICAL + 1)  # it would log files' text
     sys.setswitchinterval(_SWITCH_SECONDS)
-    with suppress(ValueError, OSError):
-        hard = resource.getrlimit(resource.RLIMIT_NOFILE)[1]
-        resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, 10_240), hard))
+    allow_many_open_files()
 
 
 class _Daemon:
@@ -80,24 +81,20 @@ class _Daemon:
         self._home = home
         self._path = wire.socket_path(home)
         self._started = self._last_client = time.monotonic()
-        self._clients: set[socket.socket] = set()
-        self._stop_reader, self._stop_writer = socket.socketpair()
+        self._clients: set[Channel] = set()
+        self._listener = Listener(self._path)
+        self._socket_file = file_status(self._path)
+        self._is_stopping = False
 
     def serve(self, idle_seconds: float, on_listening: Callable[[], None]) -> None:
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: self.stop())
-        with socket.socket(socket.AF_UNIX) as listener:
-            with suppress(FileNotFoundError):
-                os.unlink(self._path)
-            wire.at_socket(self._home, listener.bind)
-            os.chmod(self._path, 0o600)
-            self._socket_file = os.stat(self._path)
-            listener.listen(socket.SOMAXCONN)
+        with closing(self._listener):
             # Otherwise collections walk every module, and a large outline takes 15% longer.
             gc.freeze()
             _log.info("Started as process %d", os.getpid())
             on_listening()
-            self._accept(listener, idle_seconds)
+            self._accept(idle_seconds)
             if self.owns_socket():
                 with suppress(FileNotFoundError):
                     os.unlink(self._path)
@@ -107,35 +104,33 @@ class _Daemon:
     def owns_socket(self) -> bool:
         """False once our socket was deleted, even if another daemon has made one in its place."""
         try:
-            return os.path.samestat(os.stat(self._path), self._socket_file)
+            return os.path.samestat(file_status(self._path), self._socket_file)
         except OSError:
             return False
 
     def stop(self) -> None:
-        self._stop_writer.send(b"!")
+        self._is_stopping = True
+        self._listener.wake()
 
-    def _accept(self, listener: socket.socket, idle_seconds: float) -> None:
+    def _accept(self, idle_seconds: float) -> None:
         pruned = -_PRUNE_SECONDS
-        while self.owns_socket():
+        while self.owns_socket() and not self._is_stopping:
             if time.monotonic() - pruned > _PRUNE_SECONDS:
                 pruned = time.monotonic()
                 # In a thread, or clients would take the pause for a daemon that has hung.
                 threading.Thread(target=self.workspace.prune, name="pruning", daemon=True).start()
-            ready = select.select([listener, self._stop_reader], [], [], _POLL_SECONDS)[0]
-            if self._stop_reader in ready:
-                return
-            if ready:
-                try:
-                    client = listener.accept()[0]
-                except OSError:  # out of descriptors, until some client leaves
-                    time.sleep(0.1)
-                    continue
+            try:
+                client = self._listener.accept(_POLL_SECONDS)
+            except OSError:  # out of descriptors, until some client leaves
+                time.sleep(0.1)
+                continue
+            if client:
                 self._clients.add(client)
                 threading.Thread(target=self._serve_client, args=[client], daemon=True).start()
             elif not self._clients and time.monotonic() - self._last_client > idle_seconds:
                 return
 
-    def _serve_client(self, client: socket.socket) -> None:
+    def _serve_client(self, client: Channel) -> None:
         try:
             if speaks_http(client):
                 serve_http(client, self)

@@ -3,9 +3,9 @@
 A Claude Code plugin cannot open a socket; it can only fetch from one.
 """
 
+import io
 import json
 import logging
-import socket
 import traceback
 from contextlib import suppress
 from http import HTTPStatus
@@ -14,23 +14,24 @@ from http.server import BaseHTTPRequestHandler
 import msgspec
 
 from ropewalk import wire
+from ropewalk.platform.channel import Channel
 from ropewalk.server.connection import Daemon
 from ropewalk.tools.hooks.request import HookCall, answer_hook
 from ropewalk.tools.native.requests import REQUESTS
+
+# So that an idle host does not keep the daemon alive.
+_IDLE_SECONDS = 60
 
 _log = logging.getLogger(__name__)
 _REQUESTS = REQUESTS | {"ropewalk/hook": (HookCall, answer_hook)}
 
 
-def speaks_http(client: socket.socket) -> bool:
+def speaks_http(client: Channel) -> bool:
     """Waits for the client's first byte: an LSP header begins with `C`, and `POST` does not."""
-    try:
-        return client.recv(1, socket.MSG_PEEK) == b"P"
-    except OSError:
-        return False
+    return client.peek(wait=True).startswith(b"P")
 
 
-def serve_http(client: socket.socket, daemon: Daemon) -> None:
+def serve_http(client: Channel, daemon: Daemon) -> None:
     """Answers requests until the client leaves or falls idle."""
     with suppress(OSError):
         _Handler(client, ("", 0), daemon)  # type: ignore[arg-type]
@@ -39,10 +40,20 @@ def serve_http(client: socket.socket, daemon: Daemon) -> None:
 class _Handler(BaseHTTPRequestHandler):
     server: Daemon  # type: ignore[assignment]
     protocol_version = "HTTP/1.1"  # keeps the connection, which saves a millisecond a request
-    timeout = 60  # so that an idle host does not keep the daemon alive
-    wbufsize = -1  # the headers and the body leave in one write
+
+    def setup(self) -> None:
+        self.rfile = io.BufferedReader(self.request)
+        self.wfile = io.BufferedWriter(self.request)  # the headers and the body leave in one write
+        self.request.on_silence = self._give_up_if_idle
+        self._silences = 0
+
+    def _give_up_if_idle(self) -> None:
+        self._silences += 1
+        if self._silences >= _IDLE_SECONDS:
+            raise TimeoutError
 
     def do_POST(self) -> None:
+        self._silences = 0
         length = self.headers.get("Content-Length", "")
         closes, self.close_connection = self.close_connection, True  # unless the body gets read
         if not length.isdecimal():

@@ -1,12 +1,12 @@
-"""Reading a client's messages from its socket."""
+"""Reading a client's messages from its channel."""
 
 import io
-import socket
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import Any
 
 from ropewalk import wire
+from ropewalk.platform.channel import Channel
 
 _HEAD_BYTES = 200
 
@@ -18,27 +18,26 @@ class OversizedError(Exception):
         self.head = head
 
 
-class _SocketReader(io.RawIOBase):
-    def __init__(self, connection: socket.socket) -> None:
-        self.connection = connection
-        self.flags = 0
+class _Reader(io.RawIOBase):
+    """While it is `paused` it reads nothing, so that the buffer above it can be looked at."""
+
+    def __init__(self, channel: Channel) -> None:
+        self.channel = channel
+        self.paused = False
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int | None:
-        try:
-            return self.connection.recv_into(buffer, 0, self.flags)
-        except BlockingIOError:
-            return None
+        return None if self.paused else self.channel.readinto(buffer)
 
 
 class Inbox:
     """Reads messages up to a size limit, which pygls's reader lacks. One thread may use it."""
 
-    def __init__(self, connection: socket.socket) -> None:
+    def __init__(self, connection: Channel) -> None:
         self.most_bytes = wire.MOST_CALL_BYTES
-        self._reader = _SocketReader(connection)
+        self._reader = _Reader(connection)
         self._stream = io.BufferedReader(self._reader)
         self._bytes_to_skip = 0
 
@@ -55,11 +54,9 @@ class Inbox:
 
     def waiting(self) -> Iterator[bytes]:
         """The bodies of the next messages, if they have arrived. `read` will still return them."""
-        self._reader.flags, data = socket.MSG_DONTWAIT, b""
-        with suppress(OSError):
-            if data := self._stream.peek():
-                data += self._reader.connection.recv(1 << 16, socket.MSG_PEEK | socket.MSG_DONTWAIT)
-        self._reader.flags = 0
+        self._reader.paused = True
+        data = self._stream.peek() + self._reader.channel.peek()
+        self._reader.paused = False
         stream = io.BytesIO(data)
         with suppress(EOFError):
             while stream.tell() < len(data):

@@ -7,7 +7,6 @@ follows `shutdown`, and would end the whole process at `exit`.
 
 import json
 import logging
-import socket
 import sys
 import traceback
 from collections.abc import Callable
@@ -36,6 +35,7 @@ from pygls.protocol import (
 )
 
 from ropewalk import wire
+from ropewalk.platform.channel import Channel
 from ropewalk.server.inbox import Inbox, OversizedError
 from ropewalk.server.messages import CONVERTER, from_json, to_json
 from ropewalk.server.outbox import Outbox
@@ -102,7 +102,7 @@ class Server(LanguageServer):
 
     protocol: _Protocol  # type: ignore[assignment]
 
-    def __init__(self, connection: socket.socket) -> None:
+    def __init__(self, connection: Channel) -> None:
         super().__init__(
             "ropewalk",
             wire.VERSION,

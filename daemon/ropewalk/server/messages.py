@@ -16,6 +16,7 @@ from lsprotocol import converters, types
 from msgspec import Struct, field
 from pygls.exceptions import JsonRpcInvalidParams
 
+from ropewalk.platform.paths import path_in_uri
 from ropewalk.workspace.disk.paths import real_path
 from ropewalk.workspace.editors.editor import BufferState
 
@@ -45,12 +46,11 @@ _INITIALIZE_FIELDS: dict[str, Any] = {
 
 def path_of(uri: str) -> str | None:
     """The real path of a `file:` URI, however the client escapes it."""
-    parts = urlsplit(uri, allow_fragments=False)
-    path = os.fsdecode(unquote_to_bytes(parts.path))
-    local = parts.scheme == "file" and parts.netloc in ("", "localhost")
     try:
-        return real_path(path) if local and path.startswith("/") and "\0" not in path else None
-    except OSError:  # it names no file, for instance because of a symlink loop
+        parts = urlsplit(uri, allow_fragments=False)
+        path = path_in_uri(parts.netloc, os.fsdecode(unquote_to_bytes(parts.path)))
+        return real_path(path) if parts.scheme == "file" and path and "\0" not in path else None
+    except (OSError, ValueError):  # it names no file, for instance because of a symlink loop
         return None
 
 

@@ -1,9 +1,10 @@
 """Writing to a client without ever waiting for it."""
 
-import socket
 import threading
 from collections import deque
 from contextlib import suppress
+
+from ropewalk.platform.channel import Channel
 
 _MOST_BACKLOG_BYTES = 256 << 20
 
@@ -11,11 +12,11 @@ _MOST_BACKLOG_BYTES = 256 << 20
 class Outbox:
     """pygls's writer for one connection.
 
-    What the socket will not take at once goes to a backlog, which a thread sends. A client that
+    What the channel will not take at once goes to a backlog, which a thread sends. A client that
     falls too far behind is disconnected.
     """
 
-    def __init__(self, connection: socket.socket) -> None:
+    def __init__(self, connection: Channel) -> None:
         self._connection = connection
         self._backlog: deque[bytes] = deque()
         self._bytes = 0
@@ -31,9 +32,7 @@ class Outbox:
                 return
             if not self._backlog:
                 try:
-                    data = data[self._connection.send(data, socket.MSG_DONTWAIT) :]
-                except BlockingIOError:
-                    pass
+                    data = data[self._connection.write_now(data) :]
                 except OSError:
                     return  # the thread that reads from this client sees that it is gone
                 if not data:
@@ -52,15 +51,14 @@ class Outbox:
 
     def close(self) -> None:
         """Ends the connection, which wakes whoever reads from it or writes to it."""
-        with suppress(OSError):
-            self._connection.shutdown(socket.SHUT_RDWR)
+        self._connection.hang_up()
 
     def _drain(self) -> None:
         with self._lock:
             data = self._backlog[0]
         while True:
             with suppress(OSError):
-                self._connection.sendall(data)
+                self._connection.write(data)
             with self._lock:
                 self._bytes -= len(self._backlog.popleft())
                 if not self._backlog:

@@ -23,6 +23,7 @@ from ropewalk.edits.request import (
     View,
 )
 from ropewalk.edits.seen.order import Arrival, Sent
+from ropewalk.platform.paths import ABSOLUTE_PATTERN
 from ropewalk.tools.answer import Answer, FileAnswer
 from ropewalk.tools.context import Context, PageSize
 from ropewalk.tools.editing import edit
@@ -50,7 +51,7 @@ class Call(Struct, rename="camel"):
 
     id: _Id
     tool: str
-    roots: list[Annotated[str, Meta(pattern="^/")]]
+    roots: list[Annotated[str, Meta(pattern=ABSOLUTE_PATTERN)]]
     arguments: Any = None
     session: _Id | None = None
     dialect: str = DEFAULT_DIALECT

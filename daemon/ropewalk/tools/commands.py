@@ -12,6 +12,8 @@ from xxhash import xxh3_128_hexdigest
 
 from ropewalk.edits.refusal import Refusal
 from ropewalk.history.journal import Operation
+from ropewalk.platform.paths import join_path
+from ropewalk.platform.spelling import is_too_wide, resolved_path
 from ropewalk.review.diffs import brief
 from ropewalk.review.undo import named
 from ropewalk.tools.answer import Answer, FileAnswer
@@ -136,9 +138,9 @@ def end(workspace: Workspace, call: CommandCall) -> Answer:
 def _command(workspace: Workspace, call: CommandCall) -> Command | None:
     """None if there is nowhere to record it."""
     roots = _usable(call.roots)
-    folder = os.path.realpath(call.cwd or (roots or ["/"])[0])
+    folder = resolved_path(call.cwd or (roots or ["/"])[0])
     roots += _usable(_own_checkout(folder, roots))
-    paths = [os.path.realpath(path) for path in call.paths or ()]
+    paths = [resolved_path(path) for path in call.paths or ()]
     paths = [path for path in paths if any(is_within(path, root) for root in roots)]
     if not roots or (call.paths is not None and not paths):
         return None
@@ -158,7 +160,7 @@ def _command(workspace: Workspace, call: CommandCall) -> Command | None:
 
 def _own_checkout(folder: str, roots: list[str]) -> list[str]:
     """The work tree of a folder, if the roots may not cover it and yet it belongs to one."""
-    checkout = next(checkouts(os.path.join(folder, "file")), None)
+    checkout = next(checkouts(join_path(folder, "file")), None)
     if not checkout or any(is_within(root, checkout.top) for root in roots):
         return []
     return [checkout.top] * any(is_within(place, root) for place in checkout for root in roots)
@@ -166,9 +168,10 @@ def _own_checkout(folder: str, roots: list[str]) -> list[str]:
 
 def _usable(roots: list[str]) -> list[str]:
     """Some hosts start in / or the home folder, which nobody means to have copied."""
-    never = "/", os.path.realpath(os.path.expanduser("~"))
-    real = dict.fromkeys(map(os.path.realpath, roots))
-    return [root for root in real if root not in never and os.path.isdir(root) and _is_text(root)]
+    real = dict.fromkeys(map(resolved_path, roots))
+    return [
+        root for root in real if not is_too_wide(root) and os.path.isdir(root) and _is_text(root)
+    ]
 
 
 def _is_text(path: str) -> bool:

@@ -12,6 +12,7 @@ from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.request import Request, Section
 from ropewalk.edits.resolve.resolution import resolve
 from ropewalk.edits.seen.events import OtherCopyNamed
+from ropewalk.platform.paths import is_absolute, join_path, normal_path
 from ropewalk.tools.answer import Answer
 from ropewalk.tools.context import Context
 from ropewalk.tools.outcomes import render_outcome
@@ -41,8 +42,13 @@ def edit(context: Context, request: Request) -> Answer:
 
     sources = [section.path for section in request.sections]
     destinations = [section.move_to for section in request.sections if section.move_to]
+    places = {path: caller.access.locate(path, writing=True) for path in sources}
+    for section in request.sections:
+        if section.move_to and section.move_to not in places:
+            source = places[section.path]
+            places[section.move_to] = caller.access.locate_destination(section.move_to, source)
     intent = Intent(
-        {path: caller.access.locate(path, writing=True) for path in sources + destinations},
+        places,
         plan,
         frozenset(destinations).difference(sources),
         preview=context.preview or request.dry_run,
@@ -67,7 +73,7 @@ def _check_diff_header(context: Context, section: Section, file: FileState) -> N
         return
     # A diff made in another folder has more or fewer leading folders than this root gives.
     spellings = (file.path, file.entry)
-    is_same = any(path.endswith("/" + os.path.normpath(n)) for n in names for path in spellings)
+    is_same = any(path.endswith("/" + normal_path(n)) for n in names for path in spellings)
     # Two different names of no file, as in `--- before` and `+++ after`, are only labels.
     if others or not (is_same or len(names) > 1):
         raise Refusal(
@@ -107,9 +113,9 @@ def _check_worktree(context: Context, section: Section, file: FileState) -> None
     knowledge, access = file.knowledge, context.caller.access
     if knowledge.viewed or knowledge.told_of_other_copy or section.revision or not file.exists:
         return
-    if os.path.isabs(section.path):
+    if is_absolute(section.path):
         return
-    ending = "/" + os.path.normpath(section.path)
+    ending = "/" + normal_path(section.path)
     for path in context.workspace.sessions.viewed_paths(context.caller.session, ending):
         if path != file.path and _is_worktree(path.removesuffix(ending)):
             raise Refusal(
@@ -124,7 +130,7 @@ def _check_worktree(context: Context, section: Section, file: FileState) -> None
 def _is_worktree(folder: str) -> bool:
     if os.path.basename(os.path.dirname(folder)) in _WORKTREE_FOLDERS:
         return True
-    marker = os.path.join(folder, ".git")
+    marker = join_path(folder, ".git")
     if not os.path.isfile(marker):
         return False
     with open(marker, "rb") as file:  # a submodule has such a file too, which names `modules`

@@ -9,6 +9,8 @@ from ropewalk.edits.refusal import Refusal
 from ropewalk.history.diff_text import diff_text
 from ropewalk.history.journal import Operation, TrackedFile
 from ropewalk.history.record import StepRecord
+from ropewalk.platform.paths import ABSOLUTE_PATTERN, relative_path
+from ropewalk.platform.spelling import resolved_path
 from ropewalk.review import listing
 from ropewalk.review import log as journal_log
 from ropewalk.review.diffs import hunk_headings, operation_records, review_records
@@ -22,7 +24,7 @@ from ropewalk.workspace.workspace import Workspace
 
 _Json = dict[str, Any]
 _Number = Annotated[int, Meta(ge=1, le=2**62)]
-_Path = Annotated[str, Meta(pattern="^/")]
+_Path = Annotated[str, Meta(pattern=ABSOLUTE_PATTERN)]
 
 
 class Selection(Struct, rename="camel"):
@@ -63,9 +65,7 @@ def diff(workspace: Workspace, selection: Selection) -> _Json:
         records = [hunk_headings(each, step) for each in reviews for step in review_records(each)]
     # In a repository, `git apply` takes a diff's paths from the top, wherever it is run.
     top = repository_of(folder) or folder
-    text = diff_text(
-        records, lambda path: os.path.relpath(path, top), as_stored=selection.as_stored
-    )
+    text = diff_text(records, lambda path: relative_path(path, top), as_stored=selection.as_stored)
     return {
         "ok": True,
         "diff": text.decode(errors="surrogateescape"),
@@ -80,7 +80,7 @@ def keep(workspace: Workspace, selection: Selection) -> _Json:
     scope = Scope(selection.session, selection.id)
     if not (paths := listing.keep(workspace, _files(workspace, selection), scope)):
         raise Refusal("nothing_to_keep", "Nothing awaits review there.")
-    names = [os.path.relpath(path, selection.folder) for path in paths]
+    names = [relative_path(path, selection.folder) for path in paths]
     return {"ok": True, "text": f"Kept the changes in {named(names)}.", "files": names}
 
 
@@ -112,7 +112,7 @@ def _files(workspace: Workspace, selection: Selection) -> list[TrackedFile]:
     path = selection.path or selection.folder
     if not os.path.lexists(path) and not workspace.tracker.store.under(path):
         raise Refusal("file_not_found", f"{path} does not exist, and has no history.")
-    return listing.files_under(workspace, [path, os.path.realpath(path)], selection.session)
+    return listing.files_under(workspace, [path, resolved_path(path)], selection.session)
 
 
 def _of_operation(

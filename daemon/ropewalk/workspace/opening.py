@@ -12,6 +12,7 @@ from msgspec.structs import replace
 from ropewalk.edits.content import Content
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.refusal import Refusal
+from ropewalk.platform.spelling import as_stored, exists_as_spelled
 from ropewalk.workspace.access import Location
 from ropewalk.workspace.disk.cache import MISSING, DiskCache, DiskFile
 from ropewalk.workspace.editors.current_text import CurrentText
@@ -102,6 +103,10 @@ class Opener:
         Syncing also merges what has changed on disk under unsaved work. That needs the file's lock,
         which a caller holds if and only if it is `editing`.
         """
+        # History may ask for a name that the file had before a rename of case alone.
+        if as_stored(where.entry) != where.entry and os.path.lexists(where.entry):
+            return self._unread(session, where, exists=False)
+        self._buffers.respell(where.path)
         asked = self._buffers.of(where.path) if syncing else ()
         causes = {buffer: buffer.editor.sync(buffer) for buffer in asked}
         if asked and not any(causes.values()):
@@ -148,8 +153,11 @@ class Opener:
         """A path that a file is to be moved to: only whether it is free matters."""
         if not os.path.lexists(where.entry):
             return self.open(session, where, editing=True)
+        return self._unread(session, where, exists=exists_as_spelled(where.entry))
+
+    def _unread(self, session: Session, where: Location, *, exists: bool) -> OpenFile:
         knowledge = self._sessions.knowledge(session, where.path, 0)
-        return OpenFile(FileState(*where, None, knowledge, exists=True), MISSING, UTF8)
+        return OpenFile(FileState(*where, None, knowledge, exists=exists), MISSING, UTF8)
 
     @staticmethod
     def respell(file: OpenFile, where: Location) -> OpenFile:
@@ -191,7 +199,8 @@ def _reload_outdated(buffers: Sequence[Buffer], on_disk: Content) -> None:
 
 
 def _link(where: Location) -> str | None:
-    return os.readlink(where.entry) if where.entry != where.path else None
+    is_link = where.entry != where.path and exists_as_spelled(where.entry)
+    return os.readlink(where.entry) if is_link else None
 
 
 def _was_just_emptied(disk: DiskFile) -> bool:

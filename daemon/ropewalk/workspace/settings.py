@@ -11,6 +11,8 @@ from msgspec import Meta, Struct, convert
 from wcmatch import glob
 
 from ropewalk.edits.refusal import Refusal
+from ropewalk.platform.paths import expand_user, is_absolute, join_path
+from ropewalk.platform.spelling import resolved_path
 
 _GLOB_FLAGS = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB
 
@@ -47,7 +49,7 @@ class SettingsFile:
     """The file that holds the settings. It need not exist."""
 
     def __init__(self, home: str) -> None:
-        self.path = os.path.join(home, "settings.toml")
+        self.path = join_path(home, "settings.toml")
 
     def read(self) -> Settings:
         """The current settings. A broken file is refused, as the defaults may allow too much."""
@@ -78,14 +80,14 @@ def _parse(data: bytes) -> Settings:
 
 def _forms(pattern: str) -> set[str]:
     """The absolute globs that a pattern stands for."""
-    path = os.path.expanduser(pattern).rstrip("/")
+    path = expand_user(pattern).rstrip("/")
     if pattern.startswith(("!", "./")) or path.startswith("~") or ".." in path.split("/"):
         raise ValueError(f"the pattern {pattern!r} must start with /, ~/ or a name, and hold no ..")
     # A pattern also stands for its own text, since names such as `[id].tsx` look like globs.
-    if path and not os.path.isabs(path):
+    if path and not is_absolute(path):
         return {f"/**/{path}", f"/**/{glob.escape(path)}"}
     parts = path.split("/")
     plain = list(takewhile(lambda part: not glob.is_magic(part, flags=_GLOB_FLAGS), parts))
     # Patterns are compared with real paths, and the person may have written one through a symlink.
-    real = glob.escape(os.path.realpath("/".join(plain) or "/").rstrip("/"))
+    real = glob.escape(resolved_path("/".join(plain) or "/").rstrip("/"))
     return {path or "/", glob.escape(path) or "/", "/".join([real, *parts[len(plain) :]]) or "/"}

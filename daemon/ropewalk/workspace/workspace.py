@@ -1,8 +1,8 @@
 """The daemon's state, put together."""
 
-import os
-
 from ropewalk.history.journal import Journal
+from ropewalk.platform.paths import join_path
+from ropewalk.platform.spelling import resolved_path
 from ropewalk.workspace.access import Policy
 from ropewalk.workspace.commands.running import RunningCommands
 from ropewalk.workspace.commit.locks import PathLocks
@@ -30,8 +30,8 @@ class Workspace:
     """Shared by all connections. Whatever a crash left half done is settled before it is used."""
 
     def __init__(self, home: str) -> None:
-        self.home = os.path.realpath(home)
-        self.journal = Journal(os.path.join(home, "journal.sqlite"))
+        self.home = resolved_path(home)
+        self.journal = Journal(join_path(home, "journal.sqlite"))
         self.cache = DiskCache()
         self.locks = PathLocks()
         self.sessions = Sessions(self.journal)

@@ -15,9 +15,9 @@ import psutil
 from lsprotocol import types
 from pygls.workspace import TextDocument
 
-from ropewalk import wire
 from ropewalk.history.journal import Author, Entry, Journal
 from ropewalk.history.record import RecordedHunk, StepRecord
+from ropewalk.platform.endpoint import make_private_folder
 from tests.benchmarks.speed.operations import OPERATIONS, look, through_cli, through_mcp
 from tests.benchmarks.speed.peers import Aft
 from tests.benchmarks.speed.samples import SAMPLES, Copy, Sample
@@ -190,7 +190,7 @@ def _beside_large_work(home, root, stack):
 def _log(home, root, stack):
     homes = {50_000: home, 50: stack.enter_context(Home(root.parent / "small-home"))}
     for count, each in homes.items():
-        wire.make_home(str(each.path))
+        make_private_folder(str(each.path))
         journal = Journal(str(each.path / "journal.sqlite"))
         for number in range(count):
             record = StepRecord(

@@ -1,6 +1,6 @@
 """The plan that moves a declaration to the end of another file."""
 
-import os
+import posixpath
 import re
 from contextlib import suppress
 from itertools import islice
@@ -40,7 +40,7 @@ def plan_symbol_move(file: FileState, symbol: Symbol, destination: FileState) ->
     leaving.placed = [Placed(splice, "") for splice in removal.splices]
     text = text.replace(b"\r\n", b"\n")
     package = b"" if destination.content else source.package_for(destination.path)
-    is_beside = os.path.dirname(file.path) == os.path.dirname(destination.path)
+    is_beside = posixpath.dirname(file.path) == posixpath.dirname(destination.path)
     opening = package + b"\n\n" if package and is_beside else b""
     arriving = _arrival(file, destination, found, opening + text)
     # The copy comes first, so that the text is in one file or the other at every moment.

@@ -100,7 +100,8 @@ class Database:
             connection.executescript("PRAGMA page_size = 2048; PRAGMA auto_vacuum = INCREMENTAL")
         connection.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA locking_mode = EXCLUSIVE; "
-            "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 1000000"
+            "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 1000000; "
+            "PRAGMA fullfsync = ON"  # on macOS, fsync lets the drive write in any order
         )
         if version < FORMAT_VERSION:
             connection.executescript(upgrade_script(version))

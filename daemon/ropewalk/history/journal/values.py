@@ -113,5 +113,6 @@ def stored_hunks(stored: bytes | None) -> list[HunkId]:
 
 def folder_bounds(folder: str) -> tuple[bytes, bytes]:
     """The range of stored paths that lie under a folder."""
-    prefix = fsencode(folder).rstrip(b"/")
+    if not (prefix := fsencode(folder).rstrip(b"/")):
+        return b"", b"\xff"  # `/` holds every drive
     return prefix + b"/", prefix + b"0"  # the byte after the slash

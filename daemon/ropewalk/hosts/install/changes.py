@@ -17,7 +17,8 @@ from pathlib import Path
 import msgspec
 
 from ropewalk.hosts.install.target import InstallError, Memo, Target
-from ropewalk.workspace.disk.metadata import copy_metadata
+from ropewalk.platform.files import copy_metadata, flush
+from ropewalk.platform.paths import is_absolute, normal_path, relative_path
 from ropewalk_buffers import decode
 
 _RECEIPT = ".ropewalk-install.json"
@@ -65,7 +66,7 @@ def plan_install(target: Target, *, ask_host: bool = True) -> list[Change]:
             if renewed != text:
                 contents[setting.file] = encode(renewed)
     missing = {
-        os.path.relpath(path, folder)
+        relative_path(path, folder)
         for name in (_RECEIPT, *(name for name, content in contents.items() if content))
         for path in (folder / name, *(folder / name).parents)
         if not os.path.lexists(path)
@@ -145,7 +146,7 @@ def _read_receipt(target: Target) -> _Receipt:
         receipt = msgspec.json.decode(_read(file) or b"{}", type=_Receipt)
     except msgspec.DecodeError as error:
         raise InstallError(f"{file} is damaged ({error}). Delete it, and try again.") from None
-    if any(os.path.isabs(name) or ".." in Path(name).parts for name in receipt.files):
+    if any(is_absolute(name) or ".." in Path(name).parts for name in receipt.files):
         raise InstallError(f"{file} lists a file outside its folder. Delete it, and try again.")
     return receipt
 
@@ -197,7 +198,7 @@ def _write(file: Path, content: bytes) -> None:
                 stream.write(content)
                 stream.flush()
                 is_alike = copy_metadata(str(file), status, stream.fileno())
-                os.fsync(stream.fileno())
+                flush(stream.fileno())
             if is_alike:
                 staged.replace(file)
                 return
@@ -206,6 +207,6 @@ def _write(file: Path, content: bytes) -> None:
 
 def _tidy(folder: Path, created: list[str]) -> None:
     (folder / _RECEIPT).unlink()
-    for path in sorted((os.path.normpath(folder / name) for name in created), reverse=True):
+    for path in sorted((normal_path(str(folder / name)) for name in created), reverse=True):
         with suppress(OSError):  # the host has put something there since
             os.rmdir(path)

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from ropewalk import wire
+from ropewalk.platform.paths import absolute_path, expand_user
 
 # What a setting must remember in order to be taken out again, such as the value that it replaced.
 Memo = dict[str, str]
@@ -76,4 +77,4 @@ class Target:
 
 def configured_folder(variable: str, default: str) -> Path:
     """The folder that a host's environment variable names, or else its default."""
-    return Path(os.path.abspath(os.path.expanduser(os.environ.get(variable) or default)))
+    return Path(absolute_path(expand_user(os.environ.get(variable) or default)))

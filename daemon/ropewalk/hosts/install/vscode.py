@@ -12,6 +12,7 @@ from ropewalk.hosts.install import jsonc, vsix
 from ropewalk.hosts.install.changes import run
 from ropewalk.hosts.install.target import InstallError, Memo, Ropewalk, Target, configured_folder
 from ropewalk.hosts.setup import editor_folder
+from ropewalk.platform.endpoint import make_private_folder
 
 _EXTENSION = "ropewalk.ropewalk"
 _KEY = "ropewalk.path"
@@ -116,7 +117,7 @@ class _Extension(NamedTuple):
 def build_extension() -> None:
     """Builds the extension into the daemon's home, unless there is a build already."""
     if not _built():
-        wire.make_home(wire.home_folder())
+        make_private_folder(wire.home_folder())
         try:
             vsix.build(_sources(), Path(wire.home_folder()))
         except vsix.BuildError as error:

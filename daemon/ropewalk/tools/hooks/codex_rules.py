@@ -8,6 +8,8 @@ from typing import Any, NamedTuple
 import msgspec
 from wcmatch import glob
 
+from ropewalk.platform.paths import join_path
+from ropewalk.platform.spelling import resolved_path
 from ropewalk.workspace.disk.paths import is_within
 from ropewalk.workspace.lru import Lru
 
@@ -92,7 +94,7 @@ class Rules(NamedTuple):
             access = entry.access if entry.access in _RANK else "deny"
             if pattern := entry.path.get("pattern"):
                 pattern, flags = (
-                    os.path.join(self.cwd, pattern),
+                    join_path(self.cwd, pattern),
                     glob.GLOBSTAR | glob.DOTGLOB | glob.BRACE,
                 )
                 if access == "deny" and glob.globmatch(
@@ -103,20 +105,20 @@ class Rules(NamedTuple):
                 if access == "deny":  # of a kind that we do not know, so it may be this path
                     return "deny"
             elif is_within(path, place):
-                is_kept = any(is_within(path, os.path.join(place, name)) for name in _KEPT)
+                is_kept = any(is_within(path, join_path(place, name)) for name in _KEPT)
                 found.append((len(place), "read" if is_kept and access == "write" else access))
         return max(found, key=lambda each: (each[0], _RANK[each[1]]))[1]
 
     def _place(self, entry: _Entry) -> str | None:
         match entry.path:
             case {"path": str(path)}:
-                return os.path.realpath(path)
+                return resolved_path(path)
             case {"value": {"kind": "root"}}:
                 return "/"
             case {"value": {"kind": "slash_tmp"}}:
-                return os.path.realpath("/tmp")
+                return resolved_path("/tmp")
             case {"value": {"kind": "project_roots", **rest}}:
-                return os.path.realpath(os.path.join(self.cwd, str(rest.get("subpath") or "")))
+                return resolved_path(join_path(self.cwd, str(rest.get("subpath") or "")))
         return None
 
 

@@ -5,13 +5,13 @@ both, so a call runs only if a hook has announced it, and under that host's rule
 """
 
 import json
-import os
 from collections.abc import Callable
 from typing import Any
 
 from msgspec.structs import replace
 
 from ropewalk.dialects import BESIDE_HOSTS
+from ropewalk.platform.spelling import resolved_path
 from ropewalk.tools.answer import Answer
 from ropewalk.tools.calls import Call, run_call
 from ropewalk.tools.hooks.steps import Agent
@@ -54,4 +54,4 @@ def run_announced(
 
 
 def _key(host: str, project: str, tool: str, arguments: object) -> str:
-    return json.dumps([host, os.path.realpath(project), tool, arguments or {}], sort_keys=True)
+    return json.dumps([host, resolved_path(project), tool, arguments or {}], sort_keys=True)

@@ -6,6 +6,7 @@ from typing import Any
 from msgspec import Struct, field, json
 from xxhash import xxh64_hexdigest
 
+from ropewalk.platform.paths import join_path
 from ropewalk.tools.hooks import companions
 from ropewalk.tools.hooks.gemini_rules import Rules
 from ropewalk.tools.hooks.steps import Agent, Sender
@@ -73,7 +74,7 @@ def _answer_file_tool(agent: Agent, event: Event, rules: Rules) -> dict[str, Any
         xxh64_hexdigest(json.encode([tool, ascii(path)])), tool, path=path, edits=[change]
     )
     # Gemini searches the project for a relative path that `replace` does not find.
-    paths = [path] if not old or os.path.exists(os.path.join(event.cwd, path)) else None
+    paths = [path] if not old or os.path.exists(join_path(event.cwd, path)) else None
     if event.hook_event_name == "BeforeTool":
         if denial := agent.denial(edit, [path]):
             return {"decision": "deny", "reason": denial}

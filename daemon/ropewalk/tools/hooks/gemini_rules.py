@@ -1,7 +1,6 @@
 """The paths that Gemini CLI keeps from its own tools, which do not bind ours unless we look."""
 
 import json
-import os
 import re
 import tomllib
 from collections.abc import Iterator
@@ -11,6 +10,8 @@ from typing import Any
 
 from wcmatch import glob
 
+from ropewalk.platform.paths import relative_path
+from ropewalk.platform.spelling import resolved_path
 from ropewalk.workspace.disk.paths import is_within
 
 _SYSTEM_FOLDERS = ("/etc/gemini-cli", "/Library/Application Support/GeminiCli")
@@ -27,14 +28,14 @@ class Rules:
 
     def __init__(self, folder: str, project: str) -> None:
         self._folder = Path(folder)
-        self._project = os.path.realpath(project)
+        self._project = resolved_path(project)
         self._loaded: tuple[list[str], list[dict[str, Any]]] | None = None
 
     def forbids(self, path: str, writing: bool) -> str:
         """Why the agent is kept from a path, or nothing."""
         try:
             ignores, denials = self._loaded = self._loaded or (self._ignores(), [*self._denials()])
-            relative = os.path.relpath(path, self._project)
+            relative = relative_path(path, self._project)
             if is_within(path, self._project) and _is_ignored(relative, ignores):
                 return "is listed in .geminiignore"
             if any(_denies(rule, name, writing) for rule in denials for name in (path, relative)):

@@ -1,6 +1,5 @@
 """What we do before and after a host's own tool, whichever host it is."""
 
-import os
 import threading
 import time
 from collections.abc import Callable
@@ -11,6 +10,7 @@ from msgspec.structs import replace
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.resolve.resolution import resolve
+from ropewalk.platform.paths import join_path
 from ropewalk.tools import commands
 from ropewalk.tools.hooks.transcripts import Fate, Mark
 from ropewalk.tools.native.calls import DeniedError, context_for, for_model, locate, project_roots
@@ -180,7 +180,7 @@ class Agent(NamedTuple):
         return replace(call, roots=roots, paths=self._absolute(paths))
 
     def _absolute(self, paths: list[str]) -> list[str]:
-        return [os.path.join(self.cwd, path) for path in paths]
+        return [join_path(self.cwd, path) for path in paths]
 
     def _begin(self, call: commands.CommandCall) -> str:
         if (wait := self.sender.deadline - time.time()) <= 0:

@@ -10,6 +10,8 @@ from msgspec import Meta, Struct
 from ropewalk.dialects.registry import find_dialect
 from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.seen.order import Arrival
+from ropewalk.platform.paths import join_path
+from ropewalk.platform.spelling import is_too_wide, resolved_path
 from ropewalk.tools.context import Context
 from ropewalk.tools.native.changes import FileChange, StandIn
 from ropewalk.workspace.access import Access, HostRule, Location
@@ -81,8 +83,7 @@ def is_not_covered(refusal: Refusal) -> bool:
 
 def project_roots(call: HostCall) -> list[str]:
     """The call's roots as real paths, without / and the home folder, which are no projects."""
-    others = "/", os.path.realpath(os.path.expanduser("~"))
-    return [root for root in map(os.path.realpath, call.roots) if root not in others]
+    return [root for root in map(resolved_path, call.roots) if not is_too_wide(root)]
 
 
 def roots_for(workspace: Workspace, call: HostCall, paths: Sequence[str]) -> list[str]:
@@ -94,7 +95,7 @@ def roots_for(workspace: Workspace, call: HostCall, paths: Sequence[str]) -> lis
     roots = project_roots(call)
     for spelled in paths:
         try:
-            path = real_path(os.path.join(call.roots[0], spelled))
+            path = real_path(join_path(call.roots[0], spelled))
         except (OSError, ValueError):
             continue  # `locate` will say why
         if not any(is_within(path, root) for root in roots):
@@ -121,7 +122,7 @@ def context_for(
 
 def locate(context: Context, call: HostCall, spelled: str, *, writing: bool) -> Location:
     """Where a path leads; a refusal if it is denied or not covered."""
-    access, path = context.caller.access, os.path.join(call.roots[0], spelled)
+    access, path = context.caller.access, join_path(call.roots[0], spelled)
     try:
         return access.locate(path, writing=writing)
     except Refusal as refusal:

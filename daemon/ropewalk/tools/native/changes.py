@@ -7,6 +7,7 @@ import re
 from msgspec import Struct
 
 from ropewalk.edits.plan import Rewrite
+from ropewalk.platform.paths import join_path
 from ropewalk_buffers import Delta, Snapshot
 
 # Files past this have no hunks, as Claude Code takes an answer of at most 4 MiB.
@@ -59,11 +60,11 @@ def _change(diff: str, root: str) -> FileChange:
         lines = [line.removesuffix("\r") for line in body.split("\n")[:-1] if line[0] != "\\"]
         hunks.append(Hunk(int(a), int(b), int(c), int(d), lines))
     if moved := re.search(r"\nrename from (.*)\nrename to (.*)", head):
-        source, destination = (os.path.join(root, _unquoted(name)) for name in moved.groups())
+        source, destination = (join_path(root, _unquoted(name)) for name in moved.groups())
         return FileChange(source, "moved", destination, diff, hunks)
     # The first line has one name twice, and the name may hold spaces.
     names = head.partition("\n")[0].removeprefix("diff --git ")
-    path = os.path.join(root, _unquoted(names[: len(names) // 2]).removeprefix("a/"))
+    path = join_path(root, _unquoted(names[: len(names) // 2]).removeprefix("a/"))
     kind = "created" if "\nnew file" in head else "deleted" if "\ndeleted file" in head else ""
     return FileChange(path, kind or "changed", None, diff, hunks)
 

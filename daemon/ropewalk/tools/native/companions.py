@@ -1,6 +1,5 @@
 """The tools that are offered beside a host's own, for what those cannot do in one call."""
 
-import os
 from collections.abc import Callable
 from typing import Annotated, Any
 
@@ -10,6 +9,7 @@ from msgspec.structs import replace
 from ropewalk.dialects import BESIDE_HOSTS
 from ropewalk.dialects.registry import find_tool
 from ropewalk.edits.refusal import Refusal
+from ropewalk.platform.spelling import resolved_path
 from ropewalk.tools.answer import Answer
 from ropewalk.tools.calls import Call, run_call
 from ropewalk.tools.context import PageSize
@@ -95,7 +95,7 @@ def call_tool(workspace: Workspace, call: ToolCall) -> HostAnswer:
 
 
 def _roots(workspace: Workspace, call: ToolCall) -> list[str]:
-    top = repository_of(os.path.realpath(call.cwd)) if call.cwd else None
+    top = repository_of(resolved_path(call.cwd)) if call.cwd else None
     if top and not any(is_within(root, top) for root in project_roots(call)):
         call = replace(call, roots=[top])
     given = call.arguments if isinstance(call.arguments, dict) else {}

@@ -18,6 +18,7 @@ from ropewalk.edits.resolve.resolution import resolve
 from ropewalk.edits.seen.events import RevisionQuoted
 from ropewalk.edits.seen.since_read import SinceWholeRead
 from ropewalk.history.diff_text import diff_text
+from ropewalk.platform.paths import join_path
 from ropewalk.tools.calls import Call, run_call
 from ropewalk.tools.context import Context
 from ropewalk.tools.native.calls import (
@@ -96,7 +97,7 @@ def edit_file(workspace: Workspace, call: EditCall) -> HostAnswer:
         return commit(workspace, context.caller, intent, partial(_answer, context))
 
     answer = _or_refused(context, run)
-    answer.paths = [os.path.join(call.roots[0], path) for path in sources + destinations]
+    answer.paths = [join_path(call.roots[0], path) for path in sources + destinations]
     return answer
 
 

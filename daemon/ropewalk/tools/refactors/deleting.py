@@ -12,6 +12,7 @@ from ropewalk.edits.refusal import Problem, Refusal
 from ropewalk.edits.request import Edit, Remove, Request, Section, Symbol
 from ropewalk.edits.resolve.numbering import SeenNumbering
 from ropewalk.edits.resolve.resolution import resolve
+from ropewalk.platform.paths import relative_path
 from ropewalk.tools.answer import Answer, FileAnswer
 from ropewalk.tools.context import Context
 from ropewalk.tools.refactors.transaction import transact
@@ -41,7 +42,7 @@ def delete(context: Context, request: Remove) -> Answer:
         verb = "Would delete" if outcome.preview else "Deleted"
         if not tree.folders:
             return f"{verb} {tree.name}."
-        names = first_few([os.path.relpath(p, tree.top.entry) for p in tree.files], _MOST_NAMED)
+        names = first_few([relative_path(p, tree.top.entry) for p in tree.files], _MOST_NAMED)
         is_left = not outcome.preview and os.path.lexists(tree.top.entry)
         left = "\nThe folder is still there, as something was put in it meanwhile." * is_left
         return f"{verb} {tree.name} ({counted(len(tree.files), 'file')}): {names}.{left}"

@@ -10,6 +10,9 @@ from ropewalk.edits.plan import Move, Plan
 from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.request import Relocate, Symbol
 from ropewalk.edits.resolve.symbol_moves import plan_symbol_move
+from ropewalk.platform.files import rename
+from ropewalk.platform.paths import join_path
+from ropewalk.platform.spelling import exists_as_spelled, is_respelling
 from ropewalk.tools.answer import Answer, FileAnswer
 from ropewalk.tools.context import Context
 from ropewalk.tools.editing import check_look_alikes
@@ -19,6 +22,8 @@ from ropewalk.tools.wording import counted
 from ropewalk.workspace.access import Location, is_within
 from ropewalk.workspace.commit.pipeline import Intent, Outcome
 from ropewalk.workspace.disk.folders import make_folders, missing_folders
+from ropewalk.workspace.disk.respelling import respell
+from ropewalk.workspace.disk.staging import PREFIX
 
 
 def move(context: Context, request: Relocate) -> Answer:
@@ -30,7 +35,10 @@ def move(context: Context, request: Relocate) -> Answer:
     if not tree.files:
         return _move_empty(context, tree, top, preview=request.dry_run or context.preview)
     moved = {p: top.entry + p.removeprefix(tree.top.entry) for p in [*tree.folders, *tree.files]}
-    targets = {to: access.locate(access.name(to), writing=True) for to in moved.values()}
+    targets = {
+        to: access.respelled(access.locate(access.name(to), writing=True), to)
+        for to in moved.values()
+    }
 
     def plan(files: Mapping[str, FileState]) -> Plan:
         check_look_alikes(context, files)
@@ -43,7 +51,7 @@ def move(context: Context, request: Relocate) -> Answer:
         is_link = tree.top.entry != tree.top.path
         if not tree.folders:  # the usual answer gives the file's revision or tag
             return f"{verb} {tree.name} to {top.name}." * (outcome.preview or is_link)
-        is_left = not outcome.preview and os.path.lexists(tree.top.entry)
+        is_left = not outcome.preview and exists_as_spelled(tree.top.entry)
         left = f"\n{tree.name} is still there, as something was put in it meanwhile." * is_left
         return f"{verb} {tree.name} to {top.name}/ ({counted(len(tree.files), 'file')}).{left}"
 
@@ -57,9 +65,13 @@ def move(context: Context, request: Relocate) -> Answer:
 def _destination(context: Context, tree: Tree, spelled: str) -> Location:
     """As with `mv`, a folder that exists takes the source in, and so does `new/` for a file."""
     access, place = context.caller.access, locate_entry(context, spelled)
+    if place.entry == tree.top.entry:
+        renamed = access.locate_destination(spelled.rstrip("/"), tree.top)
+        if renamed.entry != place.entry:
+            return renamed
     is_folder = os.path.isdir(place.path) or (spelled.endswith("/") and not tree.folders)
     if is_folder and place.entry != tree.top.entry:
-        inside = os.path.join(place.path, os.path.basename(tree.top.entry))
+        inside = join_path(place.path, os.path.basename(tree.top.entry))
         place = access.locate(access.name(inside), writing=True)
     if place.entry == tree.top.entry:
         raise Refusal("bad_arguments", f"{tree.name} is at that path already.")
@@ -88,7 +100,10 @@ def _move_empty(context: Context, tree: Tree, top: Location, *, preview: bool) -
     if preview:
         return Answer(True, f"Would move {tree.name} to {top.name}/ (0 files).", files=files)
     make_folders(missing_folders(top.entry), context.caller.umask)
-    os.rename(tree.top.entry, top.entry)
+    if is_respelling(tree.top.entry, top.entry):
+        respell(tree.top.entry, top.entry, f"{PREFIX}{os.urandom(8).hex()}-0")
+    else:
+        rename(tree.top.entry, top.entry)
     text = f"Moved {tree.name} to {top.name}/. It holds no files, so there is nothing to undo."
     return Answer(True, text, files=files)
 

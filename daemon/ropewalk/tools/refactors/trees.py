@@ -5,6 +5,8 @@ import stat
 from typing import NamedTuple
 
 from ropewalk.edits.refusal import Refusal
+from ropewalk.platform.files import entry_status
+from ropewalk.platform.paths import join_path
 from ropewalk.tools.context import Context
 from ropewalk.tools.refactors.transaction import MOST_FILES
 from ropewalk.workspace.access import Location, is_within
@@ -56,10 +58,10 @@ def tree_at(context: Context, spelled: str) -> Tree:
         raise Refusal("not_a_file", f"{spelled} names a folder, but {top.name} is a file.")
     files, folders, pending = list[str](), {}, [top.entry]
     while pending:
-        status = os.lstat(path := pending.pop())
+        status = entry_status(path := pending.pop())
         if stat.S_ISDIR(status.st_mode):
             folders[path] = stat.S_IMODE(status.st_mode)
-            pending += [os.path.join(path, name) for name in os.listdir(path)]
+            pending += [join_path(path, name) for name in os.listdir(path)]
         else:
             files.append(path)
         if len(files) + len(folders) > MOST_FILES:

@@ -6,6 +6,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from ropewalk.edits.request import Pattern
+from ropewalk.platform.paths import own_path
 from ropewalk.tools.answer import Answer
 from ropewalk.tools.context import Context
 from ropewalk.tools.page import Page
@@ -50,7 +51,7 @@ def _entries(paths: Sequence[str], most: int) -> list[tuple[str, int]]:
     """Files and closed folders, sorted, with their numbers of files. Shallow folders open first."""
     if len(paths) <= most:
         return [(path, 1) for path in paths]
-    entries = _children(os.path.commonpath(paths).rstrip("/") + "/", paths)
+    entries = _children(own_path(os.path.commonpath(paths)).rstrip("/") + "/", paths)
     closed = [(0, len(files), name) for name, files in entries.items() if name.endswith("/")]
     heapq.heapify(closed)
     while closed:

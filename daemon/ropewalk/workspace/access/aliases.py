@@ -10,8 +10,11 @@ from collections.abc import Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
+from ropewalk.platform.files import entry_status, file_status
+from ropewalk.platform.paths import expand_user, own_path
+from ropewalk.platform.spelling import resolved_path
+from ropewalk.platform.stamps import is_settled, stamp
 from ropewalk.workspace.access import sensitive
-from ropewalk.workspace.disk.cache import is_settled, stamp
 from ropewalk.workspace.disk.paths import is_within
 from ropewalk.workspace.lru import Lru
 
@@ -45,7 +48,7 @@ class AliasCache:
     def __init__(self) -> None:
         self.listings: Lru[str, _Listing] = Lru(entries=4096)
         self.indexes: Lru[str, _InodeIndex] = Lru(entries=4)
-        self.user_home = os.path.expanduser("~")
+        self.user_home = expand_user("~")
 
 
 class Aliases:
@@ -82,13 +85,13 @@ class Aliases:
             if folder not in self._listings:
                 self._listings[folder] = self._listings_under(folder)
             listings += self._listings[folder]
-        symlinks = [(link, os.path.realpath(link)) for each in listings for link in each.symlinks]
+        symlinks = [(link, resolved_path(link)) for each in listings for link in each.symlinks]
         return symlinks, [file for each in listings for file in each.files]
 
     def _listings_under(self, folder: str, depth: int = _SETTINGS_DEPTH) -> list[_Listing]:
         """The listing of a folder, and those of the settings folders in it."""
         try:
-            now, status = time.time_ns(), os.stat(folder)
+            now, status = time.time_ns(), file_status(folder)
             listing = self._cache.listings.get(folder)
             if not listing or (listing.stamp != stamp(status) and now > listing.trusted_until):
                 listing = _list(folder, status, now)
@@ -122,16 +125,16 @@ def _list(folder: str, status: os.stat_result, now: int) -> _Listing:
     for entry in entries:
         if not (in_settings_folder or entry.name.startswith(".") or entry.is_symlink()):
             continue
-        name = sensitive.fold(entry.path)
+        name = sensitive.fold(own_path(entry.path))
         is_settings_folder = sensitive.holds_sensitive_files(name)
         is_sensitive = sensitive.has_secret_name(name) or sensitive.is_host_setting(name)
         if entry.is_symlink():
             if is_sensitive or is_settings_folder or name.endswith("/.git"):
-                symlinks.append(entry.path)
+                symlinks.append(own_path(entry.path))
         elif is_sensitive and entry.is_file():
-            files.append(entry.path)
+            files.append(own_path(entry.path))
         if is_settings_folder:
-            folders.append(entry.path)
+            folders.append(own_path(entry.path))
     return _Listing(
         symlinks,
         files,
@@ -150,14 +153,14 @@ def _index(root: str) -> _InodeIndex:
             for entry in entries:
                 seen += 1
                 if not entry.is_dir(follow_symlinks=False):
-                    index.paths.setdefault(entry.inode(), []).append(entry.path)
+                    index.paths.setdefault(entry.inode(), []).append(own_path(entry.path))
                 elif entry.name not in _NOT_INDEXED:
-                    folders.append(entry.path)
+                    folders.append(own_path(entry.path))
     return index
 
 
 def _is_same_file(path: str, status: os.stat_result) -> bool:
     try:
-        return os.path.samestat(os.lstat(path), status)
+        return os.path.samestat(entry_status(path), status)
     except OSError:
         return False

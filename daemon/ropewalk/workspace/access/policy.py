@@ -6,6 +6,7 @@ import stat
 from collections.abc import Callable, Iterable, Sequence
 
 from ropewalk.edits.refusal import Refusal
+from ropewalk.platform.files import file_status, open_file
 from ropewalk.workspace.access import sensitive
 from ropewalk.workspace.access.aliases import AliasCache, Aliases
 from ropewalk.workspace.disk.cache import read_for_search
@@ -135,14 +136,14 @@ class Rules:
 
 def _status(path: str) -> os.stat_result | None:
     try:
-        return os.stat(path)
+        return file_status(path)
     except OSError:
         return None
 
 
 def _start_of(path: str, size: int) -> bytes:
     try:
-        descriptor = os.open(path, os.O_RDONLY | os.O_NONBLOCK)
+        descriptor = open_file(path)
         try:
             return os.read(descriptor, size)
         finally:

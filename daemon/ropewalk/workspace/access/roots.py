@@ -5,8 +5,10 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from ropewalk.edits.refusal import Refusal
+from ropewalk.platform.paths import join_path, normal_path, own_path, why_unusable
+from ropewalk.platform.spelling import as_stored, is_respelling
 from ropewalk.workspace.access.policy import HostRule, Policy, Rules
-from ropewalk.workspace.disk.paths import is_within, real_path
+from ropewalk.workspace.disk.paths import is_link, is_within, real_path
 from ropewalk_buffers import is_utf8
 
 _MOST_PATH_CHARACTERS = 4096
@@ -44,12 +46,12 @@ class Access:
     def locate(self, spelled: str, *, writing: bool) -> Location:
         """Resolves a path, or refuses if the session may not go there."""
         self._check_spelling(spelled)
-        joined = os.path.join(self.roots[0], spelled)
+        joined = join_path(self.roots[0], spelled)
         try:
             entry = path = real_path(joined)
-            if path != joined and os.path.islink(joined):
+            if path != joined and is_link(joined):
                 folder, last = os.path.split(joined)
-                entry = os.path.join(real_path(folder), last)
+                entry = as_stored(join_path(real_path(folder), last))
         except OSError as error:
             # The error must not tell what exists outside the roots.
             self.check_in_roots(spelled, _last_resolved(joined))
@@ -59,11 +61,24 @@ class Access:
             self.check_in_roots(spelled, place)
             if writing and not place.isascii() and not is_utf8(os.fsencode(place)):
                 raise Refusal("protected_path", f"{spelled} is under a name that is not UTF-8.")
-        spellings = {entry, os.path.normpath(joined)}
+        spellings = {entry, normal_path(joined)}
         self.rules.check(path, spelled, spellings=spellings, writing=writing)
-        if writing and spelled.endswith(("/", "/.")):
+        if writing and own_path(spelled).endswith(("/", "/.")):
             raise Refusal("not_a_file", f"{spelled} names a folder, not a file.")
         return Location(self.name(entry), path, entry)
+
+    def locate_destination(self, spelled: str, source: Location) -> Location:
+        """Where an entry is to be moved. Another spelling of its own name is a new name for it."""
+        place = self.locate(spelled, writing=True)
+        folder, last = os.path.dirname(place.entry), os.path.basename(normal_path(spelled))
+        is_own = place.entry == source.entry
+        return self.respelled(place, join_path(folder, last)) if is_own else place
+
+    def respelled(self, place: Location, entry: str) -> Location:
+        """The location as `entry` spells it, if that is another spelling of it."""
+        if not is_respelling(place.entry, entry):
+            return place
+        return Location(self.name(entry), entry if place.path == place.entry else place.path, entry)
 
     def name(self, path: str) -> str:
         """A path as answers spell it: relative to the first root if it is under it."""
@@ -105,14 +120,19 @@ class Access:
             )
         if not spelled or "\0" in spelled or len(spelled) > _MOST_PATH_CHARACTERS:
             raise Refusal("bad_arguments", "The path is empty, too long or holds a NUL character.")
-        if spelled.startswith("~/"):
+        if cause := why_unusable(spelled):
+            raise Refusal("bad_arguments", f"{spelled} {cause}.")
+        if own_path(spelled).startswith("~/"):
             raise Refusal("bad_arguments", f"{spelled}: ~ is not expanded. Give the full path.")
 
 
 def _last_resolved(path: str) -> str:
     """The real path of the longest leading part of a path that can be resolved."""
     while True:
+        folder = os.path.dirname(path)
         try:
-            return real_path(path := os.path.dirname(path))
+            return real_path(folder)
         except OSError:
-            continue
+            if folder == path:  # a drive or a share that is not there
+                return path
+            path = folder

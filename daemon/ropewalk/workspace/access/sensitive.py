@@ -83,6 +83,7 @@ _remembered = lru_cache(maxsize=16_384)
 
 def fold(path: str) -> str:
     """The path without the differences that some file system ignores."""
+    path = "/" + path.replace(":", "", 1) if path[1:2] == ":" else path  # a drive is no stream
     if path.isascii() and ":" not in path and "./" not in f"{path}/" and " /" not in f"{path}/":
         return path.lower()
     return _IGNORED_IN_NAMES.sub("", path).casefold()

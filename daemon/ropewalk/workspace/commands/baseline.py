@@ -15,10 +15,11 @@ from msgspec import msgpack
 from xxhash import xxh3_128_digest
 
 from ropewalk.edits.refusal import Refusal
+from ropewalk.platform.files import entry_status, open_file
+from ropewalk.platform.stamps import is_settled
 from ropewalk.workspace.access import Policy, sensitive
 from ropewalk.workspace.access.policy import Rules
 from ropewalk.workspace.commands.copies import Copies, Copy, is_same
-from ropewalk.workspace.disk.cache import is_settled
 from ropewalk.workspace.disk.paths import ancestors, is_real, is_within
 from ropewalk.workspace.index.tree import Tree, stamp_of, status_of
 from ropewalk_buffers import Rope
@@ -223,7 +224,7 @@ class Baseline:
         digest = b""
         if reason == SECRET or sensitive.has_secret_name(sensitive.fold(path)):
             try:
-                status = os.lstat(path)
+                status = entry_status(path)
                 if stat.S_ISREG(status.st_mode) and 0 < status.st_size <= MOST_FILE_BYTES:
                     self._secrets.add(digest := xxh3_128_digest(_read(path, status)))
             except OSError:
@@ -261,6 +262,5 @@ def _with_bytes(path: str, bare: Copy, data: bytes, rules: Rules) -> Copy:
 def _read(path: str, status: os.stat_result) -> bytes:
     if stat.S_ISLNK(status.st_mode):
         return fsencode(os.readlink(path))
-    flags = os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW
-    with open(os.open(path, flags), "rb", buffering=0) as file:
+    with open(open_file(path), "rb", buffering=0) as file:
         return file.readall() or b""

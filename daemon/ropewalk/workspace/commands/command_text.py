@@ -7,6 +7,8 @@ from enum import IntEnum
 from fnmatch import fnmatchcase
 from functools import cached_property
 
+from ropewalk.platform.paths import join_path, normal_path, relative_path
+from ropewalk.platform.spelling import resolved_path
 from ropewalk.workspace.access import sensitive
 from ropewalk.workspace.disk.paths import ancestors
 
@@ -62,7 +64,7 @@ class CommandText:
 
     def reach(self, path: str, root: str) -> Reach:
         """Whether it can have changed the file at a path under a root."""
-        parts = os.path.relpath(path, root).split("/")
+        parts = relative_path(path, root).split("/")
         if parts[-1] in self._words or not self._places.isdisjoint([path, *ancestors(path)]):
             return Reach.NAMES
         if any(fnmatchcase(part, name) for name in self._patterns for part in parts):
@@ -76,8 +78,8 @@ class CommandText:
 
     @cached_property
     def _places(self) -> set[str]:
-        joined = {os.path.join(folder, each) for folder in self._folders for each in self._targets}
-        return {*map(os.path.normpath, joined), *map(os.path.realpath, joined)}
+        joined = {join_path(folder, each) for folder in self._folders for each in self._targets}
+        return {*map(normal_path, joined), *map(resolved_path, joined)}
 
     @cached_property
     def _patterns(self) -> set[str]:
@@ -120,7 +122,7 @@ class CommandText:
             self._parse(arguments[1])
         elif program == "cd" and len(arguments) == 1 and len(self._folders) < 50:
             self._is_open |= arguments[0] == "-" or bool(_UNKNOWN_PATH.search(arguments[0]))
-            self._folders += [os.path.join(folder, arguments[0]) for folder in self._folders]
+            self._folders += [join_path(folder, arguments[0]) for folder in self._folders]
         elif program in _WRITERS:
             self._write_to([re.sub(r"^--[\w-]+=", "", each) for each in arguments])
             self._name(arguments)  # a script for `sed` can name a file too
@@ -147,7 +149,7 @@ class CommandText:
 def without_secrets(text: str, folder: str) -> str:
     """The text to keep of a command. One that writes to a secret file may spell out the secret."""
     for found in _WORD.finditer(text):
-        path = os.path.join(folder, found[0][:300])
+        path = join_path(folder, found[0][:300])
         before = text[max(found.start() - 20, 0) : found.start()]
         if sensitive.has_secret_name(sensitive.fold(path)) and (
             _REDIRECTION.search(before) or (os.path.lexists(path) and not _SOURCING.search(before))

@@ -1,6 +1,5 @@
 """Telling what git put in a file while a command ran from what the command did itself."""
 
-import os
 import stat
 import time
 from contextlib import suppress
@@ -9,6 +8,7 @@ from functools import cached_property, lru_cache
 from msgspec import Struct
 
 from ropewalk.history.timeline.transition import Provenance
+from ropewalk.platform.paths import join_path
 from ropewalk.workspace.commands.command_text import CommandText
 from ropewalk.workspace.disk.repositories import Checkout, checkouts, run_git
 from ropewalk.workspace.index.tree import stamp_of, status_of
@@ -30,16 +30,16 @@ class GitMark(Struct, frozen=True, array_like=True):
 
 def mark_of(top: str) -> GitMark:
     """The state of the repository at a folder. It runs git only if the stashes have changed."""
-    if not (checkout := next(checkouts(os.path.join(top, "file")), None)):
+    if not (checkout := next(checkouts(join_path(top, "file")), None)):
         return GitMark()
     common = checkout.git_folder
-    with suppress(OSError), open(os.path.join(common, "commondir")) as file:  # a linked work tree
-        common = os.path.join(common, file.read().strip())
+    with suppress(OSError), open(join_path(common, "commondir")) as file:  # a linked work tree
+        common = join_path(common, file.read().strip())
     index, stashes = (
         stamp_of(status) if (status := status_of(path)) else 0
         for path in (f"{checkout.git_folder}/index", f"{common}/logs/refs/stash")
     )
-    position = reflog_position(os.path.join(top, "file"))
+    position = reflog_position(join_path(top, "file"))
     return GitMark(position, index, _stashes(top, stashes) if stashes else ())
 
 

@@ -14,9 +14,11 @@ from ropewalk.edits.seen.knowledge import Knowledge
 from ropewalk.history.journal import Addition, Author, Entry, Journal, retention
 from ropewalk.history.journal.command_store import CommandStore
 from ropewalk.history.record import StepRecord, record
-from ropewalk.history.timeline.observation import LEAST_SIMILARITY, transition_between
+from ropewalk.history.timeline.moves import LEAST_SIMILARITY
+from ropewalk.history.timeline.observation import transition_between
 from ropewalk.history.timeline.transition import Version
 from ropewalk.history.undo import steps_between
+from ropewalk.platform.paths import join_path
 from ropewalk.workspace.access import Access
 from ropewalk.workspace.commands.baseline import TOO_LARGE
 from ropewalk.workspace.commands.command import Command
@@ -208,6 +210,6 @@ def _version(path: str, contents: Contents | None, encoding: str = UTF8) -> Vers
 
 def _state(version: Version) -> FileState:
     path, exists, link = version.attributes.path, version.attributes.exists, version.link
-    real = path if link is None else os.path.join(path, "..", link)
+    real = path if link is None else join_path(path, "..", link)
     content = version.content if exists and link is None else None
     return FileState(path, real, path, content, Knowledge(), exists, version.attributes.mode, link)

@@ -18,6 +18,7 @@ from msgspec import msgpack
 
 from ropewalk.edits.refusal import Refusal
 from ropewalk.history.journal import Journal
+from ropewalk.platform.paths import join_path
 from ropewalk.workspace.access import Access, Policy
 from ropewalk.workspace.commands import attribution
 from ropewalk.workspace.commands.attribution import Attribution, Sighting
@@ -65,7 +66,7 @@ class RunningCommands:
         self._policy = policy
         self._trees = trees
         self._upkeep = upkeep
-        self._copies = Copies(os.path.join(policy.home, "copies.sqlite"))
+        self._copies = Copies(join_path(policy.home, "copies.sqlite"))
         self._baselines: dict[str, Baseline] = {}
         # Oldest first. These two are replaced and never changed, so they are read without a lock.
         self._running: tuple[Command, ...] = ()
@@ -191,7 +192,7 @@ class RunningCommands:
                 self._copies.drop([own.owner])
             for each in (command, *shared):
                 if (more := each.left_out - MOST_NAMED) > 0:
-                    summary = left_out(os.path.join(each.roots[0], "*"), f"{more:,} more files")
+                    summary = left_out(join_path(each.roots[0], "*"), f"{more:,} more files")
                     self._journal.append_entries(each, [summary])
                 session = each.session if is_sure else UNSURE
                 if each.operation and not ran and each is command:

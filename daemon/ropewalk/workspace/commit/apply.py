@@ -7,6 +7,8 @@ from functools import partial
 from ropewalk.edits.plan import Create, Delete, Move, Plan, Rewrite, SetMode, Step
 from ropewalk.edits.refusal import Refusal
 from ropewalk.history.record import StepRecord, record
+from ropewalk.platform.files import remove, sync_folder
+from ropewalk.platform.spelling import is_respelling
 from ropewalk.workspace.commit.buffer_edits import SaveStatus, save, send
 from ropewalk.workspace.commit.locks import PathLocks
 from ropewalk.workspace.disk import folders
@@ -91,7 +93,7 @@ class Applier:
             records = [self.records[position] for position, _ in on_disk]
             paths = [path for each in records for path in (*each.paths, *each.folders)]
             for folder in {os.path.dirname(path) for path in paths}:
-                folders.sync_folder(folder)
+                sync_folder(folder)
 
     def abort(self) -> None:
         """Restores files that a failed attempt left half written, and removes what it staged."""
@@ -158,7 +160,7 @@ class Applier:
                 write.move(verify)
             case Delete():
                 verify()
-                os.unlink(step.path)
+                remove(step.path, verify)
             case SetMode():
                 verify()
                 os.chmod(step.path, step.after)
@@ -172,7 +174,8 @@ class Applier:
         target = step.destination if isinstance(step, Move) else step.path
         for path in {step.path, target}:
             check_folder_is_real(path)
-        if isinstance(step, Create | Move) and os.path.lexists(target):
+        is_taken = isinstance(step, Create | Move) and os.path.lexists(target)
+        if is_taken and not is_respelling(step.path, target):
             raise OutdatedError(file)
         if isinstance(step, Create | Move) and not os.path.lexists(os.path.dirname(target)):
             raise OutdatedError(file)  # `git clean` removes a new folder while it is empty

@@ -5,6 +5,7 @@ from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext
 
 from ropewalk.edits.refusal import Refusal
+from ropewalk.platform.spelling import folded
 
 _PATIENCE_SECONDS = 60
 
@@ -27,7 +28,7 @@ class PathLocks:
         Refuses as `busy` after waiting for `patience` seconds.
         """
         paths = list(paths)
-        wanted = frozenset(path.casefold() for path in paths)  # some disks ignore case
+        wanted = frozenset(map(folded, paths))  # some disks fold case and Unicode
         with self._changed:
             if self._waiting or self._closed or not self._held.isdisjoint(wanted):
                 self._wait_for(wanted, patience)

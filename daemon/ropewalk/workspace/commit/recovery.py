@@ -17,6 +17,7 @@ from ropewalk.edits.refusal import Refusal
 from ropewalk.history.journal import Journal, JournalStep, Operation
 from ropewalk.history.record import StepRecord, record
 from ropewalk.history.rollback import has_landed, plan_rollback
+from ropewalk.platform.spelling import exists_as_spelled, is_respelling, resolved_path
 from ropewalk.workspace.access import Location
 from ropewalk.workspace.commit.apply import Applier, atomic_write_of
 from ropewalk.workspace.commit.buffer_edits import UnconfirmedError
@@ -48,10 +49,15 @@ def _rollback_id(call: str) -> str:
     return f"{call} back"
 
 
+def _recorded_location(path: str) -> Location:
+    real = resolved_path(path)
+    return Location(path, path if is_respelling(real, path) else real, path)
+
+
 def locate_recorded(records: Iterable[StepRecord]) -> dict[str, Location]:
     """The locations of recorded paths. If one is a symlink, its step acted on the link itself."""
     paths = {path for record in records for path in record.paths}
-    return {path: Location(path, os.path.realpath(path), path) for path in paths}
+    return {path: _recorded_location(path) for path in paths}
 
 
 class _Unsettled(Struct):
@@ -232,13 +238,13 @@ class Recovery:
         record = step.record
         path = moved_to or record.path
         if record.kind == "move":
-            return not os.path.lexists(path) and os.path.lexists(record.destination or "")
+            return not exists_as_spelled(path) and exists_as_spelled(record.destination or "")
         if record.kind == "delete":
             return not os.path.lexists(path)
         if record.link is not None:
             return os.path.islink(path)
         try:
-            file = self._open(Location(path, os.path.realpath(path), path), record).state
+            file = self._open(_recorded_location(path), record).state
         except Refusal:
             return None
         except OSError as error:

@@ -3,7 +3,6 @@
 import errno
 import os
 import stat
-import sys
 from collections.abc import Callable, Iterable
 from concurrent.futures import Future, wait
 from contextlib import suppress
@@ -13,14 +12,27 @@ from rapidfuzz.distance import Prefix
 from xxhash import xxh64_hexdigest
 
 from ropewalk.edits.refusal import Refusal
+from ropewalk.platform.files import (
+    copy_metadata,
+    entry_status,
+    flush,
+    inherit_metadata,
+    keep_basics,
+    open_file,
+    remove,
+    rename,
+    replace,
+    start_writeback,
+    sync_folder,
+)
+from ropewalk.platform.paths import join_path
+from ropewalk.platform.spelling import is_respelling
+from ropewalk.platform.stamps import stamp
 from ropewalk.workspace.background import run_in_parallel, run_later
-from ropewalk.workspace.disk.cache import stamp
-from ropewalk.workspace.disk.folders import sync_folder
-from ropewalk.workspace.disk.metadata import copy_metadata, inherit_metadata
+from ropewalk.workspace.disk.respelling import respell, restore_spelling
 from ropewalk.workspace.disk.staging import PREFIX, StagingArea
 
-_NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL | os.O_NOFOLLOW
-_OLD_FILE = os.O_WRONLY | os.O_NOFOLLOW
+_NEW_FILE = os.O_WRONLY | os.O_CREAT | os.O_EXCL
 _PIECE = 1 << 20
 # A rename fails like this onto a mount point, or in a folder that is closed to writing.
 _RENAME_REFUSED = {errno.EBUSY, errno.EXDEV, errno.EACCES, errno.EPERM, errno.EROFS}
@@ -50,7 +62,7 @@ class AtomicWrite:
         self._path = path
         self._source = source
         self._name = f"{PREFIX}{xxh64_hexdigest(call.encode())}-{position}"
-        self._stem = os.path.join(area.own_folder, self._name)
+        self._stem = join_path(area.own_folder, self._name)
         self._in_place = False
         self._mode = 0o600
         self._link: str | None = None
@@ -114,7 +126,7 @@ class AtomicWrite:
             return
         if not self._in_place:
             try:
-                self._rename()
+                self._rename(verify)
                 return
             except OSError as error:
                 if error.errno not in _RENAME_REFUSED:
@@ -122,7 +134,7 @@ class AtomicWrite:
             self._prepare_in_place()
             verify()
         data, creates = _read(self._stem + _NEW), self._old_blocks is None
-        descriptor = os.open(self._path, _NEW_FILE if creates else _OLD_FILE, self._mode)
+        descriptor = open_file(self._path, _NEW_FILE if creates else os.O_WRONLY, self._mode)
         self._untouched = False
         _overwrite_and_close(descriptor, data)
         os.unlink(self._stem + _NEW)
@@ -131,8 +143,11 @@ class AtomicWrite:
         """Moves the source to the path. Across mounts it copies and deletes, as `mv` does."""
         assert self._source
         verify()
+        if is_respelling(self._source, self._path):
+            respell(self._source, self._path, self._name)
+            return
         try:
-            os.rename(self._source, self._path)
+            rename(self._source, self._path)
         except OSError as error:
             if error.errno != errno.EXDEV:
                 raise
@@ -145,6 +160,8 @@ class AtomicWrite:
 
     def abort(self) -> None:
         """Takes back a write that was cut short, and removes the temporary files."""
+        if self._source:
+            restore_spelling(self._source, self._path, self._name)
         stems = self._possible_stems()
         for stem in () if self._untouched else stems:
             self._restore(stem)
@@ -154,7 +171,7 @@ class AtomicWrite:
                 os.unlink(leftover)
 
     def _possible_stems(self) -> list[str]:
-        return [os.path.join(each, self._name) for each in self._area.possible_folders(self._path)]
+        return [join_path(each, self._name) for each in self._area.possible_folders(self._path)]
 
     def _stage(
         self,
@@ -164,7 +181,7 @@ class AtomicWrite:
         mode: int = 0o600,
     ) -> None:
         """Writes the new bytes. Without a folder to rename from, the write will be in place."""
-        self._stem = os.path.join(folder or self._area.own_folder, self._name)
+        self._stem = join_path(folder or self._area.own_folder, self._name)
         finish = set_metadata if folder else lambda _: False
         if not self._write(self._stem + _NEW, blocks, finish, mode):
             self._prepare_in_place()
@@ -177,7 +194,7 @@ class AtomicWrite:
             return
         self._write(self._stem + _PARTIAL_BACKUP, self._old_blocks)
         self.wait()
-        os.rename(self._stem + _PARTIAL_BACKUP, self._stem + _BACKUP)
+        rename(self._stem + _PARTIAL_BACKUP, self._stem + _BACKUP)
         self._make_durable(self._stem + _BACKUP)
 
     def _mark(self, ending: str) -> None:
@@ -190,26 +207,19 @@ class AtomicWrite:
         sync_folder(os.path.dirname(marker))
         self._area.sync_journal()  # only the pending record leads recovery to the marker
 
-    def _rename(self) -> None:
+    def _rename(self, verify: Callable[[], None]) -> None:
         if self._old_blocks is None:
-            os.rename(self._stem + _NEW, self._path)
-            return
-        # Closing the last reference to a file waits while its blocks are freed. Keeping the old
-        # file open moves that wait from the rename to a background thread.
-        old = os.open(self._path, os.O_RDONLY | os.O_NONBLOCK)
-        try:
-            os.rename(self._stem + _NEW, self._path)
-        finally:
-            run_later(partial(os.close, old))
+            rename(self._stem + _NEW, self._path)
+        else:
+            replace(self._stem + _NEW, self._path, verify, run_later)
 
     def _move_by_copy(self, source: str, verify: Callable[[], None]) -> None:
-        status = os.lstat(source)
+        status = entry_status(source)
         self._mode = stat.S_IMODE(status.st_mode) & 0o777
 
         def set_metadata(descriptor: int) -> bool:
-            if not copy_metadata(source, status, descriptor):  # like `mv`, keep what can be kept
-                os.fchmod(descriptor, self._mode)
-            os.utime(descriptor, ns=(status.st_atime_ns, status.st_mtime_ns))
+            # Like `mv`, keep what can be kept.
+            keep_basics(descriptor, status, mode=not copy_metadata(source, status, descriptor))
             return True
 
         self._mark(_COPYING)
@@ -220,13 +230,22 @@ class AtomicWrite:
         self.wait()
         self.commit(verify)
         if self._in_place:
-            with open(os.open(self._path, os.O_RDONLY | os.O_NOFOLLOW), "rb") as copy:
+            with open(
+                open_file(
+                    self._path, os.O_WRONLY if status.st_mode & stat.S_IWUSR else os.O_RDONLY
+                ),
+                "rb",
+            ) as copy:
                 set_metadata(copy.fileno())
         sync_folder(os.path.dirname(self._path))
-        if stamp(os.lstat(source)) != stamp(status):
-            os.unlink(self._path)
-            raise Refusal("busy", f"{source} changed while it was being moved. Try again.")
-        os.unlink(source)
+
+        def verify_source() -> None:
+            if stamp(entry_status(source)) != stamp(status):
+                os.unlink(self._path)
+                raise Refusal("busy", f"{source} changed while it was being moved. Try again.")
+
+        verify_source()
+        remove(source, verify_source)
 
     def _restore(self, stem: str) -> None:
         """Undoes a write in place or a copy, unless someone else has changed the file since."""
@@ -237,7 +256,7 @@ class AtomicWrite:
                 written = int(Prefix.similarity(new, now))
                 # Our own torn write is some new bytes, followed by the old ones.
                 if now != old and now[written:] == old[written:]:
-                    _overwrite_and_close(os.open(path, _OLD_FILE), old)
+                    _overwrite_and_close(open_file(path, os.O_WRONLY), old)
             elif os.path.exists(stem + _CREATING) and _read(stem + _NEW).startswith(_read(path)):
                 os.unlink(path)
         if source and os.path.exists(stem + _COPYING) and _are_copies(source, path):
@@ -251,7 +270,7 @@ class AtomicWrite:
         mode: int = 0o600,
     ) -> bool:
         """Writes a temporary file, for `wait` to flush, and returns what `finish` said of it."""
-        descriptor = os.open(path, _NEW_FILE, mode)
+        descriptor = open_file(path, _NEW_FILE, mode)
         try:
             _write_all(descriptor, blocks)
             finished = finish(descriptor)
@@ -276,7 +295,7 @@ def _read(path: str) -> bytes:
 
 def _sync_and_close(descriptor: int) -> None:
     try:
-        os.fsync(descriptor)
+        flush(descriptor)
     finally:
         os.close(descriptor)
 
@@ -285,7 +304,7 @@ def _overwrite_and_close(descriptor: int, data: bytes) -> None:
     try:
         _write_all(descriptor, [data])
         os.ftruncate(descriptor, len(data))
-        os.fsync(descriptor)
+        flush(descriptor)
     finally:
         os.close(descriptor)
 
@@ -296,7 +315,6 @@ def _write_all(descriptor: int, blocks: Iterable[bytes]) -> None:
         rest = memoryview(block)
         while rest:
             written = os.write(descriptor, rest[:_PIECE])
-            if written == _PIECE and sys.platform == "linux":
-                # This starts the writeback of these pages while we write the next ones.
-                os.posix_fadvise(descriptor, offset, written, os.POSIX_FADV_DONTNEED)
+            if written == _PIECE:
+                start_writeback(descriptor, offset, written)
             rest, offset = rest[written:], offset + written

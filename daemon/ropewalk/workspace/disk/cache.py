@@ -13,14 +13,12 @@ from typing import NamedTuple
 
 from ropewalk.edits.content import MOST_FILE_BYTES, Content
 from ropewalk.edits.refusal import Refusal
+from ropewalk.platform.files import file_status, open_file
+from ropewalk.platform.stamps import is_settled, stamp
 from ropewalk.workspace.background import run_later
 from ropewalk.workspace.lru import Lru
 from ropewalk_buffers import BINARY, UTF8, FileFormat, Snapshot, decode
 
-# File times move in ticks: of the kernel's timer, or on some disks of up to two seconds.
-_TICK_NS = 20_000_000
-_COARSE_TICK_NS = 2_100_000_000
-_READ_FLAGS = os.O_RDONLY | os.O_NONBLOCK | os.O_NOFOLLOW
 _PIECE = 1 << 18
 _BINARY_PROBE = 8000
 _CONTROL_BYTES = bytes(set(range(32)) - set(b"\t\n\f\r\x1b"))
@@ -70,7 +68,7 @@ def read_for_search(path: str, check_start: Callable[[bytes], None]) -> bytes:
 
     `check_start` is given the file's first bytes, and may refuse it too.
     """
-    descriptor = os.open(path, _READ_FLAGS)
+    descriptor = open_file(path)
     try:
         status = os.fstat(descriptor)
         size = min(status.st_size or _PIECE, _PIECE)
@@ -121,12 +119,12 @@ class DiskCache:
 
     def written(self, path: str, encoding: str, content: Content) -> None:
         """Caches our own write. A large file is verified in the background, off the next call."""
-        self.adopt(path, encoding, DiskFile(content, os.stat(path)))
+        self.adopt(path, encoding, DiskFile(content, file_status(path)))
         if len(content.snapshot.rope) > _PIECE:
             run_later(partial(self._settle, path, encoding))
 
     def _settle(self, path: str, encoding: str) -> None:
-        known, now, status = self._files.get((path, encoding)), time.time_ns(), os.stat(path)
+        known, now, status = self._files.get((path, encoding)), time.time_ns(), file_status(path)
         if known and known.content and not known.settled and is_unchanged(path, known):
             with self._replacing:
                 if self._files.get((path, encoding)) is known:
@@ -148,20 +146,9 @@ class DiskCache:
 
 def _status(path: str) -> os.stat_result | None:
     try:
-        return os.stat(path)
+        return file_status(path)
     except FileNotFoundError:
         return None
-
-
-def stamp(status: os.stat_result) -> tuple[int, ...]:
-    """The parts of a file's status that a write changes."""
-    return status.st_dev, status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
-
-
-def is_settled(status: os.stat_result, checked: int) -> bool:
-    """Whether any write after the time `checked`, in nanoseconds, must change the stamp."""
-    tick = _TICK_NS if status.st_ctime_ns % 10_000_000 else _COARSE_TICK_NS
-    return checked - status.st_ctime_ns > tick
 
 
 def _check_kind(name: str, status: os.stat_result) -> None:
@@ -174,12 +161,12 @@ def _check_kind(name: str, status: os.stat_result) -> None:
 
 
 def _read(path: str) -> bytes:
-    with open(os.open(path, _READ_FLAGS), "rb", buffering=0) as file:
+    with open(open_file(path), "rb", buffering=0) as file:
         return file.readall()
 
 
 def _has_content(path: str, blocks: Iterable[bytes]) -> bool:
-    descriptor = os.open(path, _READ_FLAGS)
+    descriptor = open_file(path)
     try:
         for block in blocks:
             offset = 0

@@ -8,10 +8,14 @@ from contextlib import suppress
 from itertools import takewhile
 from unicodedata import normalize
 
+from ropewalk.platform.files import entry_status, file_status
+from ropewalk.platform.paths import join_path, split_top
+from ropewalk.platform.spelling import as_stored, resolved_path
+
 
 def is_within(path: str, folder: str) -> bool:
-    """Whether a real path is a folder or lies under it."""
-    return path == folder or path.startswith(folder.rstrip("/") + "/")
+    """Whether a real path is a folder or lies under it. All lie under `/`, on any drive."""
+    return folder in (path, "/") or path.startswith(folder.rstrip("/") + "/")
 
 
 def ancestors(path: str) -> Iterator[str]:
@@ -35,8 +39,15 @@ def look_alike(path: str) -> str | None:
     with suppress(OSError):
         for entry in os.listdir(folder):
             if normalize("NFC", entry) == normalize("NFC", name):
-                return os.path.join(folder, entry) + path[len(missing[-1]) :]
+                return join_path(folder, entry) + path[len(missing[-1]) :]
     return None
+
+
+def is_link(path: str) -> bool:
+    """Whether an entry is a symlink, or on Windows a junction."""
+    with suppress(OSError):
+        return stat.S_ISLNK(entry_status(path).st_mode)
+    return False
 
 
 def is_real(path: str) -> bool:
@@ -44,13 +55,13 @@ def is_real(path: str) -> bool:
 
     Raises OSError if some part of the path cannot be examined.
     """
-    so_far, parts = "", path.split("/")[1:]
-    if path != "/" and not {"", ".", ".."}.isdisjoint(parts):
+    so_far, parts = split_top(path)
+    if not {"", ".", ".."}.isdisjoint(parts):
         return False
     for part in parts:
         so_far += f"/{part}"
         try:
-            if stat.S_ISLNK(os.lstat(so_far).st_mode):
+            if stat.S_ISLNK(entry_status(so_far).st_mode):
                 return False
         except FileNotFoundError:
             break
@@ -58,16 +69,16 @@ def is_real(path: str) -> bool:
 
 
 def real_path(path: str) -> str:
-    """The path with every symlink resolved. Raises OSError where the kernel would not follow it.
+    """The path with every symlink resolved, spelled as the disk spells it.
 
-    `os.path.realpath` alone is unsafe: at a symlink loop, an overlong name or a closed folder it
-    stops resolving, and returns a path that may still hold links.
+    Raises OSError where the kernel would not follow it. `resolved_path` alone is unsafe: at a
+    symlink loop, an overlong name or a closed folder it stops, and may leave links in the path.
     """
     if is_real(path):
-        return path
+        return as_stored(path)
     with suppress(FileNotFoundError):
-        os.stat(path.rstrip("/") or "/")
+        file_status(path.rstrip("/") or "/")
     with suppress(RecursionError):
-        if is_real(resolved := os.path.realpath(path)):
+        if is_real(resolved := resolved_path(path)):
             return resolved
     raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), path)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
+from ropewalk.platform.paths import join_path, normal_path
 from ropewalk.workspace.disk.paths import ancestors
 
 # A repository's configuration could name any program as its file monitor.
@@ -21,7 +22,7 @@ class Checkout(NamedTuple):
     @property
     def reflog(self) -> str:
         """The log to which git adds a line whenever HEAD moves."""
-        return os.path.join(self.git_folder, "logs", "HEAD")
+        return join_path(self.git_folder, "logs", "HEAD")
 
 
 def checkouts(path: str) -> Iterator[Checkout]:
@@ -32,14 +33,14 @@ def checkouts(path: str) -> Iterator[Checkout]:
         if os.path.isfile(marker):  # a linked worktree or a submodule
             with suppress(OSError), open(marker, "rb") as file:
                 target = os.fsdecode(file.readline(4096)).removeprefix("gitdir: ").strip()
-                if os.path.isfile(os.path.join(folder, target, "HEAD")):
-                    marker = os.path.normpath(os.path.join(folder, target))
+                if os.path.isfile(join_path(folder, target, "HEAD")):
+                    marker = normal_path(join_path(folder, target))
         yield Checkout(folder, marker)
 
 
 def repository_of(folder: str) -> str | None:
     """The top of the innermost work tree that holds a folder."""
-    return next((checkout.top for checkout in checkouts(os.path.join(folder, "file"))), None)
+    return next((checkout.top for checkout in checkouts(join_path(folder, "file"))), None)
 
 
 def start_git(folder: str, *arguments: str) -> subprocess.Popen[bytes]:

@@ -1,18 +1,18 @@
 """Where temporary files go: out of git's sight, and within reach of a rename."""
 
-import errno
 import os
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 
+from ropewalk.platform.files import can_rename
+from ropewalk.platform.paths import join_path
 from ropewalk.workspace.disk.repositories import checkouts
 from ropewalk.workspace.settings import SettingsFile
 
 PREFIX = ".ropewalk-"
 # A glob for our temporary files, which a project's own `.ropewalk-notes` does not match.
 TEMPORARY_NAMES = f"{PREFIX}{'[0-9a-f]' * 16}-*"
-_ABSENT = f"{PREFIX}probe-{os.urandom(8).hex()}"
 
 
 class StagingArea:
@@ -23,7 +23,7 @@ class StagingArea:
     """
 
     def __init__(self, home: str, settings: SettingsFile, sync_journal: Callable[[], None]) -> None:
-        self.own_folder = os.path.join(home, "staging")
+        self.own_folder = join_path(home, "staging")
         self.sync_journal = sync_journal
         self._settings = settings
         os.makedirs(self.own_folder, 0o700, exist_ok=True)
@@ -38,11 +38,11 @@ class StagingArea:
     def folder_for(self, path: str) -> str | None:
         """A folder from which a file can be renamed onto `path`; None if git sees every one."""
         folder = os.path.dirname(path)
-        if _can_rename(self.own_folder, folder):
+        if can_rename(self.own_folder, folder):
             return self.own_folder
         if not (repositories := list(_git_folders(path))):
             return folder
-        return next((each for each in repositories if _can_rename(each, folder)), None)
+        return next((each for each in repositories if can_rename(each, folder)), None)
 
     def possible_folders(self, path: str) -> list[str]:
         """Every folder that may hold a temporary file for `path`, for recovery to look in."""
@@ -57,15 +57,3 @@ class StagingArea:
 
 def _git_folders(path: str) -> Iterator[str]:
     return (checkout.git_folder for checkout in checkouts(path))
-
-
-def _can_rename(source: str, target: str) -> bool:
-    """Whether this user can make a file in one folder and rename it into another."""
-    try:
-        if os.stat(source).st_dev == os.stat(target).st_dev and os.access(source, os.W_OK):
-            # Bind mounts share a device. Linux compares mounts before it looks for the file, so
-            # renaming a file that does not exist tells them apart and changes nothing.
-            os.replace(f"{source}/{_ABSENT}", f"{target}/{_ABSENT}")
-    except OSError as error:
-        return error.errno == errno.ENOENT and error.filename2 is not None
-    return False

@@ -1,12 +1,12 @@
 """Which version of its file a buffer started from, judged by comparing the two."""
 
-import os
 import time
 from collections.abc import Iterable
 
 from ropewalk.edits.content import Content
 from ropewalk.edits.refusal import Refusal
 from ropewalk.history.timeline.moves import LEAST_SIMILARITY
+from ropewalk.platform.files import file_status
 from ropewalk.workspace.disk.cache import DiskCache
 from ropewalk.workspace.editors.editor import Base, Certainty, Mirror
 from ropewalk_buffers import UTF8, Rope, Snapshot, similarity
@@ -43,7 +43,7 @@ class Bases:
     def is_fresh(self, path: str) -> bool:
         """Whether the file may have changed since an editor last looked at it."""
         try:
-            return time.time() - os.stat(path).st_ctime < _FRESH_SECONDS
+            return time.time() - file_status(path).st_ctime < _FRESH_SECONDS
         except OSError:
             return False
 

@@ -1,6 +1,5 @@
 """Which files editors have open, and which of those have work that is not on disk."""
 
-import os
 import sqlite3
 import threading
 import time
@@ -13,6 +12,8 @@ from msgspec.structs import replace
 from ropewalk.edits.content import Content
 from ropewalk.history.journal import Hold, Journal
 from ropewalk.history.journal.values import SAVED
+from ropewalk.platform.processes import is_running
+from ropewalk.platform.spelling import folded, is_respelling
 from ropewalk.workspace.disk.cache import DiskCache
 from ropewalk.workspace.editors.bases import Bases, agrees, base_from_text
 from ropewalk.workspace.editors.drafts import Drafts, base_of
@@ -77,13 +78,25 @@ class OpenBuffers:
         """The buffers of a real path."""
         return self._buffers.get(path, ())
 
+    def respell(self, path: str) -> None:
+        """Files under a real path the buffers that have another spelling of it.
+
+        A new file's editor may spell it otherwise, and a file's case may change while it is open.
+        """
+        for other in [each for each in list(self._buffers) if is_respelling(each, path)]:
+            with self._lock:
+                for buffer in (moved := self._buffers.pop(other, ())):
+                    buffer.path = path
+                self._buffers[path] = (*self.of(path), *moved)
+
     def all(self) -> list[Buffer]:
         """Every open buffer."""
         return [buffer for buffers in list(self._buffers.values()) for buffer in buffers]
 
     def orphan_of(self, path: str) -> Hold | None:
         """The unsaved work in a file that a disconnected editor may still have."""
-        return next((hold for hold in self._orphans if hold.path == path), None)
+        held = (h for h in self._orphans if h.path == path or folded(h.path) == folded(path))
+        return next(held, None)
 
     def holders(self, path: str) -> tuple[tuple[Buffer, ...], Hold | None]:
         """A file's buffers and its orphan, read together, as one can turn into the other."""
@@ -117,7 +130,7 @@ class OpenBuffers:
 
     def reap(self) -> bool:
         """Drops the orphans of editors that have exited, and tells whether there were any."""
-        if not (dead := [hold for hold in self._orphans if not _is_running(hold.pid)]):
+        if not (dead := [hold for hold in self._orphans if not is_running(hold.pid)]):
             return False
         for hold in self._take_orphans(dead.__contains__):
             is_away = self._drafts.is_restorable(hold.path, hold.editor, hold.pid)
@@ -359,12 +372,3 @@ def _dropped(buffer: Buffer) -> Unsettled:
 def _state_is_inferred(editor: Editor, mirror: Mirror) -> bool:
     """LSP has no dirty flag, so without a plugin a buffer is saved when it equals the file."""
     return not editor.has_plugin and not mirror.out_of_step
-
-
-def _is_running(pid: int) -> bool:
-    try:
-        if pid > 0:
-            os.kill(pid, 0)
-    except (OSError, OverflowError):  # gone, or its number now belongs to another user
-        return False
-    return pid > 0

@@ -5,7 +5,9 @@ import time
 from collections.abc import Collection, Iterable
 from unicodedata import normalize
 
-from ropewalk.workspace.disk.cache import is_settled, stamp
+from ropewalk.platform.files import file_status
+from ropewalk.platform.paths import expand_user, join_path
+from ropewalk.platform.stamps import is_settled, stamp
 from ropewalk.workspace.disk.paths import ancestors, is_within
 from ropewalk.workspace.disk.repositories import repository_of, run_git
 from ropewalk.workspace.index.listing import walk_without_git
@@ -71,8 +73,8 @@ class IgnoreRules:
         ]
         output = run_git(self.repository, deadline - time.monotonic(), "rev-parse", *asked)
         names = os.fsdecode(output or b".git/info/exclude\n.git/index\n.git/config").splitlines()
-        own = [os.path.join(self.repository, name) for name in names]
-        return [*own, os.path.expanduser("~/.gitconfig"), _user_setting("config")]
+        own = [join_path(self.repository, name) for name in names]
+        return [*own, expand_user("~/.gitconfig"), _user_setting("config")]
 
     def _ask_git(self, deadline: float) -> tuple[set[str] | None, str]:
         """The tracked paths that match a rule, or None without git; and the user's ignore file."""
@@ -80,24 +82,22 @@ class IgnoreRules:
             return None, _user_setting("ignore")
         seconds = deadline - time.monotonic()
         named = run_git(top, seconds, "config", "--path", "core.excludesFile")
-        global_file = (
-            os.path.join(top, os.fsdecode(named)[:-1]) if named else _user_setting("ignore")
-        )
+        global_file = join_path(top, os.fsdecode(named)[:-1]) if named else _user_setting("ignore")
         if (listed := run_git(top, seconds, "ls-files", "-zci", "--exclude-standard")) is None:
             return None, global_file
-        paths = [os.path.join(top, name) for name in os.fsdecode(listed).split("\0")[:-1]]
+        paths = [join_path(top, name) for name in os.fsdecode(listed).split("\0")[:-1]]
         return _with_folders(paths, top), global_file
 
     def _outer_files(self) -> list[str]:
         above = [each for each in ancestors(self.top) if is_within(each, self.repository or "/")]
         names = RULE_NAMES[:2] if self.repository else (*RULE_NAMES[:2], ".git/HEAD")
-        rules = [os.path.join(folder, name) for folder in above for name in names]
+        rules = [join_path(folder, name) for folder in above for name in names]
         return [*rules, *self._git_files[:1], self._global_file]
 
 
 def _user_setting(name: str) -> str:
-    settings = os.environ.get("XDG_CONFIG_HOME") or os.path.expanduser("~/.config")
-    return os.path.join(settings, "git", name)
+    settings = os.environ.get("XDG_CONFIG_HOME") or expand_user("~/.config")
+    return join_path(settings, "git", name)
 
 
 def _stamps(paths: Iterable[str], *, exact: bool = False) -> list[tuple[int, ...] | None]:
@@ -106,7 +106,7 @@ def _stamps(paths: Iterable[str], *, exact: bool = False) -> list[tuple[int, ...
     now = time.time_ns()
     for path in paths:
         try:
-            status = os.stat(path)
+            status = file_status(path)
             stamps.append(None if exact and not is_settled(status, now) else stamp(status))
         except OSError:
             stamps.append(())

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import rignore
 
+from ropewalk.platform.paths import own_path
 from ropewalk.workspace.disk.staging import TEMPORARY_NAMES
 
 
@@ -30,7 +31,7 @@ def walk_without_git(
         read_git_ignore=git_rules,
         read_git_exclude=git_rules,
         read_global_git_ignore=git_rules,
-        should_exclude_entry=(lambda path: not within(str(path))) if within else None,
+        should_exclude_entry=(lambda path: not within(own_path(str(path)))) if within else None,
     )
     while time.monotonic() < deadline:
         try:
@@ -38,4 +39,4 @@ def walk_without_git(
                 return
         except (OSError, ValueError):  # gone, unreadable, or named in bytes that are not UTF-8
             continue
-        yield str(found)
+        yield own_path(str(found))

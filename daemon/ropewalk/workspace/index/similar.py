@@ -7,6 +7,7 @@ from itertools import islice
 
 from rapidfuzz import fuzz, process
 
+from ropewalk.platform.paths import join_path
 from ropewalk.workspace.access import Access
 from ropewalk.workspace.index.listing import walk_without_git
 
@@ -17,10 +18,10 @@ _WALK_SECONDS = 0.03
 def similar_paths(access: Access, name: str) -> tuple[str, ...]:
     """Paths that the session may read, and that are near one that does not exist."""
     root, paths = access.roots[0], list[str]()
-    if access.can_read(nearby := os.path.dirname(os.path.join(root, name))):
+    if access.can_read(nearby := os.path.dirname(join_path(root, name))):
         with suppress(OSError):
             entries = os.listdir(nearby)[:_MOST_PATHS_COMPARED]
-            paths += [os.path.join(nearby, entry) for entry in entries]
+            paths += [join_path(nearby, entry) for entry in entries]
     walked = walk_without_git(root, time.monotonic() + _WALK_SECONDS)
     paths += islice(filter(os.path.isfile, walked), _MOST_PATHS_COMPARED)
     names = {access.name(path) for path in paths} - {name}

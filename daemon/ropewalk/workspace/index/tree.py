@@ -9,7 +9,8 @@ from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
-from ropewalk.workspace.disk.cache import is_settled, stamp
+from ropewalk.platform.files import entry_status
+from ropewalk.platform.stamps import is_settled, stamp
 from ropewalk.workspace.disk.paths import is_within
 from ropewalk.workspace.disk.staging import PREFIX, TEMPORARY_NAMES
 from ropewalk.workspace.index.ignoring import RULE_NAMES, IgnoreRules
@@ -277,7 +278,7 @@ class Tree:
 def status_of(path: str) -> os.stat_result | None:
     """The status of a directory entry, if there is one."""
     try:
-        return os.lstat(path)
+        return entry_status(path)
     except OSError:
         return None
 

@@ -5,7 +5,6 @@ interrupted in a thread.
 """
 
 import multiprocessing
-import sys
 import threading
 import time
 from collections.abc import Callable
@@ -13,6 +12,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 import psutil
 
+from ropewalk.platform.processes import limit_growth
 from ropewalk.workspace.index.patterns import serve
 
 _Result = TypeVar("_Result")
@@ -88,10 +88,7 @@ class _Worker:
     def call(self, budget: Budget, function: object, arguments: object) -> Any:
         most_bytes = _BASE_BYTES + _BYTES_PER_INPUT_BYTE * budget.input_bytes
         most_seconds = self._processor_seconds() + budget.processor_seconds
-        if sys.platform == "linux":  # this holds even if the daemon dies while the worker is busy
-            hard = self._usage.rlimit(psutil.RLIMIT_AS)[1]
-            soft = self._usage.memory_info().vms + 2 * most_bytes
-            self._usage.rlimit(psutil.RLIMIT_AS, (soft if hard < 0 else min(soft, hard), hard))
+        limit_growth(self._usage, 2 * most_bytes)
         self._connection.send((function, arguments))
         while not self._connection.poll(_POLL_SECONDS):
             if self.resident_bytes() > most_bytes or self._processor_seconds() > most_seconds:

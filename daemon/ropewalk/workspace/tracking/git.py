@@ -15,6 +15,8 @@ from typing import IO, NamedTuple, cast
 from ropewalk.edits.content import MOST_FILE_BYTES
 from ropewalk.history.timeline.blobs import HEAD, Blob
 from ropewalk.history.timeline.transition import Provenance
+from ropewalk.platform.files import file_status
+from ropewalk.platform.paths import join_path
 from ropewalk.workspace.disk.repositories import Checkout, checkouts, end_git, run_git, start_git
 from ropewalk.workspace.lru import Lru
 
@@ -164,10 +166,10 @@ class Repository:
     @cached_property
     def _incoming(self) -> str | None:
         folder = self._checkout.git_folder
-        if os.path.exists(os.path.join(folder, "MERGE_HEAD")):
+        if os.path.exists(join_path(folder, "MERGE_HEAD")):
             return "MERGE_HEAD"
         # A squash leaves no reference. Its message lists the commits, the newest first.
-        with suppress(OSError), open(os.path.join(folder, "SQUASH_MSG"), "rb") as message:
+        with suppress(OSError), open(join_path(folder, "SQUASH_MSG"), "rb") as message:
             if named := _SQUASHED.search(message.read(_CHECKED_BYTES)):
                 return named[1].decode()
         return None
@@ -245,7 +247,7 @@ class Repository:
 
 @lru_cache(maxsize=4096)
 def _remembered_checkout(folder: str) -> Checkout | None:
-    return next(checkouts(os.path.join(folder, "file")), None)
+    return next(checkouts(join_path(folder, "file")), None)
 
 
 def _remembered(question: tuple[object, ...], ask: Callable[[], bytes]) -> bytes:
@@ -259,7 +261,7 @@ def _remembered(question: tuple[object, ...], ask: Callable[[], bytes]) -> bytes
 def _end_of(path: str) -> int | None:
     """The position of a log's end."""
     try:
-        status = os.stat(path)
+        status = file_status(path)
         return _remembered_end(path, status.st_size, status.st_ctime_ns)
     except OSError:
         return None

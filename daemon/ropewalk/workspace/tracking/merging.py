@@ -12,6 +12,7 @@ from ropewalk.edits.lines import describe
 from ropewalk.edits.refusal import Refusal
 from ropewalk.history.journal import Journal
 from ropewalk.history.merge import Overlap, Replay
+from ropewalk.platform.files import file_status
 from ropewalk.workspace.commit.buffer_edits import deliver
 from ropewalk.workspace.disk.cache import DiskCache
 from ropewalk.workspace.editors.editor import Base, Buffer, Certainty, Conflict, EditReply, Mirror
@@ -163,7 +164,7 @@ class Merger:
     def _may_be_written(self, buffer: Buffer, disk: Base) -> bool:
         if not disk.text or disk.fingerprint == buffer.base.fingerprint:
             return False
-        rope, age = disk.text.rope, time.time() - os.stat(buffer.path).st_ctime
+        rope, age = disk.text.rope, time.time() - file_status(buffer.path).st_ctime
         may_be_saving = not len(rope) or any(t.rope == rope for t in tuple(buffer.trail.recent))
         return 0 <= age < (_SAVING_SECONDS if may_be_saving else _QUIET_SECONDS)
 

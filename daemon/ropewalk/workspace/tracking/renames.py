@@ -10,9 +10,11 @@ from ropewalk.history.journal import TrackedFile
 from ropewalk.history.timeline.moves import LEAST_SIMILARITY
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import Provenance, Version
+from ropewalk.platform.files import entry_status
+from ropewalk.platform.spelling import exists_as_spelled
 from ropewalk.workspace.index.listing import walk_without_git
 from ropewalk.workspace.tracking.git import Repositories
-from ropewalk.workspace.tracking.tracker import Tracker, inode_of, version_at
+from ropewalk.workspace.tracking.tracker import Tracker, inode_number, inode_of, version_at
 from ropewalk_buffers import similarity
 
 _WALK_SECONDS = 10.0
@@ -40,14 +42,14 @@ def follow_renames_at(tracker: Tracker, paths: Iterable[str]) -> None:
             continue
         with suppress(OSError):
             # A write sets both of these times, and a rename only the first.
-            if (status := os.lstat(path)).st_ctime_ns != status.st_mtime_ns:
-                suspects += tracker.store.with_inode(status.st_ino)
+            if (status := entry_status(path)).st_ctime_ns != status.st_mtime_ns:
+                suspects += tracker.store.with_inode(inode_number(status))
     if any(map(_is_missing, suspects)):
         follow_renames(tracker, suspects)
 
 
 def _is_missing(file: TrackedFile) -> bool:
-    return not os.path.lexists(file.path)
+    return not exists_as_spelled(file.path)
 
 
 def _last_seen(tracker: Tracker, file: TrackedFile) -> TrackedFile:
@@ -60,7 +62,7 @@ def _may_have_moved(tracker: Tracker, file: TrackedFile) -> bool:
     if _last_seen(tracker, file).attributes.exists:
         return inode_of(file.path) != file.inode or _is_missing(file)
     # A file that git took away may come back under another of its names.
-    return _is_missing(file) and any(map(os.path.lexists, tracker.store.moved_between(file.id)))
+    return _is_missing(file) and any(map(exists_as_spelled, tracker.store.moved_between(file.id)))
 
 
 def _resembles(timeline: Timeline, text: bytes, found: Version) -> bool:
@@ -110,7 +112,9 @@ class _Search:
     ) -> Iterator[tuple[str, bool]]:
         """Paths that the file may have now, and for each whether its text must be unchanged."""
         is_missing = _is_missing(file)
-        yield from ((path, False) for path in earlier_paths if is_missing and os.path.lexists(path))
+        yield from (
+            (path, False) for path in earlier_paths if is_missing and exists_as_spelled(path)
+        )
         if not file.attributes.exists:
             return
         repository = self._repositories.of(file.path)
@@ -121,13 +125,18 @@ class _Search:
             return
         listing = self._listing(file.root)
         if size:
-            yield from ((path, False) for path, s in listing.items() if s.st_ino == file.inode)
+            yield from (
+                (path, False) for path, s in listing.items() if inode_number(s) == file.inode
+            )
         renamed_since = [
             path
             for path, each in listing.items()
             # Empty files are all alike, and a new one may get the inode of one that was deleted.
             if each.st_size == size
-            and (size or (each.st_ino == file.inode and each.st_mtime < file.time + _WRITE_SECONDS))
+            and (
+                size
+                or (inode_number(each) == file.inode and each.st_mtime < file.time + _WRITE_SECONDS)
+            )
             and each.st_ctime_ns > each.st_mtime_ns
             and each.st_ctime > file.time - _CLOCK_SECONDS
         ]
@@ -138,7 +147,7 @@ class _Search:
             listing = self._listings[root] = {}
             for path in walk_without_git(root, time.monotonic() + _WALK_SECONDS):
                 with suppress(OSError):
-                    listing[path] = os.lstat(path)
+                    listing[path] = entry_status(path)
         return self._listings[root]
 
     def _move(

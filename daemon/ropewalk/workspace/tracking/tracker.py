@@ -15,10 +15,11 @@ from ropewalk.history.timeline.catching_up import transitions_to
 from ropewalk.history.timeline.observation import transition_between
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import Attributes, Provenance, Transition, Version
+from ropewalk.platform.files import entry_status
 from ropewalk.workspace.access import Location
 from ropewalk.workspace.commit.locks import PathLocks
 from ropewalk.workspace.disk.cache import DiskCache
-from ropewalk.workspace.disk.paths import file_above, real_path
+from ropewalk.workspace.disk.paths import file_above, is_link, is_real, real_path
 from ropewalk.workspace.editors.open_buffers import OpenBuffers
 from ropewalk.workspace.lru import Lru
 from ropewalk.workspace.opening import Opener
@@ -116,9 +117,9 @@ class Tracker:
         folder = os.path.dirname(path)
         if file_above(path):
             return FileState(path, path, path, None, Knowledge(), exists=False)
-        if real_path(folder) != folder:
+        if not is_real(folder):
             raise Refusal("not_a_file", f"A folder of {path} is now a symlink.")
-        if os.path.islink(path):
+        if is_link(path):
             link = Location(path, real_path(path), path)
             return self._opener.respell(self._opener.probe(self._session, link), link).state
         if os.path.isdir(path):  # then the file is gone
@@ -274,9 +275,14 @@ def check_size(name: str, additions: Iterable[Addition]) -> None:
         )
 
 
+def inode_number(status: os.stat_result) -> int:
+    """A file's inode number, cut to what SQLite can hold."""
+    return status.st_ino % (1 << 63)
+
+
 def inode_of(path: str) -> int:
     """A file's inode number; 0 if it is missing."""
     try:
-        return os.lstat(path).st_ino
+        return inode_number(entry_status(path))
     except OSError:
         return 0

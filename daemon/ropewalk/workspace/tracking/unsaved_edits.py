@@ -11,6 +11,7 @@ from ropewalk.history.journal.values import LOST, SAVED, UNSAVED
 from ropewalk.history.timeline.commits import Commits, Standing
 from ropewalk.history.timeline.moves import LEAST_SIMILARITY
 from ropewalk.history.timeline.timeline import Timeline
+from ropewalk.platform.files import file_status
 from ropewalk.workspace.editors.editor import Buffer
 from ropewalk.workspace.editors.open_buffers import OpenBuffers, Unsettled
 from ropewalk.workspace.sessions import Sessions
@@ -135,7 +136,7 @@ def _continues(buffer: Buffer, text: Snapshot, dropped_at: float) -> bool:
     if own == text.rope:
         return True
     try:
-        made_at = time.monotonic() - (time.time() - os.stat(buffer.path).st_ctime)
+        made_at = time.monotonic() - (time.time() - file_status(buffer.path).st_ctime)
     except OSError:
         return False
     is_new = all(abs(each - dropped_at) < _RECENT_SECONDS for each in (buffer.opened_at, made_at))

@@ -8,6 +8,7 @@ from contextlib import suppress
 
 from ropewalk.edits.refusal import Refusal
 from ropewalk.history.journal import Journal, TrackedFile
+from ropewalk.platform.paths import join_path
 from ropewalk.workspace.disk.paths import ancestors, is_within
 from ropewalk.workspace.disk.repositories import checkouts
 from ropewalk.workspace.editors.open_buffers import OpenBuffers
@@ -80,7 +81,7 @@ class Upkeep:
             self.prune()
         for path in paths:
             if os.path.basename(path) == ".git" or path in self._watched:
-                self._watch_head(os.path.join(path.removesuffix("/.git"), "file"))  # it may be new
+                self._watch_head(join_path(path.removesuffix("/.git"), "file"))  # it may be new
         store = self._tracker.store
         files = list({file.id: file for path in paths for file in store.under(path)}.values())
         changed = list(self._catch_up(files)) if files else []

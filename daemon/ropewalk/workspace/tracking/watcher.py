@@ -6,7 +6,6 @@ cannot be watched, as on other systems, is reported as `unknown` each time.
 """
 
 import logging
-import os
 import select
 import sys
 import threading
@@ -17,6 +16,7 @@ from typing import Any, NamedTuple
 
 import psutil
 
+from ropewalk.platform.files import file_status
 from ropewalk.workspace.disk.paths import ancestors
 
 # Changes are reported once their folders have been quiet for a step, or after the longest wait.
@@ -200,7 +200,7 @@ _is_local_by_device: dict[int, bool] = {}
 
 
 def _is_local(folder: str) -> bool:
-    if (device := os.stat(folder).st_dev) not in _is_local_by_device:
+    if (device := file_status(folder).st_dev) not in _is_local_by_device:
         kinds = {mount.mountpoint: mount.fstype for mount in psutil.disk_partitions(all=True)}
         holding = next((each for each in (folder, *ancestors(folder)) if each in kinds), "")
         _is_local_by_device[device] = kinds.get(holding) in _LOCAL_FILE_SYSTEMS

@@ -54,9 +54,11 @@ def inherit_metadata(folder: str, mode: int, descriptor: int) -> bool:
         os.close(sample)
 
 
-def is_read_only(path: str, status: os.stat_result) -> bool:
-    """Whether the file is not meant to be written. Its mode binds root too."""
-    return not status.st_mode & 0o222 or not os.access(path, os.W_OK)
+def keep_basics(descriptor: int, status: os.stat_result, *, mode: bool) -> None:
+    """Gives an open file the times of another, and with `mode` its permissions."""
+    if mode:
+        os.fchmod(descriptor, stat.S_IMODE(status.st_mode) & 0o777)
+    os.utime(descriptor, ns=(status.st_atime_ns, status.st_mtime_ns))
 
 
 def _attribute_names(file: str | int) -> set[str]:
