@@ -93,6 +93,13 @@ def test_a_call_that_the_person_refused_claims_none_of_their_changes(gemini, own
     assert "theirs" in changes and "mine" not in changes
 
 
+def test_a_secret_file_is_named_in_the_log_and_not_stored(gemini, own_home):
+    _, reply = gemini.write(".env", "TOKEN=1\n")
+    assert "Not recorded" in reply["hookSpecificOutput"]["additionalContext"]
+    ((file,),) = (each["files"] for each in own_home.json("log", cwd=gemini.root))
+    assert (file["path"], file["reason"]) == (".env", "secret")
+
+
 def test_a_companion_runs_only_the_call_that_a_hook_announced(gemini, own_home, root):
     write_tree(root, {"a.txt": "a\n", "b.txt": "b\n"})
     client = own_home.connect(root, "exact")

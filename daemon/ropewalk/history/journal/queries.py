@@ -127,8 +127,10 @@ class Queries:
     def _steps(
         self, where: str, parameters: Sequence[object], *, records: bool = True
     ) -> list[JournalStep]:
+        # That of an unrecorded step holds only its reason, which the log shows.
+        record = "record" if records else "CASE kind WHEN 'unrecorded' THEN record END"
         query = (
-            f"SELECT {STEP_COLUMNS}, {'record' if records else 'NULL'} FROM steps CROSS JOIN "
+            f"SELECT {STEP_COLUMNS}, {record} FROM steps CROSS JOIN "
             f"operations ON id = operation WHERE {where} ORDER BY +operation DESC, position DESC"
         )
         return [JournalStep(row) for row in self._read(query, parameters)]
