@@ -1,6 +1,6 @@
 """Three-way merges, against a plain model in which every line has a name of its own."""
 
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from ropewalk.history.merge import Overlap, merge
@@ -67,3 +67,17 @@ def test_no_range_sent_to_an_editor_covers_a_line_that_stays(side, ended, ends, 
         for start, end, put in change:
             assert end <= first or start >= last
             assert start != last or not put or put.startswith(ending)
+
+
+SPLICES = st.tuples(st.integers(0, 9), st.integers(0, 1), st.text("ac\n", max_size=4))
+
+
+@settings(max_examples=300)
+@given(st.text("ab\n", max_size=8), st.lists(SPLICES, max_size=3))
+@example("a\nb", [(3, 0, "\nc"), (1, 0, "\nc")])
+def test_the_ranges_give_the_text_after_any_series_of_changes(start, changes):
+    before = after = Snapshot(start.encode())
+    for place, length, put in changes:
+        size = len(after.rope)
+        after = after.replace(min(place, size), min(place + length, size), put.encode())
+    assert change_for_editor(Delta(before, after)).apply(before.rope) == after.rope

@@ -13,6 +13,10 @@ def change_for_editor(delta: Delta) -> Change:
     if not delta.hunks or not (delta.old.unterminated or delta.new.unterminated):
         return change
     a, b, c, d = delta.hunks[-1]
+    for hunk in reversed(delta.hunks[:-1]):
+        if hunk.old_end < a:
+            break
+        a, c = hunk.old_start, hunk.new_start  # its splices may start where the last one's do
     old, new, start = delta.old.lines(a, b), delta.new.lines(c, d), delta.old.line_start(a)
     if b < delta.old.line_count or not old or not new:
         return change
