@@ -136,6 +136,20 @@ def test_created_deleted_and_moved_files(home, root):
     assert tree(root) == {name: text.encode() for name, text in files.items()}
 
 
+@pytest.mark.parametrize(("agent", "left"), [(0, "line 5\nadded\n"), (1, "five\n")])
+def test_one_agents_part_of_a_shared_hunk_is_reverted(home, root, agent, left):
+    write_tree(root, {"a": TEXT})
+    agents = [Agent(home, root, "exact") for _ in range(2)]
+    done(agents[0].replace(root / "a", "line 5\n", "five\n"))
+    done(agents[1].replace(root / "a", "five\n", "five\nadded\n"))
+    with PluginEditor(home) as editor:
+        file = changes(editor, root)["a"]
+        (hunk,) = file["hunks"]
+        session = hunk["sessions"][agent]["id"]
+        act(editor, "revert", uri=file["uri"], hunk=hunk["id"], session=session)
+    assert (root / "a").read_text() == TEXT.replace("line 5\n", left)
+
+
 def test_a_revert_of_a_run_is_taken_back_and_awaits_review_again(home, root):
     write_tree(root, {"a": TEXT, "gone": "gone\n", "old": "old\n"})
     patch = (

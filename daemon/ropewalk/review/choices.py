@@ -78,11 +78,14 @@ def awaiting_review(
     """Chooses what review lists; with `hunk`, only that."""
 
     def choose(history: FileHistory, commits: Commits) -> Choice:
-        pending = pending_edits(history, commits, kept(history.file.id), scope)
+        # A hunk was listed with every session's edits, also where only one's part is meant.
+        listed = scope._replace(session=None) if hunk else scope
+        pending = pending_edits(history, commits, kept(history.file.id), listed)
         if not (review := review_of(history, commits, pending)):
             return Choice(set())
         edits = review.edits if hunk is None else edits_of_hunk(review, hunk)
-        return Choice(set(edits), review.spared, through=scope.through)
+        part = {edit for edit in edits if scope.session in (None, edit.source.session)}
+        return Choice(part, review.spared, through=scope.through)
 
     return choose
 
