@@ -118,6 +118,17 @@ def test_a_client_that_declines_is_not_pestered(home, agent, file, kind, reply, 
     assert file.read_text() == TEXT
 
 
+def test_a_key_after_a_long_completion_does_not_end_the_call(home, agent, file):
+    reasons = ["completing"] * 10 + ["stale"]
+    with PluginEditor(home) as editor:
+        editor.load(file)
+        editor.scripted[APPLY] = [
+            {"result": {"applied": False, "failureReason": reason}} for reason in reasons
+        ]
+        done(agent.replace(file, "two", "2"))
+        assert editor.text(file) == "one\n2\nthree\n"
+
+
 def test_an_edit_that_typing_overtook_is_sent_again(home, agent, file):
     class Debouncing(PlainEditor):
         def handle(self, message):

@@ -83,13 +83,17 @@ def commit(
     intent = intent._replace(plan=_Replanner(intent.plan))
     with workspace.locks.holding(paths):
         began, attempts, disk_only = time.monotonic(), 0, set[str]()
+        completed = began
         while True:
             try:
                 outcome = _attempt(workspace, caller, intent, disk_only)
             except OutdatedError as outdated:
                 state, attempts = outdated.file.state, attempts + 1
                 disk_only |= {state.path} if outdated.needs_disk else set()
-                spent = time.monotonic() - began
+                # The wait for a completion leaves the time for other retries whole.
+                now = time.monotonic()
+                completed = now if outdated.completing else completed
+                spent = now - (began if outdated.completing else completed)
                 if attempts >= _LEAST_ATTEMPTS and not outdated.is_worth_retrying(spent):
                     raise outdated.refusal() from None
                 time.sleep(min(attempts - 1, 20) / 1000)
