@@ -191,6 +191,32 @@ def test_what_the_editors_backup_lacks_is_put_back(home, agent, editor, file, ba
         assert [hunk[1] for hunk in hunks(again, file)] == ["line 7\n", "RETRIES = 3\n"]
 
 
+def test_work_that_may_have_no_backup_is_offered_to_the_next_window(home, editor, file):
+    def is_offered(plugin):
+        plugin.notify("ropewalk/ready", {})
+        holds_disk(plugin, file)  # a round trip
+        return {"uri": file.as_uri()} in plugin.sent("ropewalk/offerDraft")
+
+    with window(home) as beside:
+        assert not is_offered(beside)
+    leave(home, editor)
+    with PluginEditor(home, "Another editor") as other:
+        assert not is_offered(other)
+    with window(home) as again:
+        assert is_offered(again)
+
+
+def test_a_window_that_is_lost_hands_its_work_to_one_that_has_just_come(home, editor, file):
+    with window(home) as again:
+        again.notify("ropewalk/ready", {})
+        again.settle()
+        editor.notify("ropewalk/windowLost", {})
+        leave(home, editor)
+        wait_until(lambda: {"uri": file.as_uri()} in again.sent("ropewalk/offerDraft"))
+        again.load(file)
+        wait_until(lambda: again.text(file) == TYPED)
+
+
 def test_an_edit_that_is_saved_over_before_the_plugin_starts_comes_back(home, agent, editor, file):
     leave(home, editor)
     done(agent.replace(file, "= 3", "= 5"))

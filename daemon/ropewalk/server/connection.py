@@ -160,6 +160,11 @@ class ClientConnection:
                 target=workspace.recovery.recover, name="recovery", daemon=True
             ).start()
 
+        @server.feature("ropewalk/windowLost")
+        def window_lost(params: None) -> None:
+            for buffer in editor.buffers.values():
+                buffer.trail.is_cut_off = True
+
         server.inbox.most_bytes = 2 * MOST_FILE_BYTES  # a whole file, escaped
         serve_documents(server, editor, workspace.buffers)
         serve_review(server, editor, workspace)

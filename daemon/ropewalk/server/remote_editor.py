@@ -140,6 +140,9 @@ class RemoteEditor:
     def offer_save(self, buffer: Buffer) -> None:
         self._tell_plugin("ropewalk/offerSave", {"uri": buffer.uri})
 
+    def offer_draft(self, path: str) -> None:
+        self._tell_plugin("ropewalk/offerDraft", {"uri": self.uri(path)})
+
     def changes_updated(self, paths: list[str]) -> None:
         self._tell_plugin("ropewalk/changesUpdated", {"uris": [self.uri(path) for path in paths]})
 

@@ -33,6 +33,11 @@ class Presence:
         query = "SELECT pid, record FROM drafts WHERE path = ? AND editor = ? ORDER BY time DESC"
         return dict(self._database.read(query, (fsencode(path), editor)))
 
+    def drafted_paths(self, editor: str) -> list[str]:
+        """The files of which such editors have drafts."""
+        query = "SELECT DISTINCT path FROM drafts WHERE editor = ?"
+        return [fsdecode(path) for (path,) in self._database.read(query, (editor,))]
+
     def keep_draft(self, path: str, pid: int, editor: str, record: bytes) -> None:
         """Keeps a record of an unsaved buffer, for when it comes back."""
         query = "REPLACE INTO drafts VALUES (?, ?, ?, ?, ?)"

@@ -48,6 +48,13 @@ class Drafts:
         pids = [editor.pid] if editor.pid in records else [p for p in records if p not in present]
         return _decoded(records[pids[0] or 0]) if pids else None
 
+    def without_backup(self, editor: Editor, present: Collection[int | None]) -> list[str]:
+        """The files whose drafts the editor would find, and may not open again by itself."""
+        with suppress(sqlite3.Error):
+            paths = self._presence.drafted_paths(editor.name)
+            return [p for p in paths if (d := self.find(p, editor, present)) and d.lacks_backup]
+        return []
+
     def is_restorable(self, path: str, editor: str, pid: int) -> bool:
         """Whether an editor that has gone said that it would bring this buffer back."""
         record = self._records(path, editor).get(pid)

@@ -65,6 +65,11 @@ class Draft(Struct, frozen=True):
     fingerprints: list[str]
     has_paused: bool
 
+    @property
+    def lacks_backup(self) -> bool:
+        """An editor backs a buffer up when its changes pause; without a pause it may have none."""
+        return self.restorable and not self.has_paused and self.text is not None
+
 
 class Conflict(NamedTuple):
     """Changes on disk that could not be merged into a `version` of a buffer."""
@@ -88,12 +93,14 @@ class Trail:
         self.fingerprints: deque[str] = deque(maxlen=50_000)
         self.began = self._changed = time.monotonic()
         self._paused = False
+        # Whether the editor's window went silent, so that a pause says nothing of a backup.
+        self.is_cut_off = False
 
     @property
     def has_paused(self) -> bool:
         """Whether the editor has had time to back up one of the texts."""
         is_idle = time.monotonic() - self._changed > _PAUSE_SECONDS
-        return self._paused or (is_idle and bool(self.recent))
+        return not self.is_cut_off and (self._paused or (is_idle and bool(self.recent)))
 
     def add(self, mirror: Mirror, *, is_backed_up: bool = False) -> None:
         """Takes the next unsaved text."""
@@ -178,6 +185,9 @@ class Editor(Protocol):
 
     def offer_save(self, buffer: Buffer) -> None:
         """Says that the buffer has an edit which the disk lacks."""
+
+    def offer_draft(self, path: str) -> None:
+        """Says that opening the file would bring back unsaved work."""
 
     def changes_updated(self, paths: list[str]) -> None:
         """Says that the agents' changes that await review in these files are different now."""

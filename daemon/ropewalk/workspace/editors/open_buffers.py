@@ -70,6 +70,7 @@ class OpenBuffers:
         self.on_loaded: Callable[[str], None] = lambda _: None
         self.on_saved: Callable[[str], None] = lambda _: None
         self._buffers: dict[str, tuple[Buffer, ...]] = {}
+        self._ready_at: dict[Editor, float] = {}
         self._orphans = journal.presence.holds()
         # Guards `editors`, `_buffers` and `_orphans`. It is never held across I/O.
         self._lock = threading.RLock()
@@ -113,6 +114,8 @@ class OpenBuffers:
         for hold in self._take_orphans(lambda hold: hold.pid == editor.pid):
             self._drafts.drop(hold.path, hold.pid)
             self._settle(hold, Unsettled(dropped=True))
+        self._ready_at[editor] = time.monotonic()
+        self._offer_drafts(editor)
 
     def disconnected(self, editor: Editor, *, for_good: bool) -> None:
         """Removes an editor. Unless it left `for_good`, its holds become orphans."""
@@ -127,6 +130,10 @@ class OpenBuffers:
                     self._leave_draft(buffer)
                 end = Unsettled(True, editor.name if may_return else None)
                 self._remove(buffer, end if for_good else None)
+        self._ready_at.pop(editor, None)
+        for other, ready_at in list(self._ready_at.items()):
+            if other.name == editor.name and time.monotonic() - ready_at < _OVERLAP_SECONDS:
+                self._offer_drafts(other)
 
     def reap(self) -> bool:
         """Drops the orphans of editors that have exited, and tells whether there were any."""
@@ -300,6 +307,11 @@ class OpenBuffers:
         editor = buffer.editor
         buffer.hold = Hold(buffer.path, editor.pid or 0, editor.name, buffer.base.fingerprint)
         self._journal.presence.hold(buffer.hold)
+
+    def _offer_drafts(self, editor: Editor) -> None:
+        for path in self._drafts.without_backup(editor, [other.pid for other in self.editors]):
+            if not any(buffer.editor is editor for buffer in self.of(path)):
+                editor.offer_draft(path)
 
     def _leave_draft(self, buffer: Buffer) -> None:
         if buffer.draft and buffer.base.certainty is Certainty.UNCHECKED:

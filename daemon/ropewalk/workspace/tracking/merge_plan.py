@@ -68,19 +68,17 @@ def _recall(
     text, base = mirror.snapshot, base_of(draft)
     last = text if draft.text is None else Snapshot(draft.text)
     is_earlier_state = text.fingerprint in draft.fingerprints
-    # An editor backs a buffer up when its changes pause. So without a pause, it may have no backup.
-    lacks_backup = draft.restorable and not draft.has_paused and draft.text is not None
     if mirror.dirty:
         if is_earlier_state:
             return MergePlan(last, base, uses_draft=True)
         if buffer.base.certainty is Certainty.UNCHECKED:
             return MergePlan(_combined(base, text, last), base, uses_draft=True)
-        if lacks_backup:
+        if draft.lacks_backup:
             return MergePlan(_combined(base, text, last), buffer.base, uses_draft=True)
     elif is_earlier_state and agrees(mirror, disk):  # it was saved before the plugin had started
         overwritten = history and history.agents_text_since(draft.time)
         return MergePlan(_combined(base, last, overwritten or last), disk, uses_draft=True)
-    elif lacks_backup and time.monotonic() - buffer.opened_at > _RESTORING_SECONDS:
+    elif draft.lacks_backup and time.monotonic() - buffer.opened_at > _RESTORING_SECONDS:
         return MergePlan(last, base, uses_draft=True)
     return None
 
