@@ -167,6 +167,8 @@ trust_level = "trusted"
             "general": {"enableAutoUpdate": False, "enableAutoUpdateNotification": False},
             "privacy": {"usageStatisticsEnabled": False},
             "telemetry": {"enabled": False},
+            # After 30 turns it would ask a model that answers in JSON, and wait to ask again.
+            "model": {"disableLoopDetection": True},
             "security": {"auth": {"selectedType": "gemini-api-key"}},
         }
         merge_json(self.user / ".gemini/settings.json", settings)

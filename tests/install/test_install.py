@@ -67,6 +67,23 @@ def test_an_installed_package_runs_every_command(own_home, root, venv):
     assert run(venv / "bin/python", examples, cwd=root, env=own_home.env) == "8 examples\n"
 
 
+def test_each_agent_host_gets_its_adapter_and_the_hook_reaches_the_daemon(as_user, root, tmp_path):
+    hosts = ["claude", "opencode", "pi", "codex", "gemini"]
+    as_user("ropewalk", "install", *hosts)
+    states = {
+        each["name"]: each["state"] for each in json.loads(as_user("ropewalk", "doctor", "--json"))
+    }
+    assert [states[host] for host in hosts] == ["connected"] * len(hosts)
+    hooks = json.loads((tmp_path / ".gemini/extensions/ropewalk/hooks/hooks.json").read_text())
+    hook = "/bin/sh", "-c", hooks["hooks"]["BeforeTool"][0]["hooks"][0]["command"]
+    event = {"session_id": "s", "cwd": str(root), "tool_name": "write_file"}
+    event["tool_input"] = {"file_path": "a.py"}
+    as_user(*hook, input=json.dumps(event | {"hook_event_name": "BeforeTool"}))
+    (root / "a.py").write_text("x = (\n")
+    reply = as_user(*hook, input=json.dumps(event | {"hook_event_name": "AfterTool"}))
+    assert "New syntax error in a.py" in reply
+
+
 def test_neovim_connects_after_only_an_install(as_user, tmp_path):
     as_user("ropewalk", "install", "nvim")
     # As lazy.nvim does, this leaves no packages.
