@@ -40,6 +40,8 @@ class Hooked(Lab):
         super().__init__(host)
         self.is_codex = host == "codex"
         self.unasked = [] if self.is_codex else ["--approval-mode", "yolo"]
+        (added := self.folder / "added").mkdir()
+        self.adding = ["--add-dir" if self.is_codex else "--include-directories", str(added)]
         if with_rules and self.is_codex:
             config = self.user / ".codex/config.toml"
             config.write_text(f'default_permissions = "strict"\n{config.read_text()}{CODEX_RULES}')

@@ -18,7 +18,7 @@ def lab(request):
 
 @pytest.fixture(scope="module")
 def model(lab):
-    with lab.start(*lab.unasked) as running:
+    with lab.start(*lab.unasked, *lab.adding) as running:
         running.result()
         yield running
 
@@ -75,6 +75,16 @@ def test_a_shell_change_is_undone_around_a_later_edit(lab, model):
     edited.write_text(edited.read_text() + "mine\n")
     lab.undo_last()
     assert (edited.read_text(), removed.read_text()) == ("one\ntwo\nthree\nmine\n", "x\n")
+
+
+def test_changes_in_an_added_folder_can_be_undone(lab, model):
+    added = lab.folder / "added"
+    model.call(*lab.write(str(added / "new/a.txt"), "one"))
+    model.call(*lab.shell("cp new/a.txt b.txt", str(added)))
+    assert tree(added) == {"new/a.txt": b"one\n", "b.txt": b"one\n"}
+    for operation in lab.home.json("log", cwd=added):
+        lab.home.run("undo", str(operation["id"]), cwd=added)
+    assert tree(added) == {}
 
 
 def test_a_patch_in_a_shell_command_is_journalled_once(lab, model):

@@ -1,4 +1,4 @@
-"""What only Codex has: hooks that must be trusted, and models that call tools from scripts."""
+"""What only Codex has: trust in hooks, subagents' ids, and calls from scripts."""
 
 import json
 import subprocess
@@ -31,6 +31,23 @@ def test_the_default_models_calls_from_scripts_are_covered():
             lab.file("go.local", "")
             wait_until((lab.root / "late.txt").exists)
         assert lab.changed_since([]) == [["a.py"], ["a.py"], ["late.txt"]]
+
+
+def test_a_subagent_is_a_session_of_its_own_and_has_the_companions():
+    with Hooked("codex") as lab:
+        lab.ropewalk("install", "codex")
+        with lab.start() as model:
+            model.call(*lab.write("parent.txt", "x"))
+            # The parent waits in a command, so that only its subagent asks the model.
+            wait = {"cmd": "until test -e go.local; do sleep 0.1; done", "yield_time_ms": 300_000}
+            model.send(("multi_agent_v1.spawn_agent", {"message": "Help"}), ("exec_command", wait))
+            model.call(*lab.write("child.txt", "x"))
+            lab.wait_for_companions(model.call)
+            model.call(*lab.companion("move", path="child.txt", to="moved.txt"))
+            model.send()
+            lab.file("go.local", "")
+        parent, edit, move = (each["session"] for each in lab.log())
+        assert parent != edit == move
 
 
 def test_codex_trusts_our_hooks_beside_the_persons_own_in_any_folder():

@@ -12,6 +12,8 @@ from ropewalk.tools.hooks.gemini_rules import Rules
 from ropewalk.tools.hooks.steps import Agent, Sender
 from ropewalk.tools.hooks.transcripts import fate_in_gemini
 from ropewalk.tools.native.editing import Replacement
+from ropewalk.workspace.disk.paths import ancestors, is_within
+from ropewalk.workspace.disk.repositories import repository_of
 from ropewalk.workspace.workspace import Workspace
 
 _COMPANION = "mcp_ropewalk_"
@@ -41,8 +43,10 @@ class Event(Struct):
 
 def answer(workspace: Workspace, event: Event, folder: str, sender: Sender) -> dict[str, Any]:
     """The hook's output. `folder` holds Gemini's user settings."""
-    agent = Agent(workspace, "gemini", event.session_id, [event.cwd], event.cwd, sender)
     given, rules = event.tool_input, Rules(folder, event.cwd)
+    cwd = os.path.join(event.cwd, str(given.get("dir_path") or ""))
+    roots = [event.cwd, *_added_root(event, folder)]
+    agent = Agent(workspace, "gemini", event.session_id, roots, cwd, sender)
     if event.hook_event_name == "BeforeTool":
         agent.end_unreported(fate_in_gemini)
     match event.hook_event_name, event.tool_name:
@@ -63,6 +67,21 @@ def answer(workspace: Workspace, event: Event, folder: str, sender: Sender) -> d
         case "BeforeTool", tool if tool.startswith(_COMPANION):
             companions.announce(agent, tool.removeprefix(_COMPANION), given, rules.forbids)
     return {}
+
+
+def _added_root(event: Event, own_folder: str) -> list[str]:
+    """Events do not list the folders that were added to a session, so a call's path stands in.
+
+    Gemini refuses a path outside all of them before it runs a hook.
+    """
+    spelled = event.tool_input.get("dir_path") or event.tool_input.get("file_path")
+    if not spelled or event.tool_name.startswith(_COMPANION):
+        return []
+    path = os.path.realpath(os.path.join(event.cwd, str(spelled)))
+    if any(is_within(path, os.path.realpath(each)) for each in (event.cwd, own_folder)):
+        return []
+    folder = next(filter(os.path.isdir, [path, *ancestors(path)]))
+    return [repository_of(folder) or folder]
 
 
 def _answer_file_tool(agent: Agent, event: Event, rules: Rules) -> dict[str, Any]:
