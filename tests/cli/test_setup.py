@@ -100,13 +100,12 @@ def test_opencode_asks_and_gives_tools_that_write_to_build_alone(home, root, pri
 def test_cursors_hook_denies(printed):
     (hook,) = json.loads(steps(printed("cursor"))[2])["hooks"]["preToolUse"]
     assert json.loads(subprocess.check_output(hook["command"], shell=True))["permission"] == "deny"
+    tools = ["Write", "Delete", "Read", "MCP:delete"]
+    assert [tool for tool in tools if re.search(hook["matcher"], tool)] == ["Write", "Delete"]
 
 
-def test_vscode_gets_a_setting_that_the_extension_has(printed, program):
-    manifest = json.loads((Path(__file__).parents[2] / "editors/vscode/package.json").read_text())
-    ((name, value),) = json.loads(steps(printed("vscode"))[1]).items()
-    assert name in manifest["contributes"]["configuration"]["properties"]
-    assert value == program
+def test_vscode_is_sent_to_install(printed, program):
+    assert shlex.split(steps(printed("vscode"))[0]) == [program, "install", "vscode"]
 
 
 def test_nvim_gets_the_plugin_and_the_command(home, printed, program):

@@ -107,7 +107,7 @@ def _codex(installation: Installation) -> list[Step]:
 def _cursor(installation: Installation) -> list[Step]:
     server = installation.stdio("edit_file", "--root", "${workspaceFolder}")
     verdict = {"permission": "deny", "agent_message": "Use the ropewalk tools to change files."}
-    hook = {"matcher": "^Write$", "command": shlex.join(["echo", json.dumps(verdict)])}
+    hook = {"matcher": "^(Write|Delete)$", "command": shlex.join(["echo", json.dumps(verdict)])}
     return [
         Step(
             "Merge into the project's .cursor/mcp.json:",
@@ -147,10 +147,9 @@ def _vscode(installation: Installation) -> list[Step]:
     start = shlex.join(["env", f"ROPEWALK_HOME={installation.home}", "code"])
     return [
         Step(
-            "Run in a checkout of Ropewalk. The extension offers the tools to VS Code's agent:",
-            "make vsix && code --install-extension dist/ropewalk.vsix",
+            "Run this to add the extension, which offers the tools to VS Code's agent:",
+            shlex.join([installation.program, "install", "vscode"]),
         ),
-        Step("Merge into your user settings.json:", _json({"ropewalk.path": installation.program})),
         Step(
             "Save as .github/agents/ropewalk.agent.md, and pick that agent in the Chat view:",
             f"---\ndescription: Edits through Ropewalk only\ntools: {tools}\n---\n"

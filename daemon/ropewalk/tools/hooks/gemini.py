@@ -7,6 +7,7 @@ from msgspec import Struct, field, json
 from xxhash import xxh64_hexdigest
 
 from ropewalk.platform.paths import join_path
+from ropewalk.platform.spelling import resolved_path
 from ropewalk.tools.hooks import companions
 from ropewalk.tools.hooks.gemini_rules import Rules
 from ropewalk.tools.hooks.steps import Agent, Sender
@@ -44,7 +45,7 @@ class Event(Struct):
 def answer(workspace: Workspace, event: Event, folder: str, sender: Sender) -> dict[str, Any]:
     """The hook's output. `folder` holds Gemini's user settings."""
     given, rules = event.tool_input, Rules(folder, event.cwd)
-    cwd = os.path.join(event.cwd, str(given.get("dir_path") or ""))
+    cwd = join_path(event.cwd, str(given.get("dir_path") or ""))
     roots = [event.cwd, *_added_root(event, folder)]
     agent = Agent(workspace, "gemini", event.session_id, roots, cwd, sender)
     if event.hook_event_name == "BeforeTool":
@@ -77,8 +78,8 @@ def _added_root(event: Event, own_folder: str) -> list[str]:
     spelled = event.tool_input.get("dir_path") or event.tool_input.get("file_path")
     if not spelled or event.tool_name.startswith(_COMPANION):
         return []
-    path = os.path.realpath(os.path.join(event.cwd, str(spelled)))
-    if any(is_within(path, os.path.realpath(each)) for each in (event.cwd, own_folder)):
+    path = resolved_path(join_path(event.cwd, str(spelled)))
+    if any(is_within(path, resolved_path(each)) for each in (event.cwd, own_folder)):
         return []
     folder = next(filter(os.path.isdir, [path, *ancestors(path)]))
     return [repository_of(folder) or folder]
