@@ -230,3 +230,10 @@ def test_a_misplaced_glob_is_explained(call, root):
     write_tree(root, {"src/app/a.py": "old\n"})
     assert "`**/`" in refused(call("replace", old="old", new="", glob="app/*.py"), "not_found")
     assert "`glob`" in refused(call("replace", old="old", new="", path="*.py"), "file_not_found")
+
+
+def test_a_long_quote_that_misses_is_explained_in_the_one_file_that_it_can_mean(call, root):
+    write_tree(root, {"a.py": "for x in xs:\n\t\tlog(x)\n\t\tsave(x)\n", "b.py": "save(x)\n"})
+    text = refused(call("replace", old="\tlog(x)\n\tsave(x)", new="\ta()\n\tb()"), "not_found")
+    assert "is not in a.py" in text
+    assert "1 tab short as well" in text

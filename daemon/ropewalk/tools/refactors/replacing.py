@@ -3,12 +3,13 @@
 import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from itertools import chain, islice, zip_longest
 
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.plan import Plan, Rewrite
 from ropewalk.edits.refusal import Refusal
-from ropewalk.edits.request import Edit, Replace, Request, Section, Splices
+from ropewalk.edits.request import Edit, Pattern, Replace, Request, Section, Splices
 from ropewalk.edits.resolve.endings import Endings
 from ropewalk.edits.resolve.matching import not_found
 from ropewalk.edits.resolve.resolution import resolve
@@ -25,6 +26,8 @@ from ropewalk.workspace.index.search import Query
 from ropewalk_buffers import Splice
 
 _SECONDS = 30.0
+_HINT_SECONDS = 1.0
+_MOST_LINES_SOUGHT = 3
 _SAMPLES = 3
 _DRY_RUN_SAMPLES = 6
 _SAMPLE_BYTES = 90
@@ -91,8 +94,8 @@ class _Replacement:
     def _no_match(self) -> Refusal:
         scope, pattern = self._scope, self._request.pattern
         causes = why_no_match(self._context, scope, pattern, self._request.glob)
-        if not causes and not pattern.regex and len(scope.paths) == 1:
-            file = scope.open(scope.paths[0])
+        if not causes and not pattern.regex and (path := self._file_meant()):
+            file = scope.open(path)
             if file and pattern.text.encode() not in bytes(file.snapshot.rope):
                 endings = Endings(file.snapshot.rope, literal=self._context.literal_endings)
                 new = endings.quoted(self._request.new)
@@ -100,6 +103,20 @@ class _Replacement:
         what = "`old` as a whole word" if pattern.word else "`old`"
         message = f"No match for {what} in {counted(len(scope.paths), 'file')}."
         return Refusal("not_found", " ".join([message, *causes, *scope.notes()]))
+
+    def _file_meant(self) -> str | None:
+        """The only file in scope, or else the only one that has one of a quote's longest lines."""
+        scope, lines = self._scope, self._request.pattern.text.splitlines()
+        if len(scope.paths) == 1:
+            return scope.paths[0]
+        telling = sorted(filter(None, map(str.strip, lines)), key=len, reverse=True)
+        with suppress(TimeoutError):
+            for line in telling[:_MOST_LINES_SOUGHT] if len(lines) > 1 else ():
+                workers = self._context.workspace.pattern_workers
+                query = Query(workers, Pattern(line), seconds=_HINT_SECONDS)
+                if len(found := list(islice(scope.counts(query), 2))) == 1:
+                    return found[0][0]
+        return None
 
     def _plan(self, files: Mapping[str, FileState]) -> Plan:
         request, literal = self._request, self._context.literal_endings
