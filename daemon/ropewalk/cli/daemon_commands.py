@@ -88,6 +88,8 @@ def status(as_json: bool) -> None:
             f"{one_line(editor['name'])}{plugin}: "
             f"{editor['buffers']} open, {editor['unsaved']} unsaved"
         )
+    for index in state.get("indexes", ()):
+        print(f"Watching {one_line(index['root'])}, in about {index['bytes'] >> 20} MB")
     if state["damagedJournal"]:
         print(f"The journal was damaged, and is set aside as {state['damagedJournal']}.")
 

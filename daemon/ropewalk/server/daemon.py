@@ -164,6 +164,7 @@ class _Daemon:
             "uptime": round(time.monotonic() - self._started),
             "clients": len(self._clients) - 1,
             "sessions": len(workspace.sessions),
+            "indexes": workspace.trees.status(),
             "documents": len(workspace.cache),
             "editors": editors,
             "damagedJournal": workspace.journal.database.set_aside,

@@ -11,6 +11,7 @@ from tests.benchmarks.speed import against_checkout
 from tests.benchmarks.speed.against_peers import aft, first_touch, floor, replace
 from tests.benchmarks.speed.every_tool import every_tool
 from tests.benchmarks.speed.hooks import hooks
+from tests.benchmarks.speed.large_trees import TREES, search, shell_commands
 from tests.benchmarks.speed.many_files import many_files
 from tests.benchmarks.speed.samples import SAMPLES, Sample
 from tests.benchmarks.speed.scaling import scaling
@@ -18,14 +19,26 @@ from tests.benchmarks.symbols.corpus import HOME
 
 PARTS = {
     part.__name__: part
-    for part in (replace, floor, aft, first_touch, many_files, scaling, every_tool, hooks)
+    for part in (
+        replace,
+        floor,
+        aft,
+        first_touch,
+        many_files,
+        search,
+        shell_commands,
+        scaling,
+        every_tool,
+        hooks,
+    )
 }
 _sample = cache(Sample)
 
 
 class Run:
-    def __init__(self, sizes, share, other_checkout):
+    def __init__(self, sizes, share, other_checkout, trees):
         self._sizes, self._share, self.other_checkout = sizes, share, other_checkout
+        self.trees = trees
 
     def samples(self, each=None):
         return [(size, _sample(*source)) for size in self._sizes for source in SAMPLES[size][:each]]
@@ -49,6 +62,7 @@ def main():
         "--against", type=Path, help="another checkout, with its .venv, in the place of the peers"
     )
     parser.add_argument("--sizes", nargs="+", type=int, choices=SAMPLES, default=list(SAMPLES))
+    parser.add_argument("--trees", nargs="+", choices=TREES, default=list(TREES))
     parser.add_argument("--share", type=float, default=1.0, help="of the usual number of rounds")
     options = parser.parse_args()
     parts = against_checkout.PARTS if options.against else PARTS
@@ -58,7 +72,7 @@ def main():
     os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
     os.environ["PYTHONPYCACHEPREFIX"] = str(HOME.parent / "bytecode")
     for name in options.parts or parts:
-        parts[name](Run(options.sizes, options.share, options.against))
+        parts[name](Run(options.sizes, options.share, options.against, options.trees))
 
 
 main()

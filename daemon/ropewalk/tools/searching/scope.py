@@ -2,15 +2,16 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from itertools import chain, compress
 
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.refusal import Refusal
 from ropewalk.tools.context import Context
 from ropewalk.workspace.access import Location, is_within
+from ropewalk.workspace.index.catalog import Listing
 from ropewalk.workspace.index.search import Query
 from ropewalk.workspace.index.similar import similar_paths
-from ropewalk.workspace.index.trees import TreeEntry
 
 _MOST_NAMED = 3
 # Files go to the regex worker in batches, as each round trip costs more than a small file.
@@ -31,37 +32,56 @@ class Scope:
         self._hidden = context.hidden or frozenset()
         self._skipped: defaultdict[str, set[str]] = defaultdict(set)
         self._editor_notes: list[str] = []
-        self.paths: list[str] = []
+        # By the file or folder that was asked for.
+        self._listings: dict[str, Listing] = {}
+        self._glob: tuple[str, Query] | None = None
+        # The files that may be more than their own name and bytes say, as by a link or a buffer.
+        self._special: set[str] = set()
+        self._paths: list[str] | None = None
 
     def choose(self, path: str | None, glob: str | None, query: Query) -> None:
-        """Sets `paths` to the files under a path, by default the roots, that match a glob."""
+        """Takes the files under a path, by default the roots, that match a glob."""
         access = self._access
         spelled = [path] if path else [*access.roots] or ["."]
-        found = [
-            (entry, place.path)
-            for place in [access.locate(each, writing=False) for each in spelled]
-            for entry in self._entries(place, query)
-            if entry.path not in self._hidden  # a note would tell that the file has a match
-        ]
-        if glob:
-            names = [(access.name(e.path), e.path.removeprefix(f"{top}/")) for e, top in found]
-            wanted = query.match_glob(glob, names)
-            found = [
-                each for each, ok in zip(found, wanted, strict=True) if ok or each[0].is_folder
-            ]
-        for entry, _ in found:
-            if entry.left_out:
-                self._skipped[entry.left_out].add(entry.path + "/" * entry.is_folder)
-        self.paths = sorted({entry.path for entry, _ in found if not entry.left_out})
+        for place in [access.locate(each, writing=False) for each in spelled]:
+            with query.listing() as deadline:
+                listing = self._list(place, deadline)
+            if self._hidden:  # a note on one of these would tell that the file has a match
+                files = [file for file in listing.files if file not in self._hidden]
+                listing = listing._replace(files=files)
+            self._listings[place.path] = listing
+            query.allow_for(len(listing.files))
+        self._glob = (glob, query) if glob else None
+        for top, listing in self._listings.items():
+            files = [each.path for each in listing.left_out if not each.is_folder]
+            wanted = set(self._matching_glob(top, files))
+            for each in listing.left_out:
+                if (each.is_folder or each.path in wanted) and each.path not in self._hidden:
+                    self._skipped[each.reason].add(each.path + "/" * each.is_folder)
+
+    @property
+    def paths(self) -> list[str]:
+        """All the files, in order. `counts` does without it, as a glob takes long on so many."""
+        if self._paths is None:
+            found = (self._matching_glob(top, each.files) for top, each in self._listings.items())
+            self._paths = _merged(*found)
+        return self._paths
 
     def counts(self, query: Query) -> Iterator[tuple[str, int]]:
         """Each file that has matches, in order, with their number."""
-        for batch in self._batches(query):
-            for path, count in zip(batch, query.counts([*batch.values()]), strict=True):
-                if count is None:
-                    self._skipped[_TOO_SLOW].add(path)
-                elif count:
-                    yield path, count
+        workspace = self._workspace
+        try:
+            paths = _merged(*(self._candidates(*each, query) for each in self._listings.items()))
+            for batch in self._batches(paths, query):
+                for path, count in zip(batch, query.counts([*batch.values()]), strict=True):
+                    if count is None:
+                        self._skipped[_TOO_SLOW].add(path)
+                    elif count:
+                        yield path, count
+        finally:
+            for listing in self._listings.values():
+                if listing.catalog:
+                    listing.catalog.read_in_background(workspace.pattern_workers, workspace.home)
 
     def may_list(self, path: str) -> bool:
         """Whether a listing may name a file or folder. If not, it counts as skipped."""
@@ -101,19 +121,20 @@ class Scope:
     def _may_name(self, path: str, reason: str) -> bool:
         return reason != _PROTECTED and path not in self._access.rules.settings.deny
 
-    def _entries(self, place: Location, query: Query) -> list[TreeEntry]:
+    def _list(self, place: Location, deadline: float) -> Listing:
         unwritten = [
-            TreeEntry(buffer.path)
+            buffer.path
             for buffer in self._workspace.buffers.all()
             if is_within(buffer.path, place.path) and not os.path.lexists(buffer.path)
         ]
         if os.path.isdir(place.path):
-            root = self._access.root_of(place.path)
-            return [*self._workspace.trees.entries(root, place.path, query.deadline), *unwritten]
+            root, denied = self._access.root_of(place.path), self._access.rules.settings.deny
+            listing = self._workspace.trees.listing(root, place.path, denied, deadline)
+            return listing._replace(files=_merged(listing.files, sorted(set(unwritten))))
         if unwritten or os.path.lexists(place.path):
             # A file that is asked for by name is refused, not skipped, if it cannot be read.
             _ = self._workspace.opener.open(self._session, place).state.text
-            return [TreeEntry(place.path)]
+            return Listing([place.path], linked=[place.path])
         if "*" in place.name:
             raise Refusal("file_not_found", f"{place.name} does not exist. Patterns go in `glob`.")
         near = ", ".join(similar_paths(self._access, place.name))
@@ -121,9 +142,31 @@ class Scope:
             "file_not_found", f"{place.name} does not exist." + (near and f" Similar: {near}.")
         )
 
-    def _batches(self, query: Query) -> Iterator[dict[str, bytes]]:
+    def _matching_glob(self, top: str, paths: Sequence[str]) -> Sequence[str]:
+        if not self._glob:
+            return paths
+        glob, query = self._glob
+        names = [(self._access.name(path), path.removeprefix(f"{top}/")) for path in paths]
+        return [*compress(paths, query.match_glob(glob, names))]
+
+    def _candidates(self, top: str, listing: Listing, query: Query) -> Sequence[str]:
+        """The files that have to be read. What is known to be binary is skipped here."""
+        files, catalog = listing.files, listing.catalog
+        others = [(e.path, e.is_folder and e.reason == "ignored") for e in listing.left_out]
+        special = {*self._workspace.buffers.held_paths(), *self._session.encodings, *listing.linked}
+        special |= self._access.rules.protected_from_outside(top, files, others)
+        self._special |= special
+        if not catalog:
+            return self._matching_glob(top, files)
+        always = [*filter(special.__contains__, files)] if special else []
+        kept = self._matching_glob(top, _merged(catalog.narrow(files, query), always))
+        if binary := catalog.binary_files().intersection(kept) - special:
+            self._skipped[_REASON_BY_CODE["binary_file"]] |= binary
+        return [path for path in kept if path not in binary]
+
+    def _batches(self, paths: Sequence[str], query: Query) -> Iterator[dict[str, bytes]]:
         batch, size = {}, 0
-        for path in self.paths:
+        for path in paths:
             query.check_time()
             if text := self._text(path):
                 batch[path], size = text, size + len(text)
@@ -137,8 +180,9 @@ class Scope:
         buffers, rules = self._workspace.buffers, self._access.rules
         try:
             # The rules come first: whether a secret file has a hit must not show in the answer.
-            if not any(buffers.holders(path)) and path not in self._session.encodings:
-                return rules.read_from_disk(path)
+            is_special = path in self._special
+            if not (is_special and (any(buffers.holders(path)) or path in self._session.encodings)):
+                return rules.read_from_disk(path, may_have_aliases=is_special)
             rules.check(path)
         except (Refusal, OSError, UnicodeError) as error:
             self._skip(path, error)
@@ -162,3 +206,9 @@ class Scope:
             self._editor_notes.append(f"Not searched: {error}")
         elif not isinstance(error, FileNotFoundError):
             self._skipped[_REASON_BY_CODE.get(code, "unreadable")].add(path)
+
+
+def _merged(*lists: Sequence[str]) -> list[str]:
+    """Sorted lists as one, with each path once."""
+    filled = [each for each in lists if each]
+    return [*filled[0]] if len(filled) == 1 else sorted(dict.fromkeys(chain(*filled)))

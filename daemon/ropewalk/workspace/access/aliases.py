@@ -6,7 +6,7 @@ No file system lists the links to a file, so this looks where they are likely to
 import os
 import time
 from collections import deque
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -63,16 +63,22 @@ class Aliases:
 
     def of(self, path: str, status: os.stat_result | None) -> set[str]:
         """Other names of the file at a real path."""
-        folder = path.rpartition("/")[0]
-        if folder not in self._nearby:
-            self._nearby[folder] = self._look_around(path)
-        symlinks, files = self._nearby[folder]
+        symlinks, files = self._near(path)
         names = {link + path[len(target) :] for link, target in symlinks if is_within(path, target)}
         if status and status.st_nlink > 1:
             names.update(file for file in files if _is_same_file(file, status))
             for root in self._roots:
                 names.update(self._hard_links(root, status))
         return names
+
+    def targets(self, paths: Iterable[str]) -> set[str]:
+        """Where the sensitive symlinks around some paths lead."""
+        return {target for path in paths for _, target in self._near(path)[0]}
+
+    def _near(self, path: str) -> tuple[list[tuple[str, str]], list[str]]:
+        if (folder := path.rpartition("/")[0]) not in self._nearby:
+            self._nearby[folder] = self._look_around(path)
+        return self._nearby[folder]
 
     def _look_around(self, path: str) -> tuple[list[tuple[str, str]], list[str]]:
         """Sensitive symlinks, with their targets, and files: above a path, and in ~."""

@@ -7,6 +7,8 @@ from collections.abc import Callable, Iterable, Sequence
 
 from ropewalk.edits.refusal import Refusal
 from ropewalk.platform.files import file_status, open_file
+from ropewalk.platform.paths import join_path
+from ropewalk.platform.spelling import resolved_path
 from ropewalk.workspace.access import sensitive
 from ropewalk.workspace.access.aliases import AliasCache, Aliases
 from ropewalk.workspace.disk.cache import read_for_search
@@ -76,10 +78,31 @@ class Rules:
         for text in self._policy.buffer_texts(path):
             self.check_text(path, shown, text)
 
-    def read_from_disk(self, path: str) -> bytes:
+    def read_from_disk(self, path: str, *, may_have_aliases: bool) -> bytes:
         """Checks and reads a file that no editor has. A search thus opens each file only once."""
-        self._check_names(path, path, _status(path))
+        status = _status(path) if may_have_aliases else None
+        self._check_names(path, path, status, may_have_aliases=may_have_aliases)
         return read_for_search(path, lambda data: self._check_start(path, path, lambda n: data[:n]))
+
+    def protected_from_outside(
+        self, top: str, files: Sequence[str], others: Iterable[tuple[str, bool]]
+    ) -> set[str]:
+        """Those of a folder's files that a symlink or the host may protect, found all at once.
+
+        `others` are its symlinks and ignored entries, each with whether it is a real folder.
+        """
+        near = [
+            path
+            for path, is_folder in others
+            if not is_folder or sensitive.holds_sensitive_files(sensitive.fold(path))
+        ]
+        targets = tuple(self._aliases.targets([join_path(top, "file"), *near]))
+        found = {path for path in files if path.startswith(targets)} if targets else set()
+        if is_within(settings := resolved_path(self._policy.settings.path), top):
+            found.add(settings)
+        if rule := self._host_rule:
+            found.update(path for path in files if rule(path, False))
+        return found
 
     def _check_names(
         self,
@@ -89,9 +112,11 @@ class Rules:
         spellings: Iterable[str] = (),
         *,
         writing: bool = False,
+        may_have_aliases: bool = True,
     ) -> None:
         settings, is_folder = self.settings, status is not None and stat.S_ISDIR(status.st_mode)
-        others = {*spellings, *(() if is_folder else self._aliases.of(path, status))} - {path}
+        aliases = self._aliases.of(path, status) if may_have_aliases and not is_folder else ()
+        others = {*spellings, *aliases} - {path}
         # `.env` is often a link to `.env.example`, which that makes no secret.
         may_be_secret = not is_folder and not (
             others and sensitive.is_example(sensitive.fold(path))

@@ -56,6 +56,7 @@ _SECRET_TEXT_BY_ENDING = {
     ".npmrc": re.compile(rb"""(?m)^[^#;\n]*_(authToken|auth|password) *= *["']?[^\s$"']"""),
     ".yarnrc.yml": re.compile(rb"""(?m)^ *npmAuth(Token|Ident): *["']?[^\s$"']"""),
 }
+_ENDINGS = tuple(_SECRET_TEXT_BY_ENDING)
 
 # All in a host's folder counts, as skills, commands and agents can carry tool grants and hooks.
 _HOST_FOLDER = r"\.(claude|codex|cursor|opencode|gemini|pi|copilot)|\.config/opencode"
@@ -139,5 +140,6 @@ def _original_name(path: str) -> str:
 
 @_remembered
 def _secret_text_pattern(path: str) -> re.Pattern[bytes] | None:
-    name = _original_name(path)
-    return next((each for end, each in _SECRET_TEXT_BY_ENDING.items() if name.endswith(end)), None)
+    if not (name := _original_name(path)).endswith(_ENDINGS):
+        return None
+    return next((each for end, each in _SECRET_TEXT_BY_ENDING.items() if name.endswith(end)))

@@ -77,8 +77,9 @@ def read_for_search(path: str, check_start: Callable[[bytes], None]) -> bytes:
         _check_kind(path, status)
         if _looks_binary(decode(data[:_BINARY_PROBE], errors="ignore")[0]):
             raise Refusal("binary_file", f"{path} is binary.")
-        if status.st_size > len(data):
-            data += io.FileIO(descriptor, closefd=False).readall()
+        if status.st_size > len(data):  # reading the start again is quicker than joining two parts
+            os.lseek(descriptor, 0, os.SEEK_SET)
+            check_start(data := io.FileIO(descriptor, closefd=False).readall())
         return decode(data)[0]
     finally:
         os.close(descriptor)

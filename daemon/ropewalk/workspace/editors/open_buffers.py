@@ -104,6 +104,11 @@ class OpenBuffers:
         with self._lock:
             return self.of(path), self.orphan_of(path)
 
+    def held_paths(self) -> set[str]:
+        """The files that have a buffer or an orphan."""
+        with self._lock:
+            return {*self._buffers, *(hold.path for hold in self._orphans)}
+
     def connected(self, editor: Editor) -> None:
         """Adds an editor."""
         with self._lock:

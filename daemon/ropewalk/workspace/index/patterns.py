@@ -11,6 +11,7 @@ from functools import lru_cache
 from itertools import islice
 from multiprocessing import parent_process
 from multiprocessing.connection import Connection
+from typing import NamedTuple
 
 import regex
 
@@ -44,37 +45,42 @@ def check_regex(pattern: Pattern) -> None:
     _compiled(pattern)
 
 
-def count_matches(pattern: Pattern, texts: Sequence[bytes], seconds: float) -> list[int]:
-    """The number of matches in each text, up to one more than `MOST_MATCHES`.
+class Found(NamedTuple):
+    """A text's matches, counted up to one more than `MOST_MATCHES`.
+
+    Each of its first matching `lines` is the first match's offset and the number of matches.
+    """
+
+    matches: int
+    lines: list[tuple[int, int]]
+
+
+def find_matches(
+    pattern: Pattern, texts: Sequence[bytes], most_lines: int, seconds: float
+) -> list[Found]:
+    """The matches in each text, with up to `most_lines` lines for all texts together.
 
     The list stops short at a text on which the regex takes over `seconds` of processor time.
     """
-    counts = []
+    found = []
     for text in texts:
+        matches = islice(_matches(pattern, text, seconds), MOST_MATCHES + 1)
+        count, lines, line_end = 0, list[tuple[int, int]](), -1
         try:
-            counts.append(
-                sum(1 for _ in islice(_matches(pattern, text, seconds), MOST_MATCHES + 1))
-            )
+            for offset, _ in _located(matches) if most_lines else ():
+                count += 1
+                if offset <= line_end:
+                    lines[-1] = lines[-1][0], lines[-1][1] + 1
+                elif len(lines) == most_lines:
+                    break
+                else:
+                    line_end = text.find(b"\n", offset) % (len(text) + 1)
+                    lines.append((offset, 1))
+            found.append(Found(count + sum(1 for _ in matches), lines))
         except TimeoutError:
             break
-    return counts
-
-
-def matching_lines(
-    pattern: Pattern, text: bytes, most: int, seconds: float
-) -> list[tuple[int, int]]:
-    """Up to `most` matching lines, as the first match's offset and the number of matches."""
-    lines: list[tuple[int, int]] = []
-    line_end = -1
-    for offset, _ in _located(_matches(pattern, text, seconds)):
-        if offset <= line_end:
-            lines[-1] = lines[-1][0], lines[-1][1] + 1
-        elif len(lines) == most:
-            break
-        else:
-            line_end = text.find(b"\n", offset) % (len(text) + 1)
-            lines.append((offset, 1))
-    return lines
+        most_lines -= len(lines)
+    return found
 
 
 def replacements(

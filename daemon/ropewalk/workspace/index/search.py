@@ -3,21 +3,28 @@
 import os
 import time
 from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from itertools import repeat
 from typing import NamedTuple, TypeVar
 
-from xxhash import xxh32_hexdigest
+from stringzilla import count
+from xxhash import xxh3_128_digest, xxh32_hexdigest
 
 from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.request import Pattern
 from ropewalk.workspace.index import patterns
+from ropewalk.workspace.index.literals import literals_of
+from ropewalk.workspace.index.sieve import Sieve
 from ropewalk.workspace.index.workers import Budget, OverBudgetError, Workers
 from ropewalk.workspace.lru import Lru
-from ropewalk_buffers import Rope, Splice, find_lines, occurrences
+from ropewalk_buffers import Rope, Splice, find_lines
 
 _Result = TypeVar("_Result")
 
 SECONDS = 5.0
 MOST_HITS = 200
+_LISTING_SECONDS = 30.0
+_SECONDS_PER_FILE = 200e-6
 _COMPILE_SECONDS = 1.0
 _GLOB_SECONDS_PER_FILE = 50e-6
 # A regex's processor time for one file, by how many files it has already been too slow on.
@@ -53,6 +60,9 @@ class Query:
         self._is_plain = not (pattern.regex or pattern.word or pattern.ignore_case)
         self._sees_crs = literal_endings or "\r" in pattern.text
         self._slow_files = 0
+        # By a text's digest, its matching lines; for the first texts, which a search shows.
+        self._lines: dict[bytes, list[tuple[int, int]]] = {}
+        self._lines_due = MOST_HITS + 1
         if pattern.regex:
             try:
                 workers.run(Budget(self.deadline, _COMPILE_SECONDS), patterns.check_regex, pattern)
@@ -64,6 +74,18 @@ class Query:
                 ) from None
             except ValueError as error:
                 raise Refusal("bad_arguments", f"That is not a valid regex: {error}.") from None
+        self.literals = literals_of(pattern)
+
+    @contextmanager
+    def listing(self) -> Iterator[float]:
+        """A block in which a folder is listed, by a deadline of its own."""
+        start = time.monotonic()
+        yield start + _LISTING_SECONDS
+        self.deadline += time.monotonic() - start
+
+    def allow_for(self, files: int) -> None:
+        """Adds the time that it takes to read some files."""
+        self.deadline += files * _SECONDS_PER_FILE
 
     def check_time(self) -> None:
         """Raises TimeoutError if the time is up."""
@@ -85,25 +107,38 @@ class Query:
 
     def counts(self, texts: Sequence[bytes]) -> Iterator[int | None]:
         """The number of matches in each text. None stands for one that the regex is too slow on."""
-        texts = [self._as_viewed(text) for text in texts]
+        viewed = [self._as_viewed(text) for text in texts]
+        sieve, counts, done = Sieve(self.literals, viewed), dict[int, int | None](), 0
         if self._is_plain:
-            yield from (text.count(self._needle) if self._may_match(text) else 0 for text in texts)
-            return
-        texts = [text if self._may_match(text) else b"" for text in texts]
-        while texts:
-            found = self._run(patterns.count_matches, sum(map(len, texts)), texts)
-            yield from found
-            if len(found) < len(texts):
+            counts = {index: count(viewed[index], self._needle) for index in sieve.texts()}
+        excerpts = {} if self._is_plain else {i: sieve.excerpt(i) for i in sieve.texts()}
+        due = [*excerpts]
+        while due:
+            batch = [excerpts[index].text for index in due]
+            found = self._run(patterns.find_matches, sum(map(len, batch)), batch, self._lines_due)
+            for index, (matches, lines) in zip(due, found, strict=False):
+                counts[index] = matches
+                self._lines_due -= len(lines)
+                if lines and self._lines_due:  # so that `hits` need not ask the worker again
+                    whole = [(excerpts[index].origin(offset), n) for offset, n in lines]
+                    self._lines.setdefault(xxh3_128_digest(viewed[index]), whole)
+            if due := due[len(found) :]:
                 self._slow_files += 1
-                yield None
-            texts = texts[len(found) + 1 :]
+                counts[due[0]], due = None, due[1:]
+            if due:  # the time may run out before the rest is counted
+                yield from map(counts.get, range(done, done := due[0]), repeat(0))
+        yield from map(counts.get, range(done, len(texts)), repeat(0))
 
     def hits(self, text: bytes) -> list[Hit]:
         """The matching lines of a text: at most one more than a search shows."""
         text = self._as_viewed(text)
         if self._is_plain:
             return _hits(text, self._literal_matches(text))
-        return _hits(text, self._run(patterns.matching_lines, len(text), text, MOST_HITS + 1))
+        if lines := self._lines.get(xxh3_128_digest(text)):
+            return _hits(text, lines)
+        if not (found := self._run(patterns.find_matches, len(text), [text], MOST_HITS + 1)):
+            raise TimeoutError
+        return _hits(text, found[0].lines)
 
     def replacements(self, texts: Sequence[bytes], new: str) -> list[list[Splice]]:
         """For each text, the splices that put `new` in place of every match."""
@@ -113,15 +148,6 @@ class Query:
             [Splice(*each) for each in own] if len(view) == len(text) else _with_crs(view, own)
             for text, view, own in zip(texts, viewed, found, strict=True)
         ]
-
-    def _may_match(self, text: bytes) -> bool:
-        """A quick test that rules out most texts."""
-        if self._pattern.regex:
-            return True
-        if not self._pattern.ignore_case:  # `occurrences` is faster than `in`
-            return next(iter(occurrences(text, self._needle, overlap=False)), -1) >= 0
-        is_ascii = text.isascii() and self._needle.isascii()
-        return not is_ascii or self._needle.lower() in text.lower()
 
     def _run(self, function: Callable[..., _Result], size: int, *arguments: object) -> _Result:
         """Calls a function of `patterns` on `size` bytes, with the pattern and its time limit."""

@@ -65,7 +65,7 @@ class Tree:
         # By folder, the names to look at again; None for all.
         self._due: dict[str, set[str] | None] = {}
         # A write through another of a file's hard links raises no event here.
-        self._linked: set[str] = set()
+        self.linked: set[str] = set()
         self._feeds: list[set[str]] = []
 
     @contextmanager
@@ -80,6 +80,8 @@ class Tree:
             self._take_changes(deadline)
             while self._due:
                 self._look_at_batch(deadline)
+            # One whose owner has long been idle would grow with each temporary file.
+            self._reset(feed for feed in self._feeds if len(feed) > self.size + _BATCH_ENTRIES)
             yield
         finally:
             self._lock.release()
@@ -121,15 +123,18 @@ class Tree:
         """Gives up the memory and the watches. The next use builds the index again."""
         with self._lock:
             self._drop_folder(self.top)
-            for feed in self._feeds:
-                feed.clear()
-                feed.add(self.top)
+            self._reset(self._feeds)
+
+    def _reset(self, feeds: Iterable[set[str]]) -> None:
+        for feed in feeds:
+            feed.clear()
+            feed.add(self.top)
 
     def _take_changes(self, deadline: float) -> None:
         if self._subscription:
             paths, unknown = self._subscription.take()
             self._due |= dict.fromkeys(unknown)
-            for path in paths | self._linked:
+            for path in paths | self.linked:
                 folder, name = os.path.split(path)
                 if (names := self._due.setdefault(folder, set())) is not None:
                     names.add(name)
@@ -221,9 +226,9 @@ class Tree:
 
     def _note_links(self, path: str, status: os.stat_result | None, *, is_news: bool) -> None:
         if not status or status.st_nlink < 2 or not stat.S_ISREG(status.st_mode):
-            self._linked.discard(path)
-        elif path not in self._linked:
-            self._linked.add(path)
+            self.linked.discard(path)
+        elif path not in self.linked:
+            self.linked.add(path)
             if is_news:  # the file that it was linked to has raised no event
                 self._due |= dict.fromkeys(self._folders)
 
@@ -265,7 +270,7 @@ class Tree:
     def _drop_folder(self, top: str) -> None:
         gone = dict(self.walk(top))
         self.size -= len(gone)
-        self._linked -= gone.keys()
+        self.linked -= gone.keys()
         for feed in self._feeds:
             feed.update(gone)
         for path in (top, *(path for path, entry in gone.items() if entry.kind == "folder")):
