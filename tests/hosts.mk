@@ -2,7 +2,7 @@
 HOSTS := .tools/hosts
 HOSTS_NPM := PATH="$(abspath $(HOSTS))/env/bin:$$PATH" npm install --silent --no-audit --no-fund
 
-.PHONY: hosts test-hosts bench-own-tools lint-adapters
+.PHONY: hosts test-hosts lint-adapters
 
 test-hosts: $(READY) $(NVIM) hosts
 	ROPEWALK_TEST_NVIM=$(abspath $(NVIM)) $(BIN)/pytest -q tests/hosts $(ARGS)
@@ -21,6 +21,3 @@ $(HOSTS)/pi/package-lock.json: | $(HOSTS)/env/bin/tmux
 
 lint-adapters: $(VSCODE_MODULES)
 	cd daemon/ropewalk/hosts/adapters && $(abspath $(VSCODE))/node_modules/.bin/biome check --error-on-warnings
-
-bench-own-tools: $(READY) hosts
-	$(BIN)/python -m tests.benchmarks.own_tools $(ARGS)

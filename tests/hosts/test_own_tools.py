@@ -104,6 +104,32 @@ def test_an_unsaved_buffer_is_read_edited_and_written(lab, model, seen):
     assert "two" in model.call(*lab.read(file))
 
 
+def test_a_buffer_without_a_file_is_overwritten_only_once_it_was_shown(lab, model):
+    with Neovim(lab.home, lab.root) as nvim:
+        nvim.open(lab.root / "never_saved.txt")
+        nvim.command("normal! ityped")
+        nvim.settle()
+        told = model.call(*lab.read("never_saved.txt"))
+        if lab.host == "opencode":  # whose read needs the file
+            assert "only in an editor" in told
+            told = model.call(*lab.write("never_saved.txt", "new\n"))
+            assert nvim.lines() == ["typed"]
+        assert "typed" in told
+        model.call(*lab.edit("never_saved.txt", "typed", "edited"))
+        assert nvim.lines() == ["edited"]
+
+
+def test_a_large_unsaved_text_is_read_by_the_page(lab, model, seen):
+    file = seen("large.txt", "".join(f"{n:05} {'x' * 250}\n" for n in range(1, 20_001)))
+    with Neovim(lab.home, lab.root) as nvim:
+        nvim.open(file)
+        nvim.command("normal! 15000GItyped ")
+        nvim.settle()
+        page = model.call(*lab.read(file, offset=15_000))
+    last = int(re.findall(r"(\d{5}) x", page)[-1])
+    assert "typed 15000" in page and re.search(f"offset.{last + 1}", page)
+
+
 def test_a_saved_buffer_follows_the_edit(lab, model, seen):
     file = seen("saved.txt", "one\n")
     with Neovim(lab.home, lab.root) as nvim:

@@ -134,6 +134,12 @@ def test_the_same_call_again_insists_on_a_slip(root, ask):
     assert ask("editFile", **write)["ok"]
 
 
+def test_a_refusal_advises_no_argument_that_a_host_lacks(root, ask):
+    (root / "a.txt").write_bytes(b"caf\xe9 one\n")
+    refused = ask("editFile", **change("one", "é"))
+    assert "not UTF-8" in refused["text"] and "`encoding`" not in refused["text"]
+
+
 def test_outside_the_roots_only_a_repository_is_covered(root, ask):
     write_tree(root.parent, {"loose/a.txt": "one\n", "worktree/a.txt": "one\n"})
     commit_all(root.parent / "worktree")

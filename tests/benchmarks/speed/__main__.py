@@ -13,6 +13,7 @@ from tests.benchmarks.speed.every_tool import every_tool
 from tests.benchmarks.speed.hooks import hooks
 from tests.benchmarks.speed.large_trees import TREES, search, shell_commands
 from tests.benchmarks.speed.many_files import many_files
+from tests.benchmarks.speed.own_tools import own_tools
 from tests.benchmarks.speed.samples import SAMPLES, Sample
 from tests.benchmarks.speed.scaling import scaling
 from tests.benchmarks.symbols.corpus import HOME
@@ -30,6 +31,7 @@ PARTS = {
         scaling,
         every_tool,
         hooks,
+        own_tools,
     )
 }
 _sample = cache(Sample)

@@ -1,6 +1,6 @@
 // Ropewalk under Claude Code's Read, Edit, Write, NotebookEdit and Bash.
 // `tool.run` fires once a call is allowed, so prompts, modes and rules have had their say.
-import { Link, pageOf, sideOf } from "./link.mjs";
+import { Link, sideOf } from "./link.mjs";
 
 const OWN_TOOL = /^mcp__ropewalk__/;
 // Claude Code refuses these from the disk's text, before it asks anyone.
@@ -58,8 +58,9 @@ async function read($, e, next) {
   const seen = await link.ask(io($), "readFile", asked);
   if (seen && !seen.ok) return { deny: seen.text };
   const out = await next(e); // also for unsaved text, or Edit would find the file unread
-  if (seen?.content === undefined || out.result?.type === "notebook") return noted(out, seen?.text);
-  const lines = pageOf(seen);
+  if (!seen?.lines || out.result?.type === "notebook") return noted(out, seen?.text);
+  const { lines } = seen;
+  const end = seen.first + lines.length;
   const file = {
     filePath: e.file_path,
     content: lines.join("\n"),
@@ -67,7 +68,7 @@ async function read($, e, next) {
     numLines: lines.length,
     totalLines: seen.lineCount,
   };
-  const more = seen.end < seen.lineCount ? ` Read on with offset ${seen.end + 1}.` : "";
+  const more = end < seen.lineCount ? ` Read on with offset ${end + 1}.` : "";
   return noted({ result: { type: "text", file } }, (seen.text ?? "") + more);
 }
 

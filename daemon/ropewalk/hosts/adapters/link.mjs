@@ -156,8 +156,3 @@ export function sideOf(change, sign) {
     .map((line) => line.slice(1))
     .join("\n");
 }
-
-/** The lines of the page that a `readFile` answer with content names. */
-export function pageOf(read) {
-  return read.content.split("\n").slice(read.first, read.end);
-}

@@ -1,14 +1,17 @@
 // Ropewalk under opencode's read, edit, write, apply_patch and bash.
 // Only a tool of ours can ask for permission, so ours take the names and definitions of the three
 // that write. Hooks wrap the other two.
+import { existsSync } from "node:fs";
 import { dirname, join, relative, resolve, sep } from "node:path";
-import { Link, pageOf } from "./link.mjs";
+import { Link } from "./link.mjs";
 import { caller, nodeIo } from "./node.mjs";
 import { planOnDisk } from "./opencode_disk.mjs";
 
 const TEXT = { type: "string" };
 const DENIED = /specified a rule/;
 const MISFIT = "its plugin does not fit this version of opencode";
+const NEVER_SAVED =
+  "The file is only in an editor, unsaved. search and edit reach it, but not read.";
 const MOST_LINE_CHARACTERS = 2000;
 // For each tool, its arguments in case opencode's definition cannot be had, and what they ask for.
 const WRITERS = {
@@ -185,12 +188,17 @@ export async function Ropewalk({ client, directory, worktree }) {
   async function beforeRead(call, args) {
     const { filePath: path, offset, limit } = args;
     if (typeof path !== "string") return;
-    const seen = await link.ask(io, "readFile", { ...call, path, offset, limit });
-    if (seen && !seen.ok) throw new Error(seen.text);
-    if (seen?.content !== undefined && offset) args.offset = 1; // the disk may have fewer lines
-    finishing.set(args, (out) => {
+    const asked = { ...call, path, offset, limit };
+    // Unsaved text counts as seen only once opencode's read has passed its rules and its prompt.
+    const first = await link.ask(io, "readFile", { ...asked, preview: true });
+    if (first && !first.ok) throw new Error(first.text);
+    if (first?.lines && !existsSync(resolve(directory, path))) throw new Error(NEVER_SAVED);
+    if (first?.lines && offset) args.offset = 1; // the disk may have fewer lines
+    finishing.set(args, async (out) => {
       if (offset) args.offset = offset;
-      if (seen?.content !== undefined) showPage(out, seen);
+      const again = first?.lines && (await link.ask(io, "readFile", asked));
+      const seen = again?.lines ? again : first;
+      if (seen?.lines) showPage(out, seen);
       if (seen?.text) out.output += `\n${seen.text}`;
     });
   }
@@ -223,7 +231,7 @@ export async function Ropewalk({ client, directory, worktree }) {
       if (command) command.end = await link.beginCommand(io, command.call);
     },
     async "tool.execute.after"(e, out) {
-      finishing.get(e.args)?.(out);
+      await finishing.get(e.args)?.(out);
       if (commands.has(e.callID) && !commands.get(e.callID).end) link.stepAside(io, MISFIT);
       const note = await endCommand(e.callID);
       if (note) out.output += `\n${note}`;
@@ -242,18 +250,19 @@ function skippedNotice(settings) {
 
 /** Puts unsaved text in place of the disk's, in the output of opencode's read. */
 function showPage(out, seen) {
-  const lines = pageOf(seen).map((line) =>
+  const end = seen.first + seen.lines.length;
+  const lines = seen.lines.map((line) =>
     line.length > MOST_LINE_CHARACTERS ? `${line.slice(0, MOST_LINE_CHARACTERS)}... (cut)` : line,
   );
   const numbered = lines.map((line, index) => `${seen.first + index + 1}: ${line}`).join("\n");
   const rest =
-    seen.end < seen.lineCount
-      ? `(The file has ${seen.lineCount} lines. Read on with offset=${seen.end + 1}.)`
+    end < seen.lineCount
+      ? `(The file has ${seen.lineCount} lines. Read on with offset=${end + 1}.)`
       : `(The file ends here, after ${seen.lineCount} lines.)`;
   out.output = out.output.replace(/<content>.*\n<\/content>/s, () =>
     ["<content>", numbered, "", rest, "</content>"].join("\n"),
   );
-  const display = { text: lines.join("\n"), lineStart: seen.first + 1, lineEnd: seen.end };
+  const display = { text: lines.join("\n"), lineStart: seen.first + 1, lineEnd: end };
   Object.assign(out.metadata.display ?? {}, display, { totalLines: seen.lineCount });
   out.metadata.preview = lines.slice(0, 20).join("\n");
 }

@@ -52,13 +52,19 @@ function reading(cwd, options) {
     const [offset, limit] = [input.offset, input.limit].map((n) => Math.max(Math.trunc(n), 0));
     const seen = await link.ask(io(ctx), "readFile", { ...asked, offset, limit });
     if (seen && !seen.ok) throw new Error(seen.text);
-    const operations = { access: async () => {}, readFile: async () => Buffer.from(seen.content) };
-    const tool =
-      seen?.content === undefined ? own : host.createReadToolDefinition(cwd, { operations });
-    const result = await tool.execute(id, input, signal, onUpdate, ctx);
+    const [tool, page] = seen?.lines ? readingPage(cwd, seen) : [own];
+    const result = await tool.execute(id, { ...input, ...page }, signal, onUpdate, ctx);
     return { ...result, content: [...result.content, ...content(seen?.text)] };
   }
   return { ...own, execute };
+}
+
+/** pi's read of a file whose other lines are empty, and the limit that keeps it to the page. */
+function readingPage(cwd, { lines, first, lineCount }) {
+  const after = lineCount - first - lines.length;
+  const text = "\n".repeat(first) + lines.join("\n") + "\n".repeat(after);
+  const operations = { access: async () => {}, readFile: async () => Buffer.from(text) };
+  return [host.createReadToolDefinition(cwd, { operations }), { limit: lines.length || 1 }];
 }
 
 function writing(own, change) {

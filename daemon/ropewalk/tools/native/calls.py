@@ -1,6 +1,7 @@
 """What all of an adapter's requests share: who is calling, and which files Ropewalk covers."""
 
 import os
+import re
 import time
 from collections.abc import Sequence
 from typing import Annotated
@@ -26,6 +27,9 @@ _EDIT = DIALECT.edit._replace(how_to_insist="the same arguments")
 _WORDING = DIALECT._replace(edit=_EDIT, companions=())
 # The host's own rules decide about these files, and its own tool handles them.
 _NOT_COVERED = {"protected_path", "outside_roots", "binary_file", "too_large", "not_a_file"}
+_ENCODING_ADVICE = re.compile(
+    r"(?m)(?<=\. )Read (the file with its|it again with another) `encoding`.*"
+)
 
 _Id = Annotated[str, Meta(min_length=1, max_length=200)]
 _Name = Annotated[str, Meta(pattern=r"^[\w .-]{1,80}\Z")]
@@ -133,5 +137,6 @@ def locate(context: Context, call: HostCall, spelled: str, *, writing: bool) -> 
 
 
 def for_model(text: str) -> str:
-    """An answer's text without its revisions, for which a host's tools have no use."""
+    """An answer's text without revisions or `encoding`, which a host's tools do not take."""
+    text = _ENCODING_ADVICE.sub("Keep to ASCII here, or change the file through the shell.", text)
     return "\n".join(line for line in text.split("\n") if not line.startswith("[revision sha256:"))

@@ -28,8 +28,6 @@ from ropewalk.workspace.workspace import Workspace
 
 # To offer another of the dialect's tools through the adapters alone, name it here.
 OFFERED = ("search", *BESIDE_HOSTS)
-# How many files of a search the host is asked about. It shows fewer, and only counts the rest.
-_MOST_CHECKED = 500
 # Claude Code shows no more of a refusal.
 _PAGE = PageSize(refusal_bytes=10_000)
 _UNAPPROVED = "The call would now reach files that were not approved. Repeat it."
@@ -114,7 +112,7 @@ def _refuse_unapproved() -> None:
 
 def _for_host(answer: Answer, roots: list[str]) -> HostAnswer:
     changes = changes_in(answer.diff, roots[0]) if answer.diff else []
-    paths = [*answer.paths[:_MOST_CHECKED], *(file.path for file in answer.files)]
+    paths = [*answer.paths, *(file.path for file in answer.files)]
     paths += [path for change in changes for path in (change.path, change.destination) if path]
     text = for_model(answer.text)
     return HostAnswer(

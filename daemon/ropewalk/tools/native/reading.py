@@ -17,29 +17,29 @@ _PAGE_BYTES = 50 << 10
 
 
 class ReadCall(HostCall, kw_only=True):
-    """`offset` is the first line, from 1."""
+    """`offset` is the first line, from 1. With `preview`, `lines` do not count as seen."""
 
     path: str
     offset: Annotated[int, Meta(ge=0)] | None = None
     limit: Annotated[int, Meta(ge=0)] | None = None
+    preview: bool = False
 
 
 class ReadAnswer(Struct, rename="camel", omit_defaults=True):
-    """With no `content`, the host's own read is right. Otherwise `text` is a note for the model.
+    """With no `lines`, the host's own read is right. `text` is a note for the model.
 
-    The lines from `first` to `end`, counted from 0, are the page that was asked for.
+    The `lines` have no endings, and are the page from the file's line `first`, counted from 0.
     """
 
     ok: bool
     text: str = ""
-    content: str | None = None
+    lines: list[str] | None = None
     first: int | None = None
-    end: int | None = None
     line_count: int | None = None
 
 
 def read_file(workspace: Workspace, call: ReadCall) -> ReadAnswer:
-    """Gives the whole text if it is unsaved, or if the session's last read was of unsaved text."""
+    """Gives the page if the text is unsaved, or was at the session's last read."""
     workspace.settle_leftovers()
     context, read_at = context_for(workspace, call, [call.path]), time.monotonic()
     session = context.caller.session
@@ -58,13 +58,13 @@ def read_file(workspace: Workspace, call: ReadCall) -> ReadAnswer:
         end = max(rope.line_of(limit), first + 1)
     past_end = [(end, BEYOND)] if end == rope.line_count else []
     viewed = Viewed(file.snapshot, [(first, end)], past_end, read_at)
-    workspace.sessions.record(session, context.arrival, [file.event(viewed)])
     # A host may answer a second read with "unchanged", as it knows only the disk.
-    if file.unsaved:
-        session.read_unsaved.add(file.path)
-    elif file.path in session.read_unsaved:
-        session.read_unsaved.discard(file.path)
-    else:
+    is_ours = file.unsaved or (file.content and file.path in session.read_unsaved)
+    if not (is_ours and call.preview):
+        workspace.sessions.record(session, context.arrival, [file.event(viewed)])
+        (session.read_unsaved.add if file.unsaved else session.read_unsaved.discard)(file.path)
+    if not is_ours:
         return ReadAnswer(True)
-    content = bytes(rope).decode(errors="replace").replace("\r\n", "\n")
-    return ReadAnswer(True, " ".join(opened.notes), content, first, end, rope.line_count)
+    page = rope.lines(first, end).decode(errors="replace").replace("\r\n", "\n")
+    lines = page.split("\n")[: end - first]
+    return ReadAnswer(True, " ".join(opened.notes), lines, first, rope.line_count)

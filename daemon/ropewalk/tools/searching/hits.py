@@ -88,7 +88,9 @@ class _Results:
 
     def add(self, scope: Scope, query: Query, path: str, count: int) -> None:
         self.matches, self.files = self.matches + count, self.files + 1
-        self.paths.append(path)
+        # Asking a host about a file takes milliseconds, so most that are only counted go unasked.
+        if not self.is_full or len(self.paths) < MOST_HITS:
+            self.paths.append(path)
         self.has_uncounted |= count == MOST_MATCHES + 1
         if self.is_full:
             return
