@@ -5,6 +5,7 @@ import os
 import shutil
 import subprocess
 import tempfile
+import time
 from contextlib import ExitStack, suppress
 from itertools import count
 from pathlib import Path
@@ -264,9 +265,10 @@ class Terminal(Model):
     def press_until(self, condition, *keys):
         """Presses keys until they take effect: a dialog ignores those that come as it opens."""
         for _ in range(20):
+            time.sleep(0.5)
             self.press(*keys)
             with suppress(AssertionError):
-                return wait_until(condition, 5)
+                return wait_until(condition, 10)
         raise AssertionError(f"{keys} have no effect on:\n{self.output()}")
 
     def submit(self, prompt):

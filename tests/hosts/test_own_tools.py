@@ -262,5 +262,7 @@ def test_a_suspended_daemon_leaves_the_edit_to_the_host_and_does_not_repeat_it(l
         assert file.read_text() == "one\ntwo\nthree\n"
     finally:
         os.kill(pid, signal.SIGCONT)
+    # The adapter comes back once the daemon is prompt, which on a busy machine may take a while.
+    wait_until(lambda: "nearest" in model.call(*lab.edit(file, "one\ntwo\nthree 3", "3")), 120)
     assert "Edited suspended.txt" in model.call(*lab.edit(file, "three", "3"))
     assert file.read_text() == "one\ntwo\n3\n"

@@ -17,7 +17,7 @@ _ids = count()
 
 def post(home, method, body):
     connection = http.client.HTTPConnection("ropewalk")
-    connection.sock = wire.open_socket(str(home.path))
+    connection.sock = wire.open_channel(str(home.path))
     connection.request("POST", f"/ropewalk/{method}", body)
     with connection.getresponse() as reply:
         return reply.status, json.loads(reply.read())

@@ -196,8 +196,7 @@ export async function Ropewalk({ client, directory, worktree }) {
     if (first?.lines && offset) args.offset = 1; // the disk may have fewer lines
     finishing.set(args, async (out) => {
       if (offset) args.offset = offset;
-      const again = first?.lines && (await link.ask(io, "readFile", asked));
-      const seen = again?.lines ? again : first;
+      const seen = first?.lines ? await link.ask(io, "readFile", asked) : first;
       if (seen?.lines) showPage(out, seen);
       if (seen?.text) out.output += `\n${seen.text}`;
     });

@@ -17,7 +17,7 @@ _PAGE_BYTES = 50 << 10
 
 
 class ReadCall(HostCall, kw_only=True):
-    """`offset` is the first line, from 1. With `preview`, `lines` do not count as seen."""
+    """`offset` is the first line, from 1. With `preview`, `lines` is left empty."""
 
     path: str
     offset: Annotated[int, Meta(ge=0)] | None = None
@@ -52,19 +52,23 @@ def read_file(workspace: Workspace, call: ReadCall) -> ReadAnswer:
         return ReadAnswer(True, str(refusal) if refusal.code.startswith("editor_") else "")
     except OSError:
         return ReadAnswer(True)
+    # A host may answer a second read with "unchanged", as it knows only the disk.
+    if file.unsaved:
+        session.read_unsaved.add(file.path)
+    is_ours = file.content is not None and file.path in session.read_unsaved
+    if is_ours and call.preview:
+        return ReadAnswer(True, lines=[])
     first = min(max((call.offset or 1) - 1, 0), rope.line_count)
     end = min(first + (call.limit or _PAGE_LINES), rope.line_count)
     if (limit := rope.line_start(first) + _PAGE_BYTES) < rope.line_start(end):
         end = max(rope.line_of(limit), first + 1)
     past_end = [(end, BEYOND)] if end == rope.line_count else []
     viewed = Viewed(file.snapshot, [(first, end)], past_end, read_at)
-    # A host may answer a second read with "unchanged", as it knows only the disk.
-    is_ours = file.unsaved or (file.content and file.path in session.read_unsaved)
-    if not (is_ours and call.preview):
-        workspace.sessions.record(session, context.arrival, [file.event(viewed)])
-        (session.read_unsaved.add if file.unsaved else session.read_unsaved.discard)(file.path)
+    workspace.sessions.record(session, context.arrival, [file.event(viewed)])
     if not is_ours:
         return ReadAnswer(True)
+    if not file.unsaved:
+        session.read_unsaved.discard(file.path)
     page = rope.lines(first, end).decode(errors="replace").replace("\r\n", "\n")
     lines = page.split("\n")[: end - first]
     return ReadAnswer(True, " ".join(opened.notes), lines, first, rope.line_count)
