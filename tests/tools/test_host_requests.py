@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from itertools import count
@@ -17,7 +18,8 @@ _ids = count()
 
 def post(home, method, body):
     connection = http.client.HTTPConnection("ropewalk")
-    connection.sock = wire.open_channel(str(home.path))
+    connection.sock = socket.socket(socket.AF_UNIX)
+    connection.sock.connect(wire.socket_path(str(home.path)))
     connection.request("POST", f"/ropewalk/{method}", body)
     with connection.getresponse() as reply:
         return reply.status, json.loads(reply.read())
