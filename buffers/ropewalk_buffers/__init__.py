@@ -13,7 +13,7 @@ from ropewalk_buffers.file_format import (
 )
 from ropewalk_buffers.line_diff import count_lines, diff_lines, similarity, split_lines
 from ropewalk_buffers.line_set import BEYOND, LineSet
-from ropewalk_buffers.occurrences import find_lines, occurrences
+from ropewalk_buffers.occurrences import find_lines, occurrences, word_offsets
 from ropewalk_buffers.position_map import ByteRegion, LineRegion, PositionMap, compose
 from ropewalk_buffers.positions import Positions, Unit
 from ropewalk_buffers.rope import Rope
@@ -48,4 +48,5 @@ __all__ = [
     "occurrences",
     "similarity",
     "split_lines",
+    "word_offsets",
 ]

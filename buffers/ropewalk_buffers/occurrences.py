@@ -1,9 +1,12 @@
 """Exact search."""
 
+import re
 from collections.abc import Iterator
 from itertools import islice
 
 from stringzilla import find
+
+_WORD_BYTE = re.compile(rb"[\w\x80-\xff]")
 
 
 def occurrences(
@@ -16,6 +19,16 @@ def occurrences(
     while start < len(text) and (start := find(text, needle, start)) >= 0:
         yield start
         start += step
+
+
+def word_offsets(text: bytes, word: bytes) -> list[int]:
+    """Each offset at which a non-empty word stands, and not as a part of a longer one."""
+    return [
+        start
+        for start in occurrences(text, word, overlap=False)
+        if not _WORD_BYTE.match(text, start + len(word))
+        and not (start and _WORD_BYTE.match(text, start - 1))
+    ]
 
 
 def find_lines(text: bytes, lines: bytes, limit: int | None = None) -> list[int]:

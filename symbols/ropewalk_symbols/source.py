@@ -111,6 +111,16 @@ class Source:
             return [None] * len(offsets)
         return names
 
+    def lexical_kinds(self, offsets: list[int]) -> list[str]:
+        """For each offset, `comment`, `string` or `code`, which it is also if that is unknown."""
+        if not offsets:
+            return []
+        try:
+            kinds: list[str] = self._answer(WORKERS.ask(self._question("lexical_kinds", offsets)))
+        except UnreadableError:
+            return ["code"] * len(offsets)
+        return kinds
+
     def check(self, after: Snapshot, change: Change) -> SyntaxReport:
         """The syntax errors that `change`, which gives `after`, brings in, or why it is unknown."""
         return self.begin_check(after, change)()

@@ -6,7 +6,7 @@ import pytest
 from tests.harness.agents import DIALECTS
 from tests.harness.mcp import bridge
 
-SHARED = ["search", "outline", "replace", "move", "delete", "undo"]
+SHARED = ["search", "outline", "replace", "rename", "references", "move", "delete", "undo"]
 COMPANIONS = ["read", "write", *SHARED]
 TOOLS = {
     "edit_file": ["edit_file", "read_file", "write_file", *SHARED],
@@ -22,11 +22,11 @@ def test_a_session_has_the_tools_of_its_dialect_alone(home, root, dialect):
     with bridge(home, root, dialect) as host:
         tools = host.request("tools/list")["result"]["tools"]
         assert [tool["name"] for tool in tools] == TOOLS[dialect]
-        assert len(json.dumps(tools)) < 7000
+        assert len(json.dumps(tools)) < 8000
         read_only = [
             tool["name"] for tool in tools if tool.get("annotations", {}).get("readOnlyHint")
         ]
-        assert read_only == [TOOLS[dialect][1], "search", "outline"]
+        assert read_only == [TOOLS[dialect][1], "search", "outline", "references"]
         assert all(tool["inputSchema"]["type"] == "object" for tool in tools)
         assert not any(word in json.dumps(tools) for word in ("anyOf", "oneOf", "$ref"))
         assert "whole file" in host.greeting["instructions"]

@@ -17,6 +17,8 @@ from ropewalk import wire
 from ropewalk.bridge.connection import Connection
 
 ROPEWALK = str(Path(sys.executable).with_name("ropewalk"))
+# Whatever language servers this machine has stay out of the tests that do not ask for them.
+os.environ["ROPEWALK_SERVER_PATH"] = ""
 
 
 def wait_until(condition, seconds=20):

@@ -197,12 +197,13 @@ def test_the_command_line_needs_no_session(home, root):
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)
-def test_the_tool_list_leaves_room_for_two_more_tools(home, root, dialect):
+def test_the_tool_list_stays_short(home, root, dialect):
     with bridge(home, root, dialect) as server:
         tools = server.request("tools/list")["result"]["tools"]
-    assert {"replace", "move", "delete", "undo"} <= {tool["name"] for tool in tools}
-    room = 1000  # for `rename` and `references`
-    assert len(json.dumps(tools)) + room < 8000
+    assert {"replace", "rename", "references", "move", "delete", "undo"} <= {
+        tool["name"] for tool in tools
+    }
+    assert len(json.dumps(tools)) < 8000
 
 
 @pytest.mark.parametrize("dialect", DIALECTS)

@@ -47,6 +47,7 @@ class Result(NamedTuple):
     syntax_errors: Sequence[_Json] = ()
     paths: Sequence[str] = ()
     operations: Sequence[_Json] = ()
+    new_errors: Sequence[_Json] = ()
 
     @property
     def revision(self) -> str | None:

@@ -90,6 +90,9 @@ def status(as_json: bool) -> None:
         )
     for index in state.get("indexes", ()):
         print(f"Watching {one_line(index['root'])}, in about {index['bytes'] >> 20} MB")
+    for server in state.get("servers", ()):
+        doing = f"process {server['pid']}" if server["pid"] else server["failure"] or "stopped"
+        print(one_line(f"{server['name']} for {server['root']}: {doing}"))
     if state["damagedJournal"]:
         print(f"The journal was damaged, and is set aside as {state['damagedJournal']}.")
 

@@ -49,16 +49,16 @@ def uninstall(hosts: tuple[str, ...], dry_run: bool) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 def doctor(as_json: bool) -> None:
     """Say what is connected, what is not, and how to mend it. Exits with 1 if any is broken."""
-    from ropewalk.hosts.install.health import check_daemon, check_host
+    from ropewalk.hosts.install.health import check_daemon, check_host, check_servers
     from ropewalk.hosts.install.target import Ropewalk
 
     us = Ropewalk.running_as(running_program())
-    findings = [check_daemon(), *(check_host(name, us) for name in _NAMES)]
+    findings = [check_daemon(), *(check_host(name, us) for name in _NAMES), *check_servers()]
     if as_json:
         print_json([finding._asdict() for finding in findings])
     else:
         for name, state, detail in findings:
-            print(f"{name:10}{state:15}{inert(detail)}".rstrip())
+            print(f"{inert(name):9} {state:15}{inert(detail)}".rstrip())
     sys.exit(any(finding.state == "broken" for finding in findings))
 
 

@@ -15,4 +15,4 @@ DEFAULT_DIALECT = "edit_file"
 # Words the refusals that a person reads, so it must be one that asks for no revision or tag.
 PERSON_DIALECT = "exact"
 # The tools that are offered beside a host's own, in every host.
-BESIDE_HOSTS = ("replace", "move", "delete")
+BESIDE_HOSTS = ("replace", "rename", "references", "move", "delete")

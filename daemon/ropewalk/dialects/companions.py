@@ -11,10 +11,13 @@ from ropewalk.edits.request import (
     Edit,
     LineRange,
     Match,
+    NameAt,
     Outline,
     Pattern,
+    References,
     Relocate,
     Remove,
+    Rename,
     Replace,
     Request,
     Search,
@@ -116,6 +119,19 @@ class _ReplaceArguments(Struct):
             *[(name, True, {}) for name in _REPLACE_ALL],
             *[(name, False, {"expect": 1}) for name in _REPLACE_ALL],
         )
+
+
+class _ReferencesArguments(Struct, kw_only=True):
+    path: str
+    symbol: str
+    line: Number | None = None
+    symbol_kind: str | None = None
+
+
+class _RenameArguments(_ReferencesArguments, kw_only=True):
+    new_name: str
+    dry_run: bool = False
+    insist: str | None = None
 
 
 class _MoveArguments(Struct):
@@ -248,20 +264,42 @@ def _symbol(given: _MoveArguments | _DeleteArguments) -> Symbol | None:
     return Symbol(given.symbol, given.symbol_kind or None) if given.symbol else None
 
 
+def _name_at(given: _ReferencesArguments) -> NameAt:
+    if not given.symbol.strip():
+        raise bad_arguments("`symbol` is empty; give the name, also with `line`.")
+    return NameAt(given.path, given.symbol.strip(), given.line, given.symbol_kind or None)
+
+
 REFACTORS = (
     Tool(
         "replace",
         "Replace every match of `old` in all the files that search covers, as one change. No read "
-        "needed. To rename, set `word`.",
+        "needed.",
         _ReplaceArguments,
         _replace,
+        unlisted_fields=_UNLISTED,
+    ),
+    Tool(
+        "rename",
+        "Rename a `symbol` (name or Outer.name) declared in `path`, or any name on a `line` of it, "
+        "with all its uses. Lists what is left. No read needed.",
+        _RenameArguments,
+        lambda given: Rename(_name_at(given), given.new_name, given.dry_run, given.insist),
+        unlisted_fields=_UNLISTED,
+    ),
+    Tool(
+        "references",
+        "List the uses of a symbol, named as for rename.",
+        _ReferencesArguments,
+        lambda given: References(_name_at(given)),
+        read_only=True,
         unlisted_fields=_UNLISTED,
     ),
     Tool(
         "move",
         "Move or rename a file or folder. With `symbol` (name or Outer.name), move that "
         "declaration and its comments to the end of the file `to`, created if need be. No read "
-        "needed. Imports are not updated.",
+        "needed. A language server updates the imports of a file, not of a symbol.",
         _MoveArguments,
         lambda given: Relocate(given.path, given.to, _symbol(given), given.dry_run),
         unlisted_fields=_UNLISTED,

@@ -206,6 +206,30 @@ class Replace(Struct, frozen=True):
     insist: str | None = None
 
 
+class NameAt(Struct, frozen=True):
+    """A symbol: a declaration of a file, or with `line` whatever has that name there."""
+
+    path: str
+    symbol: str
+    line: int | None = None
+    kind: str | None = None
+
+
+class Rename(Struct, frozen=True):
+    """Give a symbol another name, wherever it is used."""
+
+    target: NameAt
+    new_name: str
+    dry_run: bool = False
+    insist: str | None = None
+
+
+class References(Struct, frozen=True):
+    """List where a symbol is used."""
+
+    target: NameAt
+
+
 class Relocate(Struct, frozen=True):
     """Move a file or folder, or one declaration of a file."""
 
@@ -246,4 +270,16 @@ class Preflight(Struct, frozen=True):
     operations: list[dict[str, str | int]]
 
 
-Action = Request | Replace | Relocate | Remove | View | Search | Outline | Undo | Preflight
+Action = (
+    Request
+    | Replace
+    | Rename
+    | References
+    | Relocate
+    | Remove
+    | View
+    | Search
+    | Outline
+    | Undo
+    | Preflight
+)

@@ -1,5 +1,7 @@
 """Starting the daemon's process, and limits on processes."""
 
+import os
+import signal
 import sys
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -88,3 +90,18 @@ def limit_growth(process: "psutil.Process", more_bytes: int) -> None:
         hard = process.rlimit(psutil.RLIMIT_AS)[1]
         soft = process.memory_info().vms + more_bytes
         process.rlimit(psutil.RLIMIT_AS, (soft if hard < 0 else min(soft, hard), hard))
+
+
+def kill_with_descendants(pid: int) -> None:
+    """Ends a child that was started in a session of its own, and all that it has started."""
+    if sys.platform != "win32":
+        with suppress(OSError):
+            os.killpg(pid, signal.SIGKILL)
+        return
+    import psutil
+
+    with suppress(psutil.Error):
+        top = psutil.Process(pid)
+        for process in [*top.children(recursive=True), top]:
+            with suppress(psutil.Error):
+                process.kill()

@@ -167,5 +167,6 @@ class _Daemon:
             "indexes": workspace.trees.status(),
             "documents": len(workspace.cache),
             "editors": editors,
+            "servers": workspace.servers.status(),
             "damagedJournal": workspace.journal.database.set_aside,
         }

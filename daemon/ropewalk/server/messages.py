@@ -3,11 +3,8 @@
 Standard messages have lsprotocol's types, which cattrs converts. Ours are msgspec structs.
 """
 
-import os
 import re
-from pathlib import Path
 from typing import Any, TypeVar
-from urllib.parse import unquote_to_bytes, urlsplit
 
 import attrs
 import cattrs
@@ -16,7 +13,7 @@ from lsprotocol import converters, types
 from msgspec import Struct, field
 from pygls.exceptions import JsonRpcInvalidParams
 
-from ropewalk.platform.paths import path_in_uri
+from ropewalk.platform.uris import spelled_path_of
 from ropewalk.workspace.disk.paths import real_path
 from ropewalk.workspace.editors.editor import BufferState
 
@@ -47,16 +44,9 @@ _INITIALIZE_FIELDS: dict[str, Any] = {
 def path_of(uri: str) -> str | None:
     """The real path of a `file:` URI, however the client escapes it."""
     try:
-        parts = urlsplit(uri, allow_fragments=False)
-        path = path_in_uri(parts.netloc, os.fsdecode(unquote_to_bytes(parts.path)))
-        return real_path(path) if parts.scheme == "file" and path and "\0" not in path else None
+        return real_path(path) if (path := spelled_path_of(uri)) else None
     except (OSError, ValueError):  # it names no file, for instance because of a symlink loop
         return None
-
-
-def uri_of(path: str) -> str:
-    """The URI of an absolute path."""
-    return Path(path).as_uri()
 
 
 class Extension(Struct, rename="camel"):

@@ -10,8 +10,9 @@ from lsprotocol import types
 from pygls.capabilities import ServerCapabilitiesBuilder
 from pygls.exceptions import JsonRpcException, JsonRpcMethodNotFound
 
+from ropewalk.platform.uris import uri_of
 from ropewalk.server.language_server import Phase, Server
-from ropewalk.server.messages import from_json, uri_of
+from ropewalk.server.messages import from_json
 from ropewalk.server.stock_neovim import fit_to_neovim
 from ropewalk.workspace.editors.editor import Buffer, EditReply, Mirror
 from ropewalk_buffers import Change, Positions, Rope

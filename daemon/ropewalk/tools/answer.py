@@ -28,6 +28,7 @@ class Answer(Struct, omit_defaults=True):
     files: list[FileAnswer] = []
     diff: str | None = None
     syntax_errors: list[dict[str, str | int]] = []
+    new_errors: list[dict[str, str | int]] = []
     paths: list[str] = []
     operations: list[dict[str, str | int]] = []
 

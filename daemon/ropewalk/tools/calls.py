@@ -14,8 +14,10 @@ from ropewalk.edits.request import (
     Action,
     Outline,
     Preflight,
+    References,
     Relocate,
     Remove,
+    Rename,
     Replace,
     Request,
     Search,
@@ -29,10 +31,13 @@ from ropewalk.tools.context import Context, PageSize
 from ropewalk.tools.editing import edit
 from ropewalk.tools.refactors.deleting import delete
 from ropewalk.tools.refactors.moving import move
+from ropewalk.tools.refactors.renaming import rename
 from ropewalk.tools.refactors.replacing import replace
 from ropewalk.tools.refusals import answer_refusal
 from ropewalk.tools.replies import deliver
 from ropewalk.tools.searching.hits import search
+from ropewalk.tools.semantic.new_errors import with_new_errors
+from ropewalk.tools.semantic.references import references
 from ropewalk.tools.undoing import undo
 from ropewalk.tools.views import outline, view
 from ropewalk.workspace.access import Access, HostRule
@@ -93,17 +98,18 @@ def run_call(
     try:
         tool = find_tool(context.dialect, call.tool)
         mutation = not tool.read_only
-        return _run(context, tool.action(call.arguments))
+        answer = _run(context, tool.action(call.arguments))
     except Refusal as refusal:
-        return answer_refusal(context, refusal, mutation=mutation)
+        answer = answer_refusal(context, refusal, mutation=mutation)
     except OSError as error:
         path = os.fsdecode(error.filename or "The file")
         refused = Refusal(
             "io_error", f"{context.caller.access.name(path)[:300]}: {error.strerror}."
         )
-        return answer_refusal(context, refused, mutation=mutation)
+        answer = answer_refusal(context, refused, mutation=mutation)
     finally:
         workspace.calls_under_way.discard(call.id)
+    return with_new_errors(context, answer)
 
 
 def _context(
@@ -131,6 +137,7 @@ def _context(
     agent = call.agent[:_MOST_NAME_CHARACTERS]
     if not agent.isprintable():
         agent = "".join(letter if letter.isprintable() else "?" for letter in agent)
+    workspace.servers.distrust(call.roots)
     access = Access(call.roots, workspace.policy, host_rule=host_rule or _hiding(call.hidden))
     shows_revisions = call.details or dialect.proof != "tag"
     caller = Caller(
@@ -147,6 +154,7 @@ def _context(
         Arrival.now(call.sent),
         call.page,
         call.hidden,
+        landed=[],
     )
 
 
@@ -163,6 +171,10 @@ def _run(context: Context, action: Action) -> Answer:
             return edit(context, action)
         case Replace():
             return replace(context, action)
+        case Rename():
+            return rename(context, action)
+        case References():
+            return references(context, action)
         case Relocate():
             return move(context, action)
         case Remove():

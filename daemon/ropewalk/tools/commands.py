@@ -10,14 +10,16 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from xxhash import xxh3_128_hexdigest
 
+from ropewalk.analysis.checks import MOST_CHECKED_FILES
 from ropewalk.edits.refusal import Refusal
-from ropewalk.history.journal import Operation
+from ropewalk.history.journal import JournalStep, Operation
 from ropewalk.platform.paths import join_path
 from ropewalk.platform.spelling import is_too_wide, resolved_path
 from ropewalk.review.diffs import brief
 from ropewalk.review.undo import named
 from ropewalk.tools.answer import Answer, FileAnswer
 from ropewalk.tools.outcomes import syntax_lines
+from ropewalk.tools.semantic.new_errors import NewErrors
 from ropewalk.workspace.access import Access, is_within
 from ropewalk.workspace.commands.command import Command, process_identity
 from ropewalk.workspace.commands.command_text import CommandText, without_secrets
@@ -114,7 +116,7 @@ def end(workspace: Workspace, call: CommandCall) -> Answer:
     running = workspace.commands.of_session(call.session)
     if call.id or call.command is not None or call.paths:
         running = [command for command in running if command.name == call.name][:1]
-    answer, lines = Answer(True, ""), list[str]()
+    answer, lines, landed = Answer(True, ""), list[str](), list[JournalStep]()
     for command in running:
         if call.command and not command.paths:
             command.parsed = CommandText(call.command, command.folder)
@@ -125,14 +127,33 @@ def end(workspace: Workspace, call: CommandCall) -> Answer:
         access = Access(command.roots, workspace.policy)
         for operation in workspace.journal.find.operations([command.operation or 0]):
             lines += _report(workspace, access, operation, answer)
+            landed += operation.steps[::-1]
         for operation in workspace.journal.find.operations(s.operation or 0 for s in shared):
             names = named([access.name(step.path) for step in operation.steps])
             lines.append(
                 f"{brief(names)} changed while this command and another agent's ran. Either may "
                 f"have done it, so it is in neither's run, and is change {operation.id}."
             )
+    roots = [*dict.fromkeys(root for command in running for root in command.roots)]
+    lines += _new_errors(workspace, call, roots, landed, answer) if roots else []
     answer.text = "\n".join(lines)
     return answer
+
+
+def _new_errors(
+    workspace: Workspace,
+    call: CommandCall,
+    roots: list[str],
+    landed: list[JournalStep],
+    answer: Answer,
+) -> list[str]:
+    session, access = workspace.sessions.get(call.session), Access(roots, workspace.policy)
+    found = NewErrors(workspace, session, access)
+    served = [step for step in landed if step.file and found.serves(step.path)]
+    if len(served) <= MOST_CHECKED_FILES:
+        store = workspace.tracker.store
+        found.check(taken for step in served if (taken := recorded_step(store, step)))
+    return found.lines(answer)
 
 
 def _command(workspace: Workspace, call: CommandCall) -> Command | None:

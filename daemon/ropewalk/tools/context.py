@@ -5,6 +5,7 @@ from typing import Annotated, NamedTuple
 from msgspec import Meta, Struct
 
 from ropewalk.dialects.tool import Dialect, Tool
+from ropewalk.edits.plan import Step
 from ropewalk.edits.seen.order import Arrival
 from ropewalk.workspace.sessions import Caller
 from ropewalk.workspace.workspace import Workspace
@@ -34,6 +35,8 @@ class Context(NamedTuple):
     # Under a host's own tools, the files that its rules keep from the model. The answer's `paths`
     # then names the files that it tells of, so that the host can be asked about those too.
     hidden: frozenset[str] | None = None
+    # Collects the steps that the call takes, until they are handed to the language servers.
+    landed: list[Step] | None = None
 
     @property
     def tool(self) -> Tool:
@@ -44,6 +47,11 @@ class Context(NamedTuple):
     def tagged(self) -> bool:
         """Whether lines are shown under a hashline tag."""
         return self.dialect.proof == "tag"
+
+    def take_landed(self) -> list[Step]:
+        """The steps taken since this was last asked."""
+        landed = [] if self.landed is None else self.landed
+        return [landed.pop(0) for _ in range(len(landed))]
 
     def take_notices(self) -> list[str]:
         """What the session has to be told. A host's preview never reaches the model."""

@@ -67,7 +67,9 @@ def render_outcome(context: Context, outcome: Outcome, heading: str = "") -> Rep
     if outcome.plan.registers and not outcome.preview:
         context.workspace.sessions.keep_registers(context.caller.session, outcome.plan.registers)
     answer.text = "\n".join(lines)
-    return Reply(answer, [*outcome.plan.events, *page.events])
+    return Reply(
+        answer, [*outcome.plan.events, *page.events], () if outcome.preview else outcome.plan.steps
+    )
 
 
 def syntax_lines(

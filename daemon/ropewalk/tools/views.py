@@ -15,6 +15,7 @@ from ropewalk.tools.context import Context
 from ropewalk.tools.page import MOST_LINES, Page
 from ropewalk.tools.replies import Reply
 from ropewalk.tools.searching.listing import list_files
+from ropewalk.tools.semantic.serving import warm_up
 from ropewalk.workspace.index.search import row_now
 from ropewalk_buffers import BEYOND, UTF8, canonical_encoding, is_all_crlf
 from ropewalk_symbols import Declaration, Source, SymbolError
@@ -57,6 +58,7 @@ def view(context: Context, request: View) -> Reply:
     elif end - first < rope.line_count and not context.tagged:
         notes.insert(0, f"The file has {rope.line_count} lines.")
     lines, answer = page.framed(file, excerpt, [f"({note})" for note in notes])
+    warm_up(workspace, context.caller.access, file.path)
     return Reply(Answer(True, "\n".join(lines), files=[answer]), page.events)
 
 

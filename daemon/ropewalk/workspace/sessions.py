@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
+from ropewalk.analysis.mirror import Error
 from ropewalk.edits.seen.events import FileEvent
 from ropewalk.edits.seen.knowledge import Knowledge
 from ropewalk.edits.seen.knowledge_log import KnowledgeLog
@@ -33,6 +34,8 @@ class Session:
         self.encodings: dict[str, str] = {}
         self.registers: dict[str, bytes] = {}
         self.notices: list[str] = []
+        # What language servers found too late for the answer to the call that caused it.
+        self.untold_errors: list[Error] = []
         self.told_of_damage: str | None = None
         # Under a host's own tools: the token of the latest slip that was refused, and the files
         # whose latest read showed unsaved text.

@@ -5,11 +5,12 @@ import tomllib
 from collections.abc import Sequence
 from functools import lru_cache
 from itertools import takewhile
-from typing import Annotated, NamedTuple
+from typing import Annotated, Any, NamedTuple
 
 from msgspec import Meta, Struct, convert
 from wcmatch import glob
 
+from ropewalk.analysis.table import ServerRow, server_table
 from ropewalk.edits.refusal import Refusal
 from ropewalk.platform.paths import expand_user, is_absolute, join_path
 from ropewalk.platform.spelling import resolved_path
@@ -23,6 +24,7 @@ class _Schema(Struct, forbid_unknown_fields=True):
     allow: _Patterns = []
     deny: _Patterns = []
     in_place: _Patterns = []
+    servers: dict[str, dict[str, Any]] = {}
 
 
 class PathPatterns:
@@ -37,12 +39,25 @@ class PathPatterns:
         return self._matcher is not None and self._matcher.match(path)
 
 
+class ServerSetting(NamedTuple):
+    """A row of the table of language servers, and the only `roots` that it is for, if any."""
+
+    name: str
+    row: ServerRow
+    roots: PathPatterns | None
+
+
 class Settings(NamedTuple):
     """The settings at one moment. docs/settings.md describes each."""
 
     allow: PathPatterns
     deny: PathPatterns
     in_place: PathPatterns
+    servers: list[ServerSetting]
+
+    def servers_for(self, extension: str) -> list[ServerSetting]:
+        """The rows that are switched on for a kind of file, in the order in which to try them."""
+        return [s for s in self.servers if extension in s.row.languages and s.row.enabled]
 
 
 class SettingsFile:
@@ -75,6 +90,10 @@ def _parse(data: bytes) -> Settings:
         # On a disk that ignores case, another spelling must not get past a denial.
         PathPatterns(found.deny, ignore_case=True),
         PathPatterns(found.in_place),
+        [
+            ServerSetting(name, row, PathPatterns(row.roots) if row.roots else None)
+            for name, row in server_table(found.servers).items()
+        ],
     )
 
 

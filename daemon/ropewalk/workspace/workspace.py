@@ -1,5 +1,8 @@
 """The daemon's state, put together."""
 
+from functools import partial
+
+from ropewalk.analysis.pool import ServerPool
 from ropewalk.history.journal import Journal
 from ropewalk.platform.paths import join_path
 from ropewalk.platform.spelling import resolved_path
@@ -15,6 +18,7 @@ from ropewalk.workspace.index.trees import Trees
 from ropewalk.workspace.index.workers import Workers
 from ropewalk.workspace.lru import Lru
 from ropewalk.workspace.opening import Opener
+from ropewalk.workspace.served_files import ServedFiles
 from ropewalk.workspace.sessions import Sessions
 from ropewalk.workspace.settings import SettingsFile
 from ropewalk.workspace.tracking.adoption import adopt_old_steps
@@ -54,6 +58,9 @@ class Workspace:
         self.upkeep = Upkeep(self.journal, self.tracker, self.buffers, self._unsaved_edits, watched)
         self.commands = RunningCommands(
             self.journal, self.tracker, self.buffers, self.policy, self.trees, self.upkeep
+        )
+        self.servers = ServerPool(
+            partial(ServedFiles, self.trees, self.opener, self.cache, self.buffers, self.policy)
         )
         # By file, the state in which nothing of it awaited review.
         self.reviewed: Lru[int, object] = Lru(entries=100_000)
@@ -107,6 +114,7 @@ class Workspace:
 
     def close(self) -> None:
         """Waits for the commits under way."""
+        self.servers.close()
         self.merger.close()
         self._watcher.close()
         self.locks.close()

@@ -72,6 +72,8 @@ class HostAnswer(Struct, rename="camel", omit_defaults=True):
     paths: list[str] = []
     # For a companion's preview, whether the call would change `paths`.
     writes: bool = False
+    syntax_errors: list[dict[str, str | int]] = []
+    new_errors: list[dict[str, str | int]] = []
     leased: bool = False
     stand_in: StandIn | None = None
 
@@ -121,7 +123,7 @@ def context_for(
     caller = Caller(
         session, access, call.agent, call.tool, call.call, call.umask, False, call.raise_if_expired
     )
-    return Context(workspace, caller, _WORDING, arrival=Arrival.now(None))
+    return Context(workspace, caller, _WORDING, arrival=Arrival.now(None), landed=[])
 
 
 def locate(context: Context, call: HostCall, spelled: str, *, writing: bool) -> Location:

@@ -33,6 +33,7 @@ from ropewalk.tools.native.changes import changes_in, stand_in
 from ropewalk.tools.outcomes import render_outcome
 from ropewalk.tools.refusals import answer_refusal
 from ropewalk.tools.replies import deliver
+from ropewalk.tools.semantic.new_errors import with_new_errors
 from ropewalk.workspace.commit.leases import Lease
 from ropewalk.workspace.commit.pipeline import Intent, Outcome, commit
 from ropewalk.workspace.lru import Lru
@@ -98,7 +99,7 @@ def edit_file(workspace: Workspace, call: EditCall) -> HostAnswer:
 
     answer = _or_refused(context, run)
     answer.paths = [join_path(call.roots[0], path) for path in sources + destinations]
-    return answer
+    return answer if call.preview or answer.leased else _with_errors(context, answer)
 
 
 def lease(workspace: Workspace, call: LeaseCall) -> HostAnswer:
@@ -125,7 +126,8 @@ def release(workspace: Workspace, call: HostCall) -> HostAnswer:
         outcome = held.end()
     except Refusal as refusal:
         return HostAnswer(True, f"The change was made, but Ropewalk cannot undo it. {refusal}")
-    return _answer(context._replace(caller=held.caller), outcome) if outcome else HostAnswer(True)
+    context = context._replace(caller=held.caller)
+    return _with_errors(context, _answer(context, outcome)) if outcome else HostAnswer(True)
 
 
 def request_of(call: EditCall) -> Request:
@@ -194,13 +196,19 @@ def _answer(context: Context, outcome: Outcome) -> HostAnswer:
     answer = HostAnswer(True, operation=outcome.operation)
     answer.changes = changes_in(diff, access.roots[0])
     if not outcome.preview:
-        answer.text = for_model(deliver(context, render_outcome(context, outcome)).text)
+        told = deliver(context, render_outcome(context, outcome))
+        answer.text, answer.syntax_errors = for_model(told.text), told.syntax_errors
         return answer
     for step in outcome.plan.steps[:1]:
         on_disk = outcome.files[step.path].state.on_disk
         if on_disk is not None and isinstance(step, Rewrite) and step.delta:
             answer.stand_in = stand_in(on_disk, step)
     return answer
+
+
+def _with_errors(context: Context, answer: HostAnswer) -> HostAnswer:
+    """The text of an answer with the code `not_covered` does not reach the model."""
+    return answer if answer.code == "not_covered" else with_new_errors(context, answer)
 
 
 def _or_refused(context: Context, run: Callable[[], HostAnswer]) -> HostAnswer:

@@ -7,7 +7,10 @@ from msgspec import Meta, Struct
 
 from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.seen.events import Viewed
+from ropewalk.tools.answer import Answer
 from ropewalk.tools.native.calls import DeniedError, HostCall, context_for, locate
+from ropewalk.tools.semantic.new_errors import with_new_errors
+from ropewalk.tools.semantic.serving import warm_up
 from ropewalk.workspace.workspace import Workspace
 from ropewalk_buffers import BEYOND
 
@@ -65,10 +68,13 @@ def read_file(workspace: Workspace, call: ReadCall) -> ReadAnswer:
     past_end = [(end, BEYOND)] if end == rope.line_count else []
     viewed = Viewed(file.snapshot, [(first, end)], past_end, read_at)
     workspace.sessions.record(session, context.arrival, [file.event(viewed)])
+    warm_up(workspace, context.caller.access, file.path)
+    late = with_new_errors(context, Answer(True, "")).text
     if not is_ours:
-        return ReadAnswer(True)
+        return ReadAnswer(True, late)
     if not file.unsaved:
         session.read_unsaved.discard(file.path)
     page = rope.lines(first, end).decode(errors="replace").replace("\r\n", "\n")
     lines = page.split("\n")[: end - first]
-    return ReadAnswer(True, " ".join(opened.notes), lines, first, rope.line_count)
+    notes = "\n".join(filter(None, [late, " ".join(opened.notes)]))
+    return ReadAnswer(True, notes, lines, first, rope.line_count)

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Mapping
+from contextlib import suppress
 
 from msgspec.structs import replace
 
@@ -16,6 +17,8 @@ from ropewalk.platform.spelling import exists_as_spelled, is_respelling
 from ropewalk.tools.answer import Answer, FileAnswer
 from ropewalk.tools.context import Context
 from ropewalk.tools.editing import check_look_alikes
+from ropewalk.tools.refactors.imports import Imports
+from ropewalk.tools.refactors.server_edits import MOST_ATTEMPTS, OutdatedEditError, kept_changing
 from ropewalk.tools.refactors.transaction import transact
 from ropewalk.tools.refactors.trees import Tree, encodings_of, locate_entry, tree_at
 from ropewalk.tools.wording import counted
@@ -30,6 +33,13 @@ def move(context: Context, request: Relocate) -> Answer:
     """Moves what the request names, all of it or nothing, and never onto something else."""
     if request.symbol:
         return _move_symbol(context, request, request.symbol)
+    for _ in range(MOST_ATTEMPTS):
+        with suppress(OutdatedEditError):
+            return _move_tree(context, request)
+    raise kept_changing()
+
+
+def _move_tree(context: Context, request: Relocate) -> Answer:
     access, tree = context.caller.access, tree_at(context, request.path)
     top = _destination(context, tree, request.to)
     if not tree.files:
@@ -39,18 +49,25 @@ def move(context: Context, request: Relocate) -> Answer:
         to: access.respelled(access.locate(access.name(to), writing=True), to)
         for to in moved.values()
     }
+    imports = Imports(context, tree, top.entry)
 
     def plan(files: Mapping[str, FileState]) -> Plan:
         check_look_alikes(context, files)
         *steps, last = [_step(files[path], files[moved[path]]) for path in tree.files]
         old, new = tree.folders, {moved[path]: mode for path, mode in tree.folders.items()}
-        return Plan([*steps, replace(last, folders=(*old,), old_folders=old, new_folders=new)])
+        last = replace(last, folders=(*old,), old_folders=old, new_folders=new)
+        mending = imports.plan(files)
+        return replace(mending, steps=[*mending.steps, *steps, last])
 
     def summarize(outcome: Outcome) -> str:
+        moving = describe(outcome)
+        return moving and "\n".join([moving, *imports.summary(preview=outcome.preview)])
+
+    def describe(outcome: Outcome) -> str:
         verb = "Would move" if outcome.preview else "Moved"
-        is_link = tree.top.entry != tree.top.path
+        is_plain = tree.top.entry == tree.top.path and not imports.places
         if not tree.folders:  # the usual answer gives the file's revision or tag
-            return f"{verb} {tree.name} to {top.name}." * (outcome.preview or is_link)
+            return f"{verb} {tree.name} to {top.name}." * (outcome.preview or not is_plain)
         is_left = not outcome.preview and exists_as_spelled(tree.top.entry)
         left = f"\n{tree.name} is still there, as something was put in it meanwhile." * is_left
         return f"{verb} {tree.name} to {top.name}/ ({counted(len(tree.files), 'file')}).{left}"
@@ -58,8 +75,10 @@ def move(context: Context, request: Relocate) -> Answer:
     destinations = {moved[path]: targets[moved[path]] for path in tree.files}
     unread = tree.links_to_folders.union(destinations)
     encodings = encodings_of(context, tree)
-    intent = Intent(tree.files | destinations, plan, unread, encodings, request.dry_run)
-    return transact(context, intent, summarize)
+    places = imports.places | tree.files | destinations
+    answer = transact(context, Intent(places, plan, unread, encodings, request.dry_run), summarize)
+    imports.report(answer)
+    return answer
 
 
 def _destination(context: Context, tree: Tree, spelled: str) -> Location:

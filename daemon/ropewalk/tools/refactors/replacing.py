@@ -122,7 +122,7 @@ class _Replacement:
         request, literal = self._request, self._context.literal_endings
         texts = [bytes(file.snapshot.rope) for file in files.values()]
         found = zip(files.values(), self._query.replacements(texts, request.new), strict=True)
-        self._found = {f.path: _with_endings(f, each, literal) for f, each in found if each}
+        self._found = {f.path: with_endings(f, each, literal) for f, each in found if each}
         total = sum(map(len, self._found.values()))
         if request.expect not in (None, total):
             message = f"`expect` is {request.expect:,}, but `old` has {self._totals()}:"
@@ -171,7 +171,7 @@ class _Replacement:
         return [*lines, f"... and {counted(more, 'more file')}."] if more > 0 else lines
 
 
-def _with_endings(file: FileState, splices: list[Splice], literal: bool) -> list[Splice]:
+def with_endings(file: FileState, splices: list[Splice], literal: bool) -> list[Splice]:
     """The splices, with each new line ending like the line that it goes into."""
     rope = file.snapshot.rope
     if literal or not rope.crlfs:

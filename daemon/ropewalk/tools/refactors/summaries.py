@@ -30,7 +30,7 @@ def render_summary(context: Context, outcome: Outcome, summary: str) -> Reply:
     notes, events = list(outcome.plan.notes), list(outcome.plan.events)
     if not outcome.preview:
         for position, step in enumerate(outcome.plan.steps):
-            events += _events(context, outcome, position, step, notes)
+            events += list(_events(context, outcome, position, step, notes, events))
     more = len(notes) - _MOST_NOTES
     notes = notes[:_MOST_NOTES] + [f"... and {more:,} more notes."] * (more > 0)
     notes += ["Preview only: nothing was written."] * outcome.preview
@@ -38,7 +38,7 @@ def render_summary(context: Context, outcome: Outcome, summary: str) -> Reply:
     page.spend("\n".join([opening, *notes]))
     head, *rest = summary.split("\n")
     answer.text = opening + "\n".join([head, *filter(page.spend, rest), *notes])
-    return Reply(answer, events)
+    return Reply(answer, events, () if outcome.preview else outcome.plan.steps)
 
 
 def _entries(context: Context, outcome: Outcome, step: Step) -> Iterator[FileAnswer]:
@@ -54,7 +54,12 @@ def _entries(context: Context, outcome: Outcome, step: Step) -> Iterator[FileAns
 
 
 def _events(
-    context: Context, outcome: Outcome, position: int, step: Step, notes: list[str]
+    context: Context,
+    outcome: Outcome,
+    position: int,
+    step: Step,
+    notes: list[str],
+    earlier: list[FileEvent],
 ) -> Iterator[FileEvent]:
     """What the session knows after a step. What it must be told is added to `notes`."""
     file, session = outcome.files[step.path].state, context.caller.session
@@ -78,6 +83,8 @@ def _events(
             yield file.event(Replaced(LastSeen(step.after.snapshot)))
         case Move():
             target, known = outcome.files[step.destination].state, file.knowledge
+            if known.last_seen:  # its imports may have been rewritten first
+                known = known.after(event for event in earlier if event.path == file.path)
             if encoding := session.encodings.get(file.path):
                 context.workspace.sessions.keep_encoding(session, target.path, encoding)
             yield target.event(Replaced(known.last_seen, known.since_whole_read, known.lost))

@@ -94,6 +94,11 @@ class Tree:
         self._feeds.append(set())
         return self._feeds[-1]
 
+    def unfollow(self, feed: set[str]) -> None:
+        """Stops adding to a set that `follow` gave."""
+        with self._lock:
+            self._feeds = [each for each in self._feeds if each is not feed]
+
     def walk(self, top: str) -> Iterator[tuple[str, Entry]]:
         """Every path under a folder, with its entry, in no order."""
         due = [top] if top in self._folders else []

@@ -1,0 +1,122 @@
+"""The edits to importers that go with a move, and what is said of those that it leaves."""
+
+import os
+import re
+from collections.abc import Mapping
+
+from ropewalk.analysis import queries
+from ropewalk.analysis.messages import ServerError
+from ropewalk.analysis.queries import Findings
+from ropewalk.analysis.server import Server
+from ropewalk.edits.file_state import FileState
+from ropewalk.edits.plan import Plan
+from ropewalk.edits.refusal import Refusal
+from ropewalk.tools.answer import Answer
+from ropewalk.tools.context import Context
+from ropewalk.tools.refactors.server_edits import places_of, plan_of
+from ropewalk.tools.refactors.trees import Tree
+from ropewalk.tools.semantic.leftovers import Leftovers
+from ropewalk.tools.semantic.new_errors import NewErrors
+from ropewalk.tools.semantic.serving import answer_of, server_for
+from ropewalk.tools.wording import counted, first_few
+from ropewalk.workspace.access import Location
+
+# A move waits this long for its servers' edits, and as long again to say what it broke.
+_SECONDS = 10.0
+_MOST_LISTED = 10
+_INSIDE_WORD = re.compile(rb"\w\w")
+
+
+class Imports:
+    """Asks the servers of the files that move. One that fails does not stop the move."""
+
+    def __init__(self, context: Context, tree: Tree, destination: str) -> None:
+        self._context = context
+        self._tree = tree
+        self._findings = Findings({}, [], True)
+        self._failures: list[str] = []
+        self._has_answers = False
+        self.places: dict[str, Location] = {}
+        self._servers: dict[Server, str] = {}
+        for path, place in tree.files.items():
+            server = server_for(context.workspace, context.caller.access, path)
+            if server and path == place.path:
+                self._servers.setdefault(server, path)
+        for server, inside in self._servers.items():
+            self._ask(server, destination, inside)
+
+    def plan(self, files: Mapping[str, FileState]) -> Plan:
+        """The rewrites, which come before the moves. They are mechanical, so need no guard."""
+        return plan_of(self._findings, files, guarded=False)
+
+    def summary(self, *, preview: bool) -> list[str]:
+        """What is done about the imports."""
+        names = [place.name for place in self.places.values()]
+        verb = "Would update" if preview else "Updated"
+        done = f"{verb} imports in {counted(len(names), 'file')}: {first_few(names, _MOST_LISTED)}."
+        return [done] * bool(names)
+
+    def report(self, answer: Answer) -> None:
+        """Adds what the move has left undone to its answer."""
+        context, lines = self._context, list(self._failures)
+        if not self._servers or not answer.ok or context.preview:
+            return
+        if context.landed and self._has_answers and (self._failures or not self.places):
+            found = NewErrors(
+                context.workspace, context.caller.session, context.caller.access, patience=_SECONDS
+            )
+            found.check(context.take_landed(), renaming=True)
+            errors = found.lines(answer)
+            answer.text = "\n".join([*errors, answer.text])
+            if not lines and (errors or not found.is_complete):
+                lines.append(f"Imports were not updated: {self._names()} offered no edits.")
+            lines += ["Not every file that may import it was checked."] * (not found.is_complete)
+        answer.text = "\n".join([answer.text, *lines, *self._leftovers(answer)])
+
+    def _names(self) -> str:
+        return " and ".join(server.name for server in self._servers)
+
+    def _ask(self, server: Server, destination: str, inside: str) -> None:
+        source = self._tree.top.entry
+        try:
+            findings = answer_of(
+                server,
+                lambda mirror: queries.importers(server, mirror, source, destination, inside),
+                min(_SECONDS, server.row.timeout_seconds),
+            )
+            self._has_answers = True
+            _check_whole_words(findings)
+            self.places |= places_of(self._context, server.name, findings)
+        except queries.UnableError as error:
+            self._has_answers = True
+            self._failures.append(f"Imports were not updated: {server.name} {error}.")
+        except ServerError as error:
+            self._failures.append(f"Imports were not updated: {server.name} {error}.")
+        except Refusal as refusal:
+            self._failures.append(f"Imports were not updated: {refusal}")
+        else:
+            self._findings.files.update(findings.files)
+            if not findings.is_settled:
+                self._failures.append(
+                    f"{server.name} was still indexing, and may have missed some."
+                )
+
+    def _leftovers(self, answer: Answer) -> list[str]:
+        """Strings, settings and docs name a module by a path, of which the last two parts tell."""
+        tree = self._tree
+        name = tree.top.name if tree.folders else os.path.splitext(tree.top.name)[0]
+        parts = name.split("/")[-2:]
+        if len(parts) < 2 or not answer.operation:
+            return []
+        extensions = [each for server in self._servers for each in server.row.languages]
+        words = [os.fsencode(separator.join(parts)) for separator in "./"]
+        left = Leftovers(self._context, words, extensions, {})
+        return [] if left.is_empty else ["The old path is left:", *left.lines(self._names())]
+
+
+def _check_whole_words(findings: Findings) -> None:
+    """Edits that were meant for another text would cut into words."""
+    for text, splices in findings.files.values():
+        edges = [edge for splice in splices for edge in splice[:2] if edge]
+        if any(_INSIDE_WORD.match(text.rope.slice(edge - 1, edge + 1)) for edge in edges):
+            raise ServerError("answered with edits that do not fit the text")

@@ -1,0 +1,110 @@
+"""Where a name still stands that a server's answer does not cover. It is found by plain search."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import NamedTuple
+
+from ropewalk.edits.refusal import Refusal
+from ropewalk.edits.request import Pattern
+from ropewalk.tools.context import Context
+from ropewalk.tools.searching.hits import shortened
+from ropewalk.tools.searching.scope import Scope
+from ropewalk.tools.wording import counted
+from ropewalk.workspace.index.search import Query
+from ropewalk_buffers import Snapshot, word_offsets
+from ropewalk_symbols import Source
+
+_SECONDS = 20.0
+_MOST_FILES = 500
+_LINE_BYTES = 100
+_HEADINGS = {
+    "code": "In code, as other symbols or as uses that {server} could not follow",
+    "string": "In strings",
+    "comment": "In comments",
+    "other": "In files of other kinds",
+}
+_MOST_LINES = {"code": 20, "string": 10, "comment": 5, "other": 5}
+
+# By file, a text and the ranges of it that need no mention.
+Covered = Mapping[str, tuple[Snapshot, Sequence[tuple[int, int]]]]
+
+
+class _Mention(NamedTuple):
+    path: str
+    snapshot: Snapshot
+    offset: int
+
+
+class Leftovers:
+    """The mentions of some words in the roots. Only files with the `extensions` hold code."""
+
+    def __init__(
+        self, context: Context, words: Sequence[bytes], extensions: Sequence[str], covered: Covered
+    ) -> None:
+        self._context = context
+        self._scope = Scope(context)
+        self.by_kind: dict[str, list[_Mention]] = {kind: [] for kind in _HEADINGS}
+        self._is_partial = False
+        for path, snapshot in self._texts(words, covered):
+            text, spans = bytes(snapshot.rope), covered.get(path, (None, ()))[1]
+            offsets = [
+                offset
+                for word in words
+                for offset in word_offsets(text, word)
+                if not any(start <= offset < end for start, end in spans)
+            ]
+            is_code = path.endswith(tuple(extensions))
+            kinds = Source(path, snapshot).lexical_kinds(offsets) if is_code else None
+            for index, offset in enumerate(offsets):
+                kind = kinds[index] if kinds else "other"
+                self.by_kind[kind].append(_Mention(path, snapshot, offset))
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether every file was searched, and none has a mention."""
+        return not self._is_partial and not any(self.by_kind.values())
+
+    def lines(self, server: str, kinds: Sequence[str] = tuple(_HEADINGS)) -> list[str]:
+        """A heading for each kind of place that has mentions, with the first few."""
+        lines = []
+        for kind in kinds:
+            rows = {(m.path, m.snapshot.rope.line_of(m.offset)): m for m in self.by_kind[kind]}
+            if rows:
+                lines.append(f"{_HEADINGS[kind].format(server=server)} ({len(rows):,}):")
+                lines += map(self._line, list(rows.values())[: _MOST_LINES[kind]])
+                more = len(rows) - _MOST_LINES[kind]
+                lines += [f"  ... and {counted(more, 'more line')}."] * (more > 0)
+        return lines + ["(Not every file was searched for it. Use search.)"] * self._is_partial
+
+    def _line(self, mention: _Mention) -> str:
+        place = f"  {self._scope.name(mention.path)}:"
+        rope = mention.snapshot.rope
+        if self._context.hidden is not None:  # the host was not asked whether it may be read
+            return f"{place}{rope.line_of(mention.offset) + 1}"
+        return place + numbered_line(mention.snapshot, mention.offset)
+
+    def _texts(self, words: Sequence[bytes], covered: Covered) -> Iterator[tuple[str, Snapshot]]:
+        scope, paths = self._scope, set(covered)
+        try:
+            for word in words:
+                pattern = Pattern(word.decode(errors="replace"))
+                query = Query(self._context.workspace.pattern_workers, pattern, seconds=_SECONDS)
+                scope.choose(None, None, query)
+                paths.update(path for path, _ in scope.counts(query))
+        except (TimeoutError, Refusal):
+            self._is_partial = True
+        others = sorted(paths - covered.keys())
+        self._is_partial |= len(others) > _MOST_FILES
+        for path in sorted([*covered, *others[:_MOST_FILES]]):
+            if path in covered:
+                yield path, covered[path][0]
+            elif file := scope.open(path):
+                yield path, file.snapshot
+
+
+def numbered_line(snapshot: Snapshot, offset: int) -> str:
+    """The line at an offset as `12: text`, without its indentation and cut if it is long."""
+    rope = snapshot.rope
+    row = rope.line_of(offset)
+    line = rope.lines(row, row + 1).rstrip()
+    column = offset - rope.line_start(row) - (len(line) - len(line.lstrip()))
+    return f"{row + 1}: {shortened(line.lstrip(), column, _LINE_BYTES)}"
