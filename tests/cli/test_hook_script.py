@@ -93,6 +93,24 @@ def test_a_call_that_the_person_refused_claims_none_of_their_changes(gemini, own
     assert "theirs" in changes and "mine" not in changes
 
 
+def test_an_edit_is_journalled_while_another_subagent_runs_a_command(gemini, own_home):
+    gemini.send("BeforeTool", "write_file", file_path="a.txt")
+    gemini.send("BeforeTool", "run_shell_command", command="grep -r word .")
+    write_tree(gemini.root, {"a.txt": "one\n"})
+    gemini.send("AfterTool", "write_file", file_path="a.txt")
+    gemini.send("AfterTool", "run_shell_command", command="grep -r word .")
+    assert [each["tool"] for each in own_home.json("log", cwd=gemini.root)] == ["write_file"]
+
+
+def test_a_command_keeps_its_change_to_a_file_whose_edit_was_refused(gemini, own_home):
+    gemini.send("BeforeTool", "write_file", file_path="a.txt")
+    gemini.send("BeforeTool", "run_shell_command", command="make")
+    write_tree(gemini.root, {"a.txt": "one\n"})
+    gemini.send("AfterTool", "run_shell_command", command="make")
+    gemini.send("AfterAgent")
+    assert [each["command"] for each in own_home.json("log", cwd=gemini.root)] == ["make"]
+
+
 def test_a_secret_file_is_named_in_the_log_and_not_stored(gemini, own_home):
     _, reply = gemini.write(".env", "TOKEN=1\n")
     assert "Not recorded" in reply["hookSpecificOutput"]["additionalContext"]

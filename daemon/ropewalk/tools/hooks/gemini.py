@@ -57,8 +57,8 @@ def answer(workspace: Workspace, event: Event, folder: str, sender: Sender) -> d
             agent.drop_edits()
             agent.end_command(None, None, ran=False)
         case "BeforeTool", "run_shell_command":
-            agent.drop_edits()
             command = str(given["command"])
+            agent.drop_edits_in_reach(command)  # parallel subagents share the session
             agent.end_command(None, command, ran=False)  # one that no transcript shows as refused
             return _for_person(agent.begin_command(None, command, event.transcript_path))
         case "AfterTool", "run_shell_command":

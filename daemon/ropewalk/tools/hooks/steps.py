@@ -17,6 +17,7 @@ from ropewalk.tools.native.calls import DeniedError, context_for, for_model, loc
 from ropewalk.tools.native.editing import EditCall, request_of
 from ropewalk.tools.refusals import answer_refusal
 from ropewalk.workspace.access import HostRule
+from ropewalk.workspace.commands.command_text import CommandText
 from ropewalk.workspace.lru import Lru
 from ropewalk.workspace.workspace import Workspace
 
@@ -118,6 +119,13 @@ class Agent(NamedTuple):
             if not paths or not paths.isdisjoint(call.paths or paths):
                 edits.pop(identity, None)
                 self._end(call, ran=False)
+
+    def drop_edits_in_reach(self, command: str) -> None:
+        """Leaves to a command the files that it can change. Other edits may be under way."""
+        text = CommandText(command, self.cwd)
+        for call in list(self._opened(_OPEN_EDITS).values()):
+            if not call.paths or any(text.reach(path, self.roots[0]) for path in call.paths):
+                self.drop_edits(call.paths)
 
     def diagnose(self, edit: EditCall, rule: HostRule, codes: set[str]) -> str:
         """Why an edit does not fit the disk, which is the text that these hosts edit.
