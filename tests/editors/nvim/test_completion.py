@@ -2,7 +2,9 @@
 
 import random
 import re
+import time
 from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle, islice
 
 import pytest
 
@@ -13,8 +15,13 @@ WORDS = "calculateTotal calculateTax calculator uniqueName"
 TEXT = f"top\n{WORDS}\nhere\nbelow\nend"
 # The keys that open a menu, and those that choose from it.
 OPENINGS = ["calc<C-n>", "calculateT<C-n>", "calc<C-p>", "calc<C-n><C-n>", "uniq<C-n>"]
-OPENINGS += ["calc<C-n><C-p>", "calc<C-n><Down>", "calc<C-n><C-p>ulateT"]
-CHOICES = ["<C-y>", "<C-n><C-y>", "<C-p><C-y>", "<C-e>", "<CR>", "(", "<C-n><C-n>x"]
+OPENINGS += [
+    "calc<C-n><C-p>",
+    "calc<C-n><Down>",
+    "calc<C-n><C-p>ulateT",
+    "calc<C-n><C-p>ulateT<C-n>",
+]
+CHOICES = ["<C-y>", "<C-n><C-y>", "<C-p><C-y>", "<CR>", "(", "<C-n><C-n>x", "<C-e>"]
 FUNCTION = """
 function Complete(finds_start)
   return finds_start == 1 and vim.fn.col(".") - 1 or { "first", "second" }
@@ -23,37 +30,60 @@ vim.o.completefunc = "v:lua.Complete"
 """
 
 
-def press_one_by_one(nvim, keys):
+def press_one_by_one(nvim, keys, pause=lambda: 0):
     """A key that is waiting would cut the search for completions short."""
     for key in re.findall("<[^>]+>|[^<]+", keys):
         nvim.api("nvim_input", key)
         nvim.command("redraw")
+        time.sleep(pause())
 
 
-def agent_edit(agent, file, number):
+def agent_edit(agent, file, number, delay=0):
+    time.sleep(delay)
     place = ("top", "below", "top", "end")[number % 4]
     replace(agent, file, place, f"{place}\n# {number}")
 
 
-@pytest.mark.parametrize("options", ["", "menuone,noselect", "menuone,noinsert"])
+@pytest.mark.parametrize(
+    ("options", "edits_come"),
+    [
+        ("", "at the menu"),
+        ("", "at any time"),
+        ("completeopt=menuone,noselect", "at the menu"),
+        ("completeopt=menuone,noinsert", "at the menu"),
+        ("autocomplete", "at any time"),
+    ],
+)
 def test_completions_among_edits_give_the_text_that_they_give_alone(
-    start, agent, root, scale, options
+    start, agent, root, scale, options, edits_come
 ):
-    count, chance = scale(8 if options else 24, 60 if options else 200), random.Random(options)
-    rounds = [(OPENINGS[n % len(OPENINGS)], chance.choice(CHOICES)) for n in range(count)]
+    count, chance = scale(9, 126 if options else 200), random.Random(15)
+    # In 126 rounds, each opening meets each choice and an edit above.
+    rounds = list(islice(zip(cycle(OPENINGS), cycle(CHOICES)), count))
     texts = []
     for name in ("alone.txt", "beside.txt"):
-        nvim = start(terminal=True, config=f"vim.o.completeopt = '{options}'" * bool(options))
+        nvim = start(terminal=True, config=f"vim.cmd('silent! set {options}')" * bool(options))
         file = opened(nvim, root / name, TEXT)
         press(nvim, "3Go")
         for number, (opening, choice) in enumerate(rounds):
-            press_one_by_one(nvim, opening)
-            if name == "beside.txt":
+            closing = f"{choice};<CR>"
+            if name == "alone.txt":
+                press_one_by_one(nvim, opening + closing)
+            elif edits_come == "at the menu":
+                press_one_by_one(nvim, opening)
                 agent_edit(agent, file, number)
-            press_one_by_one(nvim, f"{choice};<CR>")
+                press_one_by_one(nvim, closing)
+            else:
+                with ThreadPoolExecutor() as pool:
+                    edit = pool.submit(agent_edit, agent, file, number, chance.uniform(0, 0.2))
+                    press_one_by_one(nvim, opening + closing, lambda: chance.expovariate(12))
+                    edit.result()
         texts.append(nvim.lines())
     alone, beside = texts
-    assert [line for line in beside if not line.startswith("#")] == alone
+    typed = [line for line in beside if not line.startswith("#")]
+    pieces = ("\n".join(lines).split(";") for lines in (typed, alone))
+    differing = [each for each in zip(rounds, *pieces, strict=False) if each[1] != each[2]]
+    assert typed == alone, "\n".join(map(str, differing))
     assert sum(line.startswith("#") for line in beside) == count
 
 

@@ -4,7 +4,7 @@ import shutil
 
 from tests.editors.nvim.driver import PLUGIN, Neovim
 from tests.editors.nvim.steps import opened, press, replace, try_replace
-from tests.harness.home import wait_until
+from tests.harness.home import ROPEWALK, wait_until
 
 
 def health(nvim):
@@ -83,6 +83,18 @@ def test_a_missing_command_gives_one_line_and_advice(start):
     assert not nvim.is_at_prompt()
     assert nvim.lua("return require('ropewalk').status()") == "Ropewalk offline"
     assert "`no-such-ropewalk` is not on the PATH" in health(nvim)
+
+
+def test_a_command_that_never_answers_is_reported_until_it_is_corrected(start):
+    hurried = "local defer = vim.defer_fn; vim.defer_fn = function(f, ms) defer(f, ms / 20) end"
+    config = f"{hurried}\nvim.o.statusline = [[%{{v:lua.require'ropewalk'.status()}}]]"
+    nvim = start(command=("sleep", "600"), terminal=True, config=config)
+    wait_until(lambda: "cannot connect" in nvim.command("messages"))
+    assert "Ropewalk offline" in nvim.screen()
+    assert "`sleep 600` does not answer" in health(nvim)
+    nvim.command("enew")
+    nvim.lua("require('ropewalk').setup({ cmd = { ... } })", str(ROPEWALK), "lsp")
+    wait_until(lambda: nvim.screen() == "Ropewalk: connected.")
 
 
 def test_the_help_file_has_current_tags(nvim, tmp_path):

@@ -1,5 +1,6 @@
 """The disk changes under unsaved work, and Neovim or the daemon comes and goes."""
 
+import os
 import random
 import threading
 
@@ -93,7 +94,7 @@ def test_one_key_saves_the_buffers_with_an_agents_edits(start, agent, root, own_
     for file in files[::2]:
         assert "one-key save" in replace(agent, file, "= 3", "= 5").text
     how = ":Ropewalk save" if own_mapping else "CTRL-S saves"
-    wait_until(lambda: corner_note(nvim) == f"Agent's edit unsaved in 2 files: {how}")
+    wait_until(lambda: corner_note(nvim) == f"Ropewalk's edit is unsaved in 2 files: {how}")
     press(nvim, ":Ropewalk save<CR>" if own_mapping else "<C-s>")
     saved = "one typed\ntwo\nthree\nRETRIES = 5\n"
     assert [file.read_text() for file in files] == [saved, TEXT, saved]
@@ -144,18 +145,27 @@ def test_quits_kills_and_restarts_lose_no_edit_and_no_key(own_home, root, tmp_pa
     nvim.open(file)
     busy.start()
     try:
-        for number in range(scale(4, 50)):
-            event = ("kill", "quit", "restart the daemon", "kill twice")[number % 4]
+        for number in range(scale(5, 50)):
+            event = ("kill", "quit", "restart the daemon", "kill twice", "reconnect")[number % 5]
+            typed.append(line := f"typed {number}")
+            moment = chance.randrange(len(line))
             press(nvim, "ggo")
-            for key in (line := f"typed {number}"):
+            for index, key in enumerate(line):
                 press(nvim, key)
-            typed.append(line)
-            busy.wait_for_edits(chance.randint(2, 5))
-            if event == "restart the daemon":
-                own_home.kill()
+                busy.done.wait(chance.uniform(0, 0.03))
+                if index == moment and event == "restart the daemon":
+                    own_home.kill()
+                elif index == moment and event == "reconnect":
+                    (relay,) = nvim.api("nvim_get_proc_children", nvim.pid)
+                    os.kill(relay, 9)
+            if event in ("restart the daemon", "reconnect"):
                 press(nvim, "<Esc>")
                 nvim.settle()
+                busy.wait_for_edits(1)
                 continue
+            if event != "quit":  # a crash loses the keys that Neovim has told nobody of
+                nvim.settle()
+            busy.done.wait(chance.uniform(0, 0.1))
             for _ in range(1 + (event == "kill twice")):
                 if event == "quit":
                     nvim.type("<Esc>:wq<CR>")

@@ -24,19 +24,31 @@ local function displaces(buffer, edits)
   end)
 end
 
--- The keyword menu, with the `word` that stands in the text and the `start` that was typed of it.
+-- The keyword menu, with the `word` that stands in the text, the `start` that was typed of it, and
+-- the match that was `inserted` for the rest. Nil if the text is not explained by that.
 local function keyword_menu()
   local menu = vim.fn.complete_info({ "mode", "items", "matches", "selected" })
   if not (menu.mode == "keyword" or is_reopened) or vim.fn.mode(true) ~= "ic" then
     return nil
+  elseif vim.fn.eval("exists('+autocomplete') ? &autocomplete : 0") == 1 then
+    return nil -- it changes what complete() selects
   end
   menu.is_shown = vim.fn.pumvisible() == 1
-  menu.matches = menu.is_shown and menu.matches or menu.items
-  local head, chosen = keys.before_cursor(), menu.matches[menu.selected + 1]
-  menu.is_inserted = chosen ~= nil and vim.endswith(head, chosen.word)
-  menu.word = menu.is_inserted and chosen.word or vim.fn.matchstr(head, [[\k*$]])
-  menu.start = menu.is_inserted and keys.typed:sub(#head - #menu.word + 1) or menu.word
-  return menu
+  local head, typed = keys.before_cursor(), keys.typed()
+  menu.word = vim.fn.matchstr(head, [[\k*$]])
+  menu.start = typed:sub(#head - #menu.word + 1)
+  menu.matches = vim.tbl_filter(function(item)
+    return menu.is_shown and item.match or not menu.is_shown and item.word == menu.word
+  end, menu.items)
+  if head == typed then
+    return menu
+  end
+  for index, match in ipairs(menu.matches) do
+    if match.word == menu.word then
+      menu.inserted = index - 1 -- the arrow keys may have selected another since
+      return menu
+    end
+  end
 end
 
 --- Whether edits must wait for the person to finish a completion.
@@ -48,13 +60,16 @@ end
 local function reopen(menu)
   local row, last = vim.fn.line("."), vim.fn.col(".") - 1
   local first = last - #menu.word
-  if menu.is_inserted then -- so that CTRL-E goes back to what was typed
+  if menu.inserted then -- so that CTRL-E goes back to what was typed
     vim.api.nvim_buf_set_text(0, row - 1, first, row - 1, last, { menu.start })
     vim.api.nvim_win_set_cursor(0, { row, first + #menu.start })
   end
   local own = vim.api.nvim_get_option_value("completeopt", { scope = "local" })
-  if menu.is_shown or not menu.is_inserted then
-    vim.bo.completeopt = (own ~= "" and own or vim.go.completeopt) .. ",noselect"
+  if menu.is_shown or not menu.inserted then
+    local flags = vim.tbl_filter(function(flag)
+      return flag ~= "noinsert" or menu.selected >= 0 -- with it, Enter would only close the menu
+    end, vim.split(own ~= "" and own or vim.go.completeopt, ",", { trimempty = true }))
+    vim.bo.completeopt = table.concat({ "noselect", unpack(flags) }, ",")
   end
   vim.fn.complete(first + 1, menu.matches)
   vim.bo.completeopt = own
@@ -65,8 +80,13 @@ local function reopen(menu)
       is_reopened = false
     end,
   })
-  if menu.is_shown and menu.selected >= 0 then
-    vim.api.nvim_select_popupmenu_item(menu.selected, menu.is_inserted, false, {})
+  if menu.is_shown and menu.inserted then
+    vim.api.nvim_select_popupmenu_item(menu.inserted, true, false, {})
+    local steps = menu.selected - menu.inserted
+    local arrow = vim.keycode(steps > 0 and "<Down>" or "<Up>")
+    vim.api.nvim_feedkeys(arrow:rep(math.abs(steps)), "in", false)
+  elseif menu.is_shown and menu.selected >= 0 then
+    vim.api.nvim_select_popupmenu_item(menu.selected, false, false, {})
   end
 end
 

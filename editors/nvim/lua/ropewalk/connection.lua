@@ -8,6 +8,8 @@ local message = require("ropewalk.message")
 local PROTOCOL = 1
 local FIRST_RETRY_MS, LONGEST_RETRY_MS = 100, 15000
 local FAILURES_BEFORE_WARNING = 3
+-- A command that stays silent is still waited for, as a busy machine may be slow to start it.
+local SILENCE_BEFORE_WARNING_MS = 10000
 
 local M = {
   --- @type string[]?
@@ -19,7 +21,7 @@ local M = {
 
 -- One run of `cmd`. Callbacks compare theirs with this, as they may outlive it.
 local current
-local failures = 0
+local failures, has_warned = 0, false
 
 function M.is_connected()
   return current ~= nil and current.initialized
@@ -82,6 +84,13 @@ local function abandon()
   end
 end
 
+local function warn()
+  if not has_warned then
+    has_warned = true
+    message.warn("cannot connect; see :checkhealth ropewalk")
+  end
+end
+
 local connect
 
 local function retry(handlers, problem)
@@ -91,8 +100,9 @@ local function retry(handlers, problem)
   abandon()
   M.problem, failures = problem, failures + 1
   if failures == FAILURES_BEFORE_WARNING then
-    message.warn("cannot connect; see :checkhealth ropewalk")
+    warn()
   end
+  vim.cmd.redrawstatus({ bang = true })
   local pause = { initialized = false, waiting = {} }
   current = pause
   vim.defer_fn(function()
@@ -132,6 +142,12 @@ function connect(handlers)
     return retry(handlers, ("`%s` could not be started."):format(M.cmd[1]))
   end
   run.rpc = rpc
+  vim.defer_fn(function()
+    if current == run and not run.initialized then
+      M.problem = ("`%s` does not answer."):format(table.concat(M.cmd, " "))
+      warn()
+    end
+  end, SILENCE_BEFORE_WARNING_MS)
   rpc.request("initialize", {
     processId = vim.uv.os_getpid(),
     clientInfo = { name = "Neovim" },
@@ -150,6 +166,11 @@ function connect(handlers)
     run.initialized, M.problem, failures = true, nil, 0
     M.notify("initialized", vim.empty_dict())
     handlers.connected()
+    vim.cmd.redrawstatus({ bang = true })
+    if has_warned then
+      has_warned = false
+      message.info("connected.")
+    end
   end)
 end
 
@@ -171,7 +192,7 @@ function M.start(cmd, handlers)
     current.rpc.terminate()
   end
   abandon()
-  M.cmd, failures = cmd, 0
+  M.cmd, M.problem, failures = cmd, nil, 0
   connect(handlers)
 end
 

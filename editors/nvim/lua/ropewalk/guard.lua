@@ -15,7 +15,7 @@ end
 
 -- Requests also run while a command waits, and that command holds positions from before: a
 -- formatter in BufWritePre, `:s///c`, or an operator with a search for its motion.
-local function is_amid_command(buffer)
+function M.is_amid_command(buffer)
   local mode = vim.fn.mode(true)
   local awaits_motion = vim.startswith(mode, "no")
     or (vim.fn.getcmdtype():find("[/?]") and vim.fn.state("o") ~= "")
@@ -42,7 +42,7 @@ function M.objection(document, params)
     return "readOnly"
   elseif change.textDocument.version ~= document.version then
     return "stale"
-  elseif is_amid_command(buffer) then
+  elseif M.is_amid_command(buffer) then
     return "busy"
   end
   local shape = text.shape(buffer)

@@ -13,6 +13,19 @@ function M.float(lines)
   return (vim.lsp.util.open_floating_preview(lines, "", { border = "rounded", focus = false }))
 end
 
+-- A message that wraps, or follows another on the screen, would raise a hit-enter prompt.
+local function show(text, level)
+  local line = "Ropewalk: " .. M.printable(text)
+  local room = math.max(vim.v.echospace, 20) - 1
+  local fits = vim.fn.strdisplaywidth(line) <= room
+  if not fits then
+    line = vim.fn.matchstr(line, ([[^.*\%%<%dv]]):format(room + 1)) .. "…"
+  end
+  vim.cmd.redraw()
+  vim.notify(line, level)
+  return fits
+end
+
 local explanation
 
 local function close_explanation()
@@ -26,7 +39,7 @@ end
 --- @param may_focus? boolean Whether to enter the window if it has to be scrolled.
 function M.explain(lines, may_focus)
   if vim.fn.getcmdwintype() ~= "" then -- no window can open there
-    return M.warn(lines[1])
+    return show(lines[1], vim.log.levels.WARN)
   end
   close_explanation()
   local buffer = vim.api.nvim_create_buf(false, true)
@@ -78,23 +91,15 @@ function M.explain(lines, may_focus)
   })
 end
 
--- A message that wraps, or follows another on the screen, would raise a hit-enter prompt.
-local function show(text, level)
-  local line = "Ropewalk: " .. M.printable(text)
-  local room = math.max(vim.v.echospace, 20) - 1
-  if vim.fn.strdisplaywidth(line) > room then
-    line = vim.fn.matchstr(line, ([[^.*\%%<%dv]]):format(room + 1)) .. "…"
-  end
-  vim.cmd.redraw()
-  vim.notify(line, level)
-end
-
 function M.info(text)
   show(text, vim.log.levels.INFO)
 end
 
+--- One that is too long for the command line is also shown whole.
 function M.warn(text)
-  show(text, vim.log.levels.WARN)
+  if not show(text, vim.log.levels.WARN) then
+    M.explain({ text })
+  end
 end
 
 return M

@@ -68,7 +68,7 @@ local function show_note()
     local words = (" Conflict with the disk%s: :Ropewalk diff "):format(where(conflicts))
     note = { words, "RopewalkConflict" }
   elseif #offers > 0 then
-    note = { (" Agent's edit unsaved%s: %s "):format(where(offers), how), "RopewalkOffer" }
+    note = { (" Ropewalk's edit is unsaved%s: %s "):format(where(offers), how), "RopewalkOffer" }
   end
   noted = note and vim.api.nvim_get_current_buf()
   if note then

@@ -47,7 +47,8 @@ end
 local function run(job, options)
   local target = job.targets[#job.targets]
   if not target then
-    message.info(job.unchanged or DONE[job.verb])
+    local tell = job.unchanged and message.warn or message.info
+    tell(job.unchanged or DONE[job.verb])
     return #job.notes > 0 and message.explain(job.notes, true)
   end
   local params = vim.tbl_extend("force", target, options or {})
