@@ -16,6 +16,7 @@ from tests.benchmarks.speed.many_files import many_files
 from tests.benchmarks.speed.own_tools import own_tools
 from tests.benchmarks.speed.samples import SAMPLES, Sample
 from tests.benchmarks.speed.scaling import scaling
+from tests.benchmarks.speed.unsaved import unsaved
 from tests.benchmarks.symbols.corpus import HOME
 
 PARTS = {
@@ -31,6 +32,7 @@ PARTS = {
         scaling,
         every_tool,
         hooks,
+        unsaved,
         own_tools,
     )
 }
