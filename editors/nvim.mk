@@ -2,10 +2,13 @@
 NVIM ?= .tools/nvim/bin/nvim
 LUA_TOOLS := .tools/lua/bin
 
-.PHONY: test-nvim lint-nvim
+.PHONY: test-nvim stress-nvim lint-nvim
 
 test-nvim: $(READY) $(NVIM)
 	ROPEWALK_TEST_NVIM=$(abspath $(NVIM)) $(BIN)/pytest -q tests/editors/nvim
+
+stress-nvim: $(READY) $(NVIM)
+	ROPEWALK_TEST_NVIM=$(abspath $(NVIM)) $(BIN)/pytest -q -s --stress --timeout 1800 tests/editors/nvim
 
 lint-nvim: $(LUA_TOOLS)/selene
 	cd editors/nvim && $(abspath $(LUA_TOOLS))/selene lua
