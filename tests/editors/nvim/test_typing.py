@@ -9,7 +9,6 @@ from collections import Counter
 from tests.editors.nvim.steps import opened
 from tests.harness.home import wait_until
 
-EDITS = 500
 KINDS = ("by_text", "by_line", "by_symbol")
 # 150 words a minute, and a key held down.
 HUMAN_PAUSE, FRANTIC_PAUSE = 0.08, 0.004
@@ -46,7 +45,7 @@ def arguments(kind, old, new):
     return {"symbol": "by_symbol", "content": f"def by_symbol():\n    return {new}"}
 
 
-def race(nvim, agent, root, pause, *, kinds=KINDS, gives_up=False):
+def race(nvim, agent, root, pause, edits, *, kinds=KINDS, gives_up=False):
     """What was typed, the text that it and the acknowledged edits should give, and outcomes."""
     values, outcomes = dict.fromkeys(KINDS, 0), Counter()
     file = opened(nvim, root / "race.py", program("", **values))
@@ -57,7 +56,7 @@ def race(nvim, agent, root, pause, *, kinds=KINDS, gives_up=False):
     typist, chance = Typist(nvim, pause), random.Random(0)
     typist.start()
     try:
-        for number, kind in zip(range(1, EDITS + 1), itertools.cycle(kinds)):
+        for number, kind in zip(range(1, edits + 1), itertools.cycle(kinds)):
             result = agent.call("edit", {"path": str(file)} | arguments(kind, values[kind], number))
             outcomes[result.code or "landed"] += 1
             if result.ok:
@@ -74,16 +73,16 @@ def race(nvim, agent, root, pause, *, kinds=KINDS, gives_up=False):
     return typist.typed, program(typist.typed, **values), outcomes
 
 
-def test_edits_succeed_and_nothing_is_lost_at_a_human_speed(start, agent, root):
+def test_edits_succeed_and_nothing_is_lost_at_a_human_speed(start, agent, root, scale):
     nvim = start(terminal=True)
-    _, expected, outcomes = race(nvim, agent, root, HUMAN_PAUSE)
+    _, expected, outcomes = race(nvim, agent, root, HUMAN_PAUSE, scale(150, 500))
     assert nvim.text() == expected
-    assert outcomes["landed"] >= EDITS * 0.99, outcomes
+    assert outcomes["landed"] >= outcomes.total() * 0.99, outcomes
 
 
-def test_nothing_is_lost_under_frantic_typing(start, agent, root):
+def test_nothing_is_lost_under_frantic_typing(start, agent, root, scale):
     nvim = start(terminal=True)
-    _, expected, outcomes = race(nvim, agent, root, FRANTIC_PAUSE)
+    _, expected, outcomes = race(nvim, agent, root, FRANTIC_PAUSE, scale(60, 500))
     assert nvim.text() == expected
     assert outcomes["landed"] and set(outcomes) <= {"landed", "busy"}, outcomes
 
@@ -95,7 +94,7 @@ def test_the_same_race_mangles_the_text_without_the_guard(start, agent, root):
     for _ in range(10):
         nvim.command("bwipeout!")
         typed, expected, _ = race(
-            nvim, agent, root, FRANTIC_PAUSE, kinds=["by_text"], gives_up=True
+            nvim, agent, root, FRANTIC_PAUSE, 500, kinds=["by_text"], gives_up=True
         )
         if is_mangled := f'"""{typed}|by_text ' not in nvim.text():
             break
