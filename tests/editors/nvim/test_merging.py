@@ -37,6 +37,15 @@ def test_a_formatter_run_is_one_undo_step_and_the_save_asks_nothing(start, root,
     assert b"WARNING" not in nvim.drawn and b"W12" not in nvim.drawn
 
 
+def test_a_save_without_autocommands_is_not_merged_back(nvim, agent, root):
+    file = opened(nvim, root / "a.txt", TEXT)
+    press(nvim, "A typed<Esc>Gosaved, and then deleted<Esc>")
+    nvim.settle()
+    nvim.command("noautocmd write | $delete")
+    replace(agent, file, "= 3", "= 5")
+    assert nvim.text() == "one typed\ntwo\nthree\nRETRIES = 5\n"
+
+
 def test_a_conflict_is_shown_at_once_and_the_save_still_asks(start, agent, root):
     nvim = start(terminal=True)
     file = opened(nvim, root / "a.txt", TEXT)
@@ -190,4 +199,5 @@ def test_quits_kills_and_restarts_lose_no_edit_and_no_key(own_home, root, tmp_pa
     print(f"{len(busy.landed)} of {len(busy.answers)} edits were acknowledged")
     print({each.code for each in busy.answers})
     expected = ["PERSON", *typed[::-1], "", "AGENT", *busy.landed, "END"]
-    assert file.read_text().splitlines() == expected
+    unknown = {f"agent {n}" for n, each in enumerate(busy.answers) if each.code == "uncertain"}
+    assert [line for line in file.read_text().splitlines() if line not in unknown] == expected

@@ -80,10 +80,27 @@ function M.edit_again(buffer)
   run(buffer, "edit" .. (encoding and " ++enc=" .. encoding or ""), quiet_about_swap_files)
 end
 
+local function can_reload(document)
+  return not vim.bo[document.buffer].modified and origin.stamp(document.path) ~= nil
+end
+
+--- Does now what 'autoread' would do when Neovim next looks at the file.
+function M.autoread(document)
+  local buffer = document.buffer
+  local is_on = vim.api.nvim_buf_call(buffer, function()
+    return vim.o.autoread
+  end)
+  if is_on and can_reload(document) and origin.is_behind(buffer) and not document.is_new then
+    places.keep_through_reload(buffer, function()
+      reload_if_outdated(buffer)
+    end)
+  end
+end
+
 --- Loads the disk's text, unless the buffer has unsaved work.
 function M.reload(document)
   local buffer = document.buffer
-  if vim.bo[buffer].modified or not origin.stamp(document.path) then
+  if not can_reload(document) then
     return
   end
   places.keep_through_reload(buffer, function()

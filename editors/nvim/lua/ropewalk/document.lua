@@ -47,6 +47,11 @@ function Document:is_ahead()
   return #self.touched > 0 or not self.shape
 end
 
+--- Whether the daemon takes the buffer to have unsaved work.
+function Document:was_dirty()
+  return not self.state or self.state.dirty
+end
+
 function Document:is_read_only()
   return vim.bo[self.buffer].readonly or not vim.bo[self.buffer].modifiable
 end

@@ -113,7 +113,11 @@ end
 function M.flush(buffer)
   local document, wanted = documents[buffer], is_file(buffer)
   if document and wanted and document.path == vim.api.nvim_buf_get_name(buffer) then
+    local was_unsaved = vim.bo[buffer].modified or document:is_ahead() or document:was_dirty()
     send_changes(document)
+    if was_unsaved and origin.was_saved_unnoticed(buffer) then
+      document:send_saved() -- or the daemon would merge that save as someone else's change
+    end
     document:send_state()
   else
     close(buffer)

@@ -6,7 +6,6 @@ local disk = require("ropewalk.disk")
 local guard = require("ropewalk.guard")
 local list = require("ropewalk.review.list")
 local marks = require("ropewalk.review.marks")
-local origin = require("ropewalk.origin")
 local sync = require("ropewalk.sync")
 
 -- Between answers, the marks follow typing as extmarks.
@@ -37,18 +36,6 @@ local function show(document, version, file)
   else
     marks.show(document.buffer, file)
     diff.refresh(document)
-  end
-end
-
--- Marks describe the file, so a saved buffer must not lag behind it. Neovim itself would look only
--- when it regains the focus.
-local function catch_up(document)
-  local buffer = document.buffer
-  local may_reload = vim.api.nvim_buf_call(buffer, function()
-    return vim.o.autoread
-  end)
-  if may_reload and origin.is_behind(buffer) and not guard.is_amid_command(buffer) then
-    disk.reload(document)
   end
 end
 
@@ -106,7 +93,9 @@ function M.changes_updated(params)
     local document = sync.of_uri(uri)
     if document then
       outdated[document] = true
-      catch_up(document)
+      if not guard.is_amid_command(document.buffer) then
+        disk.autoread(document) -- marks describe the file, so the buffer must not lag behind it
+      end
     end
   end
   list.invalidate()
