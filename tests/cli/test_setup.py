@@ -113,7 +113,7 @@ def test_nvim_gets_the_plugin_and_the_command(home, printed, program):
         re.sub(r"\\([0-9]{3})", lambda escape: chr(int(escape[1])), string)
         for string in re.findall(r'"([^"]*)"', printed("nvim"))
     )
-    assert (Path(plugin) / "lua" / module).is_dir()
+    assert (Path(plugin.removesuffix(",")) / "lua" / module).is_dir()
     assert command == ["env", f"ROPEWALK_HOME={home.env['ROPEWALK_HOME']}", program, "lsp"]
 
 

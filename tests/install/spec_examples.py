@@ -64,7 +64,9 @@ async def main(file):
         assert (await call("view", anchor="func handleLogin", context_after=40)).startswith(
             "1\tpackage main\n"
         )
-        assert (await call("view", view_range=[11, -1])).startswith("11\t}\n[revision sha256:")
+        assert (await call("view", view_range=[11, -1])).startswith(
+            "11\t}\n(The file has 11 lines.)\n[revision sha256:"
+        )
         assert (await call("view", symbol="main", context_before=0)).startswith("9\tfunc main")
         for command_name, fields, expected in EXAMPLES:
             await call(command_name, **fields)

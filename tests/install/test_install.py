@@ -40,7 +40,7 @@ def venv(request, tmp_path_factory):
     if request.param == "wheel":
         run(sys.executable, "-m", "build", "--outdir", folder, CHECKOUT)
         package = next(folder.glob("*.whl"))
-    venv = folder / f"it's {request.param}"  # commands and code that we write must quote it
+    venv = folder / f"it's, [a] {request.param}"  # commands and code that we write must quote it
     run(sys.executable, "-m", "venv", venv)
     env = os.environ | {"PATH": link_all(folder / "bin", [shutil.which("git")])}
     pip = [venv / "bin/python", "-m", "pip", "install", "-q", "-c", CHECKOUT / "constraints.txt"]
@@ -51,7 +51,7 @@ def venv(request, tmp_path_factory):
 @pytest.fixture
 def as_user(venv, root, tmp_path):
     """Runs a command with a scratch HOME, no network and no npm."""
-    programs = link_all(tmp_path / "bin", [Path(NVIM).resolve()])
+    programs = link_all(tmp_path / "bin", [Path(NVIM).resolve(), "/bin/sh"])
     # conda's own launcher would keep extensions in its prefix.
     start = shlex.join([f"{CODE_SERVER}/bin/node", f"{CODE_SERVER}/share/code-server"])
     (launcher := tmp_path / "bin/code-server").write_text(f'#!/bin/sh\nexec {start} "$@"\n')

@@ -168,13 +168,17 @@ def editor_folder(name: str) -> str:
     return normal_path(join_path(package, "../../editors", name))
 
 
+def add_to_runtimepath(folder: str) -> str:
+    """Lua that does so. 'runtimepath' is a list of patterns, with commas between them."""
+    item = re.sub(r"[,[{$`\\]", r"\\\g<0>", folder)
+    return f"vim.o.runtimepath = {lua_string(item + ',')} .. vim.o.runtimepath"
+
+
 def _nvim(installation: Installation) -> list[Step]:
-    # 'runtimepath' is a list with commas between its items.
-    item = editor_folder("nvim").replace(",", "\\,")
     command = ", ".join(map(lua_string, [*installation.with_environment(), "lsp"]))
     lines = [
         "-- Add to init.lua, after any plugin manager's set-up:",
-        f"vim.opt.runtimepath:prepend({lua_string(item)})",
+        add_to_runtimepath(editor_folder("nvim")),
         f'require("ropewalk").setup({{ cmd = {{ {command} }} }})',
     ]
     return [Step("", "\n".join(lines))]

@@ -12,7 +12,7 @@ from ropewalk import wire
 from ropewalk.hosts.install import codex, jsonc, vscode
 from ropewalk.hosts.install.hook_command import HOOK_SECONDS, companion_server, hook_command
 from ropewalk.hosts.install.target import Ropewalk, Target, configured_folder
-from ropewalk.hosts.setup import editor_folder, lua_string
+from ropewalk.hosts.setup import add_to_runtimepath, editor_folder, lua_string
 
 _ABOUT = {
     "name": "ropewalk",
@@ -110,16 +110,16 @@ def _nvim(us: Ropewalk) -> list[Target]:
     data = configured_folder("XDG_DATA_HOME", "~/.local/share")
     command = ", ".join(map(lua_string, [us.program, "lsp"]))
     home = f"vim.env.ROPEWALK_HOME = vim.env.ROPEWALK_HOME or {lua_string(us.home)}\n"
+    plugin = editor_folder("nvim")
     loader = f"""\
 -- Made by `ropewalk install nvim`, which overwrites it. `ropewalk uninstall nvim` removes it.
 if package.loaded["ropewalk"] then
   return -- your own configuration has set it up
 end
-local plugin = {lua_string(editor_folder("nvim"))}
-if vim.fn.isdirectory(plugin) == 0 then
+if vim.fn.isdirectory({lua_string(plugin)}) == 0 then
   return vim.notify("Ropewalk has moved. Run `ropewalk install nvim` again.", vim.log.levels.WARN)
 end
-{home if us.home else ""}vim.opt.runtimepath:prepend((plugin:gsub(",", "\\\\,")))
+{home if us.home else ""}{add_to_runtimepath(plugin)}
 require("ropewalk").setup({{ cmd = {{ {command} }} }})
 """
     # A package under `pack` would be lost to plugin managers that reset 'packpath'.
