@@ -138,6 +138,37 @@ def test_a_block_that_moves_to_where_its_stashed_copy_was_is_not_that_copy(proje
     assert project.file.read_text() == B + C + A + D
 
 
+def test_moving_a_committed_block_does_not_bring_back_its_stashed_copy(project):
+    shared = A.replace("a_2 = 2", "b_2 = 2")
+    project.person(A, shared)
+    commit_all(project.root)
+    project.person(D, shared.replace("def a", "def twin") + D)
+    project.edit("twin():\n    a_1 = 1\n    b_2 = 2", "twin():\n    a_1 = 1\n    stashed")
+    project.listed()
+    project.git("stash")
+    project.edit("a_1 = 1\n    b_2 = 2", "a_1 = 1\n    mine")
+    commit_all(project.root)
+    block = A.replace("a_2 = 2", "mine")
+    assert project.person(block + B + C, B + C + block) == []
+
+
+def test_a_persons_repeat_of_an_undone_deletion_reads_as_its_redo(project):
+    project.edit("    a_2 = 2\n", "")
+    project.undo()
+    assert project.person("    a_2 = 2\n", "") == ["-a_2 = 2"]
+
+
+def test_a_deletion_that_left_the_file_as_in_head_leaves_with_the_next_commit(project):
+    project.person("b_1 = 1\n", "b_1 = 1\n    precious\n")
+    change = project.edit("    precious\n", "")
+    assert project.listed() == ["-precious"]
+    write_tree(project.root, {"other.txt": "changed\n"})
+    commit_all(project.root)
+    assert project.listed() == []
+    project.undo(id=change)
+    assert "precious" in project.file.read_text()
+
+
 def test_an_edit_follows_a_block_that_is_moved_back(project):
     project.edit("d_2 = 2", "kept")
     project.person(A + B + C, B + C + A)
