@@ -92,6 +92,8 @@ class _Daemon:
         with closing(self._listener):
             # Otherwise collections walk every module, and a large outline takes 15% longer.
             gc.freeze()
+            # By default, a diff of thousands of hunks walks every loaded timeline several times.
+            gc.set_threshold(10_000, 5, 2)
             _log.info("Started as process %d", os.getpid())
             on_listening()
             self._accept(idle_seconds)

@@ -106,11 +106,6 @@ class Repository:
             self._made[count] = self._commits_of(self._moves[:count])
         return self._made[count]
 
-    def moves_since(self, source: Provenance) -> list[tuple[str, bool]]:
-        """Each commit that HEAD has been at since, newest first, and whether it was made here."""
-        moves = self._moves[: self._moves_since(source)] if self.has_moved_since(source) else []
-        return [(move.commit, move.action.startswith(_COMMITTED_HERE)) for move in moves]
-
     def merging(self) -> str | None:
         return self._incoming
 
