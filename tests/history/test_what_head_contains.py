@@ -169,6 +169,35 @@ def test_a_deletion_that_left_the_file_as_in_head_leaves_with_the_next_commit(pr
     assert "precious" in project.file.read_text()
 
 
+@pytest.mark.parametrize("commits", [False, True])
+@pytest.mark.parametrize(
+    ("theirs", "mine"),
+    [
+        (("b_1 = 1", "theirs"), ("b_2 = 2\n", "b_2 = 2\n    b_2 = 2\n")),
+        (("\ndef b", "# theirs\ndef b"), ("\n# theirs", "\n\n# theirs")),
+        (("def b():", "def theirs():"), ("\n\ndef theirs", "\ndef theirs")),
+    ],
+    ids=["copy", "blank", "deleted blank"],
+)
+def test_a_discard_leaves_no_line_of_gits_to_an_agent(project, theirs, mine, commits):
+    rewrite(project.file, *theirs)
+    change = project.edit(*mine)
+    project.git("checkout .")
+    assert project.listed() == []
+    assert project.person("d_4 = 4", "later") == []
+    if commits:
+        commit_all(project.root)
+    assert "Already gone" in project.undo(id=change)["text"]
+    assert project.file.read_text() == TEXT.replace("d_4 = 4", "later")
+
+
+def test_the_one_of_two_equal_lines_that_a_change_leaves_is_not_undone(project):
+    project.edit("b_2 = 2\n", "b_2 = 2\n    b_2 = 2\n")
+    project.person("b_1 = 1\n    b_2 = 2\n", "theirs\n")
+    project.undo()
+    assert project.file.read_text() == TEXT.replace("b_1 = 1", "theirs")
+
+
 def test_an_edit_follows_a_block_that_is_moved_back(project):
     project.edit("d_2 = 2", "kept")
     project.person(A + B + C, B + C + A)

@@ -23,6 +23,7 @@ class Containment:
         self._git = git
         self._lacked: dict[str | None, set[TrackedEdit]] = {}
         self._flips: dict[int, set[TrackedEdit]] = {}
+        self._discards: dict[int, bool] = {}
 
     def lacked_by(self, commit: str | None) -> set[TrackedEdit]:
         """The applied edits of agents, and of others on their lines, that a commit lacks."""
@@ -42,6 +43,8 @@ class Containment:
         """False if a commit has the file just as HEAD had it when an agent made the edit."""
         if not commit or not edit.source.is_agent:
             return bool(commit)
+        if edit.added and not edit.sets and self._precedes_discard(edit):
+            return True  # that diff may have taken a line of git's for an equal one of the edit's
         if commit == HEAD and not self._git.has_moved_since(edit.source):
             return False
         return self._blobs.of(commit) != self._blobs.of(self._git.head_when(edit.source))
@@ -164,29 +167,36 @@ class Containment:
 
     def _was_discarded(self, edit: TrackedEdit) -> bool:
         """Whether someone has given the file HEAD's text since an edit, or has at its place."""
-        timeline, blobs = self._timeline, self._blobs
+        blobs = self._blobs
         fillers = [each for each in _outsiders(edit.followers) if each.applied]
-        if any(
+        return any(
             blobs.has_any(HEAD, each.added) if each.added else not blobs.has_any(HEAD, each.removed)
             for each in fillers
-        ):
-            return True
-        for number in timeline.observed_since(edit):
+        ) or self._precedes_discard(edit)
+
+    def _precedes_discard(self, edit: TrackedEdit) -> bool:
+        return any(map(self._is_discard, self._timeline.observed_since(edit)))
+
+    def _is_discard(self, number: int) -> bool:
+        """Whether a version is HEAD's text, new to the timeline, and was not taken back."""
+        if number not in self._discards:
+            timeline, blobs = self._timeline, self._blobs
             moment, earlier = timeline.moments[number], timeline.source_before(number)
             head = self._git.head_when(moment.source)
-            # If HEAD's text changed too, the edit may just have come along to another branch.
-            if (
+            # If HEAD's text changed too, the edits may just have come along to another branch.
+            self._discards[number] = bool(
                 timeline.versions_with(moment.fingerprint)[:1] == [number]
                 and (text := blobs.text(head))
                 and text.fingerprint == moment.fingerprint
                 and blobs.have_same_bytes(head, self._git.head_when(earlier))
                 and self._flips_to(number).isdisjoint(moment.touched)  # else a stash was popped
-            ):
-                return True
-        return False
+            )
+        return self._discards[number]
 
     def _stood_in(self, number: int, edit: TrackedEdit) -> bool:
         """Whether a deletion was applied in a version, and its place had not been taken away."""
+        if any(n <= number and self._is_discard(n) for n in self._timeline.observed_since(edit)):
+            return False
         flips = self._flips_to(number)
 
         def was_applied(each: TrackedEdit) -> bool:

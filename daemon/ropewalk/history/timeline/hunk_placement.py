@@ -40,7 +40,9 @@ def place_hunks(delta: Delta, disturbance: Disturbance | None = None) -> list[Pl
         low = placed[-1].rows.old_end if placed else 0
         up, down = slide_range(delta, hunk, low, _next_start(delta, hunks, index))
         if not up and not down:
-            placed.append(PlacedHunk(hunk))
+            placed.append(
+                PlacedHunk(hunk, _twins_at_edge(delta.old, hunk) if disturbance else None)
+            )
             continue
         rope, first, end = _changed_side(delta, hunk)
         costs = {
@@ -76,6 +78,18 @@ def slide_range(delta: Delta, hunk: LineRegion, low: int, high: int) -> tuple[in
     while down < min(high - hunk.old_end, _MOST_LINES) and alike(first + down, end + down):
         down += 1
     return up, down
+
+
+def _twins_at_edge(old: Rope, hunk: LineRegion) -> tuple[int, int] | None:
+    """Rows of which a replacement removes one half, while the equal other half stays beside it."""
+    a, b, c, d = hunk
+    lost = b - a - (d - c)
+    for size in (lost, 1) if c < d and lost > 0 else ():
+        for edge in (a, b) if a >= size else (b,):
+            text = old.lines(edge - size, edge)
+            if text.strip() and text == old.lines(edge, edge + size):
+                return edge - size, edge + size
+    return None
 
 
 def _next_start(delta: Delta, hunks: list[LineRegion], index: int) -> int:

@@ -34,7 +34,8 @@ def line_edits(delta: Delta, disturbance: Disturbance | None = None) -> list[Lin
 def _hunks(delta: Delta, disturbance: Disturbance | None) -> Iterator[PlacedHunk]:
     for hunk in place_hunks(delta, disturbance):
         a, b, c, d = hunk.rows
-        if disturbance and 1 < (b - a) * (d - c) <= _MOST_LINE_PAIRS and disturbance(a, b):
+        can_cut = not hunk.doubt and 1 < (b - a) * (d - c) <= _MOST_LINE_PAIRS
+        if can_cut and disturbance and disturbance(a, b):
             yield from map(PlacedHunk, _cut_at_reformatted_lines(delta, hunk.rows))
         else:
             yield hunk
