@@ -16,7 +16,7 @@ from ropewalk.bridge.connection import Connection
 from tests.benchmarks.speed.operations import through_mcp
 from tests.benchmarks.speed.timing import Timing, figure, print_head, print_row, timed
 from tests.benchmarks.symbols.corpus import installed
-from tests.harness.git import commit_all, git
+from tests.harness.git import git
 from tests.harness.home import Home
 from tests.harness.index import index_of
 
@@ -102,7 +102,9 @@ def _trees(run):
             root = scratch.resolve()
             for package, folder in TREES[name]:
                 shutil.copytree(installed(package) / folder, root / os.path.basename(folder))
-            commit_all(root)
+            # Ignored files stay untracked, or ripgrep would cover other files than git does.
+            for command in (["init", "-q"], ["add", "-A"], ["commit", "-qm", "all"]):
+                git(root, *command)
             yield f"{name} ({len(_files(root)):,})", root, stack
 
 
@@ -123,8 +125,9 @@ def _side_by_side(call, root, query):
     ripgrep = [installed("conda:ripgrep=15") / "bin/rg", "--hidden", "-g", "!.git", *flags]
     ask = partial(subprocess.run, cwd=root, stdin=subprocess.DEVNULL, capture_output=True)
     answers = []
-    ours = timed(lambda: answers.append(call("search", query)) or answers[0])
+    # Ripgrep goes first, as after a first search it would share the machine with the indexing.
     theirs = timed(lambda: ask([*ripgrep, "-ne", query["query"]]).stdout)
+    ours = timed(lambda: answers.append(call("search", query)) or answers[0])
     counted = ask([*ripgrep, "-UI", "--count-matches", "-e", query["query"]]).stdout
     found, total = int(answers[0][1].split()[0].replace(",", "")), sum(map(int, counted.split()))
     assert found == total or (found < total and "secret" in answers[0][1]), (query, found, total)
@@ -170,7 +173,7 @@ class _ShadowGit:
     def end(self):
         if (after := self._snapshot()) == self._before:
             return []
-        return self._git("diff-tree", "-rz", "--name-only", self._before, after).split("\0")[:-1]
+        return self._git("diff-tree", "-r", "-z", "--name-only", self._before, after).split("\0")[:-1]
 
     def _snapshot(self):
         self._git("add", "-A")
