@@ -113,3 +113,13 @@ def test_a_file_that_becomes_secret_shows_no_more_than_that(request, project, pr
         assert "1 secret or denied" in answer and "1 binary (image)" in answer
         index_of(home, project)
     assert "binary" not in search(client, "absent", glob="f*")
+
+
+@pytest.mark.parametrize("rules", ["", "project"])
+def test_a_folder_is_indexed_without_its_root(home, root, rules):
+    write_tree(root, {f"project/{n}": "text\n" for n in range(250)} | {".gitignore": rules})
+    client = home.connect(root, "exact")
+    search(client, "first", path="project")
+    assert index_of(home, root / "project")["indexed"] == 250
+    sh(root, "mv project old; cp -r old project; echo word >> project/7")
+    assert counts_in(search(client, "word", path="project")) == {"project/7": 1}

@@ -14,8 +14,9 @@ from tests.harness.index import counts_in, index_of
 MB = 1 << 20
 
 
-def test_all_hits_are_found_in_a_large_tree(own_home, root, scale):
-    files, draw, expected = scale(1000, 200_000), random.Random(1), {}
+def write_sources(root, files):
+    """Gives the files that have the needle."""
+    draw, expected = random.Random(1), {}
     source = "".join(
         path.read_text() for path in sorted(Path(os.__file__).parent.glob("[a-r]*.py"))
     )
@@ -26,8 +27,14 @@ def test_all_hits_are_found_in_a_large_tree(own_home, root, scale):
         start, is_hit = draw.randrange(len(source)), (number + 1) % (files // 100) == 0
         (root / name).write_text(source[start : start + 4000] + "\nhidden_needle()\n" * is_hit)
         expected |= {name: 1} if is_hit else {}
+    return expected
+
+
+def test_all_hits_are_found_in_a_large_tree(own_home, root, scale):
+    files = scale(1000, 200_000)
+    expected = write_sources(root, files)
     client = own_home.connect(root, "exact")
-    done(client.call("read", {"path": name}))
+    done(client.call("read", {"path": min(expected)}))
     daemon = psutil.Process(own_home.status()["pid"])
     before = daemon.memory_info().rss
     for query in ({"query": "hidden_needle"}, {"query": "n_needle("}, {"query": r"hid+en_\w+dle"}):

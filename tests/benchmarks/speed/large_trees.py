@@ -173,7 +173,9 @@ class _ShadowGit:
     def end(self):
         if (after := self._snapshot()) == self._before:
             return []
-        return self._git("diff-tree", "-r", "-z", "--name-only", self._before, after).split("\0")[:-1]
+        return self._git("diff-tree", "-r", "-z", "--name-only", self._before, after).split("\0")[
+            :-1
+        ]
 
     def _snapshot(self):
         self._git("add", "-A")

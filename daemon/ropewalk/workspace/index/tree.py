@@ -52,9 +52,9 @@ _Found = tuple[str, str, os.stat_result, int]
 
 
 class Tree:
-    """Read it only inside `current`. A tree without a subscription is for one use."""
+    """Read it only inside `current`."""
 
-    def __init__(self, top: str, subscription: Subscription | None = None) -> None:
+    def __init__(self, top: str, subscription: Subscription) -> None:
         self.top = top
         self.size = 0
         self._subscription = subscription
@@ -136,13 +136,12 @@ class Tree:
             feed.add(self.top)
 
     def _take_changes(self, deadline: float) -> None:
-        if self._subscription:
-            paths, unknown = self._subscription.take()
-            self._due |= dict.fromkeys(unknown)
-            for path in paths | self.linked:
-                folder, name = os.path.split(path)
-                if (names := self._due.setdefault(folder, set())) is not None:
-                    names.add(name)
+        paths, unknown = self._subscription.take()
+        self._due |= dict.fromkeys(unknown)
+        for path in paths | self.linked:
+            folder, name = os.path.split(path)
+            if (names := self._due.setdefault(folder, set())) is not None:
+                names.add(name)
         status = status_of(self.top)
         top_stamp = stamp_of(status) if status else 0
         if top_stamp != self._top_stamp or self.top not in self._folders:
@@ -223,8 +222,7 @@ class Tree:
         return rules, found
 
     def _list(self, path: str) -> Iterable[str]:
-        if self._subscription:
-            self._subscription.add(path)  # first, so that no entry comes between the two unseen
+        self._subscription.add(path)  # first, so that no entry comes between the two unseen
         with suppress(OSError):
             return os.listdir(path)
         return ()
@@ -281,8 +279,7 @@ class Tree:
         for path in (top, *(path for path, entry in gone.items() if entry.kind == "folder")):
             self._folders.pop(path, None)
             self._rules.pop(path, None)
-            if self._subscription:
-                self._subscription.discard(path)
+            self._subscription.discard(path)
 
 
 def status_of(path: str) -> os.stat_result | None:

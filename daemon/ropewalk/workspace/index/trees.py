@@ -12,7 +12,10 @@ _IDLE_SECONDS = 3600.0
 
 
 class Trees:
-    """One tree a root. One that is dropped is only emptied, so those who hold it can go on."""
+    """One tree a root, and one for each folder that is searched and is not in its root's tree.
+
+    One that is dropped is only emptied, so those who hold it can go on.
+    """
 
     def __init__(self, watcher: Watcher) -> None:
         self._watcher = watcher
@@ -28,18 +31,16 @@ class Trees:
     def listing(self, root: str, folder: str, denied: PathPatterns, deadline: float) -> Listing:
         """What is under a folder of a root. Raises TimeoutError at the `deadline`."""
         catalog = self._catalog(root)
-        # A part of a large root is listed sooner than all of it is indexed.
-        if (folder == root or catalog.tree.size) and (
-            found := catalog.listing(folder, denied, deadline)
-        ):
-            return found
-        found = Catalog(Tree(folder)).listing(folder, denied, deadline)
-        return found._replace(catalog=None) if found else Listing([])
+        # A part of a large root is indexed sooner than all of it, and so is an ignored folder.
+        found = catalog.listing(folder, denied, deadline) if catalog.tree.size else None
+        return found or self._catalog(folder).listing(folder, denied, deadline) or Listing([])
 
     def status(self) -> list[dict[str, object]]:
         """Each index that is in use."""
         with self._lock:
-            return [self._catalogs[root].status for root in self._used]
+            return [
+                self._catalogs[root].status for root in self._used if self._catalogs[root].memory
+            ]
 
     def trim(self) -> None:
         """Empties the trees that are idle, and the least used while all are too large."""
