@@ -17,7 +17,8 @@ TEXT = "one\ntwo\nthree\nRETRIES = 3\n"
 @pytest.mark.parametrize("noticed_by", ["the daemon", "the save", "a shell command"])
 def test_a_formatter_run_is_one_undo_step_and_the_save_asks_nothing(start, root, noticed_by):
     nvim = start(terminal=True)
-    file = opened(nvim, root / "a.txt", TEXT)
+    (link := root.with_name("link")).symlink_to(root)
+    file = opened(nvim, (link if noticed_by == "the daemon" else root) / "a.txt", TEXT)
     press(nvim, "A typed<Esc>")
     merged = "one typed\ntwo\nTHREE\nRETRIES = 3\nend\n"
     formatter = "sed -i -e s/three/THREE/ -e '$aend' a.txt"

@@ -52,6 +52,11 @@ function Document:was_dirty()
   return not self.state or self.state.dirty
 end
 
+--- Whether a name is that of the buffer's file. Events give it as it was typed, with its links.
+function Document:is_named(name)
+  return vim.fn.resolve(vim.fn.fnamemodify(name, ":p")) == vim.fn.resolve(self.path)
+end
+
 function Document:is_read_only()
   return vim.bo[self.buffer].readonly or not vim.bo[self.buffer].modifiable
 end

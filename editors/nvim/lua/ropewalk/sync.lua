@@ -164,7 +164,7 @@ end
 
 local function written(event)
   local document = documents[event.buf]
-  if document and vim.fn.fnamemodify(event.match, ":p") == document.path then
+  if document and document:is_named(event.match) then
     final_newline.saved(event.buf)
     send_changes(document)
     document:send_saved()

@@ -116,7 +116,7 @@ end
 -- Neovim asks before it overwrites a file that has changed, and forgets that only after a write.
 local function before_write(event)
   local document = sync.of_buffer(event.buf)
-  local is_own_file = document and vim.fn.fnamemodify(event.match, ":p") == document.path
+  local is_own_file = document and document:is_named(event.match)
   if not (is_own_file and vim.bo[event.buf].modified and origin.is_behind(event.buf)) then
     return
   end
