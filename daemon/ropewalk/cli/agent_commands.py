@@ -22,6 +22,14 @@ _dialect = click.option(
     show_default=True,
     help="The set of tools.",
 )
+agent_option = click.option(
+    "--agent",
+    envvar="ROPEWALK_AGENT",
+    show_envvar=True,
+    default="shell",
+    show_default=True,
+    help="The name in the log and in review.",
+)
 
 
 def _session_options(command: Callable[..., None]) -> Callable[..., None]:
@@ -73,14 +81,7 @@ def mcp(beside: str | None, default_home: str | None, **options: Any) -> None:
 @click.option(
     "--session", envvar="ROPEWALK_SESSION", show_envvar=True, help="A name that links calls."
 )
-@click.option(
-    "--agent",
-    envvar="ROPEWALK_AGENT",
-    show_envvar=True,
-    default="shell",
-    show_default=True,
-    help="The name in the log and in review.",
-)
+@agent_option
 @click.option("--preview", is_flag=True, help="Show the diff and write nothing.")
 @click.option("--json", "as_json", is_flag=True, help="Print every field of the result.")
 def call(tool: str, arguments: str, preview: bool, as_json: bool, **options: Any) -> None:

@@ -1,10 +1,6 @@
 """`ropewalk run`, which records what any command changes."""
 
-import os
-import resource
 import shlex
-import signal
-import subprocess
 import sys
 from collections.abc import Sequence
 from contextlib import suppress
@@ -12,12 +8,10 @@ from contextlib import suppress
 import click
 
 from ropewalk.bridge.client import connect
+from ropewalk.cli.agent_commands import agent_option
 from ropewalk.cli.terminal import inert
+from ropewalk.platform.foreground import exit_as, run_in_foreground
 from ropewalk.platform.spelling import is_too_wide, resolved_path
-
-# A terminal sends these to the command itself, as it is in our process group.
-_FROM_TERMINAL = (signal.SIGINT, signal.SIGQUIT)
-_PASSED_ON = (*_FROM_TERMINAL, signal.SIGHUP, signal.SIGTERM, signal.SIGUSR1, signal.SIGUSR2)
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
@@ -31,14 +25,7 @@ _PASSED_ON = (*_FROM_TERMINAL, signal.SIGHUP, signal.SIGTERM, signal.SIGUSR1, si
 @click.option(
     "--session", envvar="ROPEWALK_SESSION", show_envvar=True, help="The run that it belongs to."
 )
-@click.option(
-    "--agent",
-    envvar="ROPEWALK_AGENT",
-    show_envvar=True,
-    default="shell",
-    show_default=True,
-    help="The name in the log and in review.",
-)
+@agent_option
 def run(command: Sequence[str], root: Sequence[str], session: str | None, agent: str) -> None:
     """Run a command, and record what it changes for review and undo.
 
@@ -49,18 +36,13 @@ def run(command: Sequence[str], root: Sequence[str], session: str | None, agent:
             shlex.join(command)
         )
     except OSError:  # the working directory is gone
-        sys.exit(_run(command))
+        exit_as(_run(command))
     with recording:
         status = _run(command)
     if recording.result.text:
         with suppress(OSError):
             print(inert(recording.result.text), file=sys.stderr, flush=True)
-    if status < 0:  # so that our caller sees how the command ended
-        resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-        with suppress(OSError):
-            signal.signal(-status, signal.SIG_DFL)
-        os.kill(os.getpid(), -status)
-    sys.exit(status if status >= 0 else 128 - status)
+    exit_as(status)
 
 
 def _repository() -> str | None:
@@ -71,36 +53,11 @@ def _repository() -> str | None:
 
 
 def _run(command: Sequence[str]) -> int:
-    """The exit status, which is negative for a signal."""
-    child, early = None, []
-
-    def pass_on(number: int, _: object) -> None:
-        if not child:
-            early.append(number)
-        elif number not in _FROM_TERMINAL or not _is_in_foreground():
-            child.send_signal(number)
-
-    # A signal that our caller ignores, as `nohup` does, stays ignored in the command.
-    caught = [number for number in _PASSED_ON if signal.getsignal(number) != signal.SIG_IGN]
-    for number in caught:
-        signal.signal(number, pass_on)
     try:
-        child = subprocess.Popen(command, close_fds=False)
-        for each in early:
-            child.send_signal(each)
-        return child.wait()
+        return run_in_foreground(command)
     except OSError as error:
         print(f"ropewalk: {inert(command[0])}: {error.strerror}", file=sys.stderr)
         return 127 if isinstance(error, FileNotFoundError) else 126
-    finally:
-        for number in caught:
-            signal.signal(number, signal.SIG_DFL)
-
-
-def _is_in_foreground() -> bool:
-    with suppress(OSError), open("/dev/tty", "rb") as terminal:
-        return os.tcgetpgrp(terminal.fileno()) == os.getpgrp()
-    return False
 
 
 COMMANDS = (run,)
