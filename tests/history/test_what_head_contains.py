@@ -198,6 +198,18 @@ def test_the_one_of_two_equal_lines_that_a_change_leaves_is_not_undone(project):
     assert project.file.read_text() == TEXT.replace("b_1 = 1", "theirs")
 
 
+def test_a_deleted_bracket_that_returns_with_its_neighbour_is_not_doubled(project):
+    project.person("b_2 = 2", "b_2 = [\n        1,\n    ]")
+    commit_all(project.root)
+    project.person("d_4 = 4", "stays")
+    expected = project.file.read_text()
+    project.person("  1,", "  2,")
+    change = project.edit("    ]\n", "")
+    assert project.person("  2,\n", "  1,\n    ]\n") == []
+    project.undo(id=change)
+    assert project.file.read_text() == expected
+
+
 def test_an_edit_follows_a_block_that_is_moved_back(project):
     project.edit("d_2 = 2", "kept")
     project.person(A + B + C, B + C + A)

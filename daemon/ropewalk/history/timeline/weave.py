@@ -199,17 +199,16 @@ class Weave:
         """Makes a new edit at a row, and gives the number of lines that it adds less removes."""
         around = self.runs(row, row + change.count)
         removed = edit.removed = [run for run in around if not run.hidden]
+        beside = list[Run]()
         if removed:
             place, edit.last = removed[0], removed[-1]
-            around = around[around.index(place) : around.index(edit.last)]
+            first, last = around.index(place), around.index(edit.last)
+            around, beside = around[first:last], around[:first] + around[last + 1 :]
         else:
             following = self._at(row)
             place = _insertion_point(around, following)
             if preceding := (around[0] if around else following).previous:
                 edit.neighbours = preceding, following
-        for run in around:
-            if run.hidden and (killer := run.killer) and not killer.added:
-                killer.followers.append(edit)
         if place.block is not self._blocks[self._cursor[0]]:
             self._cursor = 0, 0
         lines = 0
@@ -217,6 +216,11 @@ class Weave:
             count = text.line_count if isinstance(text, Rope) else count_lines(text)
             edit.added.append(self._insert(Run(text, count, edit, place.block), place))
             edit.added[-1].offset, lines = lines, lines + count
+        # Someone who puts deleted lines back may change their neighbours in the same hunk.
+        for run in around if edit.source.operation else around + beside:
+            killer = run.killer if run.hidden else None
+            if killer and not killer.added and (run not in beside or _has_at_edge(edit.added, run)):
+                killer.followers.append(edit)
         for run in removed:
             run.killers.append(edit)
             _hide(run, 1)
@@ -308,6 +312,14 @@ def _hide(run: Run, step: int) -> None:
     if not run.hidden or not run.hidden + step:
         run.block.lines -= step * run.lines
     run.hidden += step
+
+
+def _has_at_edge(runs: list[Run], lines: Run) -> bool:
+    """Whether some runs begin or end with the text of another."""
+    if not runs:
+        return False
+    text, first, last = (b"\n" + bytes(run.text) for run in (lines, runs[0], runs[-1]))
+    return first.startswith(text) or last.endswith(text)
 
 
 def _insertion_point(hidden: list[Run], following: Run) -> Run:
