@@ -11,7 +11,7 @@ from pathlib import Path
 import pytest
 
 from tests.editors.nvim.driver import NVIM
-from tests.harness.home import Home
+from tests.harness.home import Home, wait_until
 
 CHECKOUT = Path(__file__).parents[2]
 CODE_SERVER = CHECKOUT / ".tools/code-server"
@@ -78,10 +78,15 @@ def test_each_agent_host_gets_its_adapter_and_the_hook_reaches_the_daemon(as_use
     hook = "/bin/sh", "-c", hooks["hooks"]["BeforeTool"][0]["hooks"][0]["command"]
     event = {"session_id": "s", "cwd": str(root), "tool_name": "write_file"}
     event["tool_input"] = {"file_path": "a.py"}
-    as_user(*hook, input=json.dumps(event | {"hook_event_name": "BeforeTool"}))
-    (root / "a.py").write_text("x = (\n")
-    reply = as_user(*hook, input=json.dumps(event | {"hook_event_name": "AfterTool"}))
-    assert "New syntax error in a.py" in reply
+
+    def write():
+        (root / "a.py").write_text("")
+        as_user(*hook, input=json.dumps(event | {"hook_event_name": "BeforeTool"}))
+        (root / "a.py").write_text("x = (\n")
+        return as_user(*hook, input=json.dumps(event | {"hook_event_name": "AfterTool"}))
+
+    # On a busy machine, a hook gives up on a daemon that is still starting.
+    wait_until(lambda: "New syntax error in a.py" in write(), 120)
 
 
 def test_neovim_connects_after_only_an_install(as_user, tmp_path):
