@@ -1,5 +1,8 @@
 """Where Ropewalk must keep out: in plan mode, without a daemon, in a changed host, uninstalled."""
 
+import time
+
+import psutil
 import pytest
 
 from tests.editors.nvim.driver import Neovim
@@ -67,6 +70,20 @@ def test_without_a_daemon_the_hosts_tools_run_and_the_person_is_told_once(lab):
         _edit_twice(lab, model)
     lab.home.path.unlink()
     assert model.output().count("Ropewalk stepped aside") == 1
+
+
+@pytest.mark.parametrize("lab", ["pi"], indirect=True)
+def test_a_companion_may_take_longer_than_an_edit(lab):
+    with lab.start() as model:
+        model.result()
+        daemon = psutil.Process(lab.home.status()["pid"])
+        daemon.suspend()
+        try:
+            model.send(lab.companion("replace", old="one", new="two"))
+            time.sleep(11)
+        finally:
+            daemon.resume()
+        assert "Replaced 2 matches" in model.result()
 
 
 def test_after_uninstall_the_host_is_on_its_own(lab):

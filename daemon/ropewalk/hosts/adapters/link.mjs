@@ -8,7 +8,9 @@ const HOME = "@ROPEWALK_HOME@";
 // The daemon begins no change after its time, and we wait on for one that it has begun. So a slow
 // daemon and the host's own tool do not both make an edit.
 const DAEMON_MS = 7000;
-const PATIENCE_MS = 10_000;
+const GRACE_MS = 3000;
+// A companion may cover a whole project, and the host has no tool to run in its place.
+const COMPANION_MS = 60_000;
 const PROBE_MS = 250;
 const START_MS = 20_000;
 const BETWEEN_STARTS_MS = 30_000;
@@ -110,8 +112,9 @@ export class Link {
   async #post(io, socket, method, params) {
     // After one long wait, a call waits no more until the daemon is prompt again.
     if (this.#isSilent) await this.#timed(io, socket, "status", {}, PROBE_MS);
-    const expiresAt = Date.now() + DAEMON_MS;
-    return this.#timed(io, socket, method, { ...params, expiresAt }, PATIENCE_MS);
+    const allowed = method === "callTool" ? COMPANION_MS : DAEMON_MS;
+    const expiresAt = Date.now() + allowed;
+    return this.#timed(io, socket, method, { ...params, expiresAt }, allowed + GRACE_MS);
   }
 
   async #timed(io, socket, method, params, limit) {
