@@ -141,6 +141,9 @@ class RemoteEditor:
     def offer_save(self, buffer: Buffer) -> None:
         self._tell_plugin("ropewalk/offerSave", {"uri": buffer.uri})
 
+    def tell_of_peer(self) -> None:
+        self._tell_plugin("ropewalk/peerReady", {})
+
     def offer_draft(self, path: str) -> None:
         self._tell_plugin("ropewalk/offerDraft", {"uri": self.uri(path)})
 

@@ -186,6 +186,9 @@ class Editor(Protocol):
     def offer_save(self, buffer: Buffer) -> None:
         """Says that the buffer has an edit which the disk lacks."""
 
+    def tell_of_peer(self) -> None:
+        """Says that an editor of the same name has connected, which may be its successor."""
+
     def offer_draft(self, path: str) -> None:
         """Says that opening the file would bring back unsaved work."""
 

@@ -121,6 +121,9 @@ class OpenBuffers:
             self._settle(hold, Unsettled(dropped=True))
         self._ready_at[editor] = time.monotonic()
         self._offer_drafts(editor)
+        for other in self.editors:
+            if other is not editor and other.name == editor.name:
+                other.tell_of_peer()
 
     def disconnected(self, editor: Editor, *, for_good: bool) -> None:
         """Removes an editor. Unless it left `for_good`, its holds become orphans."""
