@@ -2,7 +2,7 @@ VSCODE := editors/vscode
 VSCODE_MODULES := $(VSCODE)/node_modules/.package-lock.json
 CODE_SERVER := .tools/code-server/bin/code-server
 
-.PHONY: vsix lint-vscode test-vscode chromium
+.PHONY: vsix lint-vscode test-vscode stress-vscode chromium
 
 vsix: $(VSCODE_MODULES)
 	mkdir -p dist
@@ -13,6 +13,9 @@ lint-vscode: $(VSCODE_MODULES)
 
 test-vscode: $(READY) vsix $(CODE_SERVER) $(NVIM) chromium
 	ROPEWALK_TEST_NVIM=$(abspath $(NVIM)) $(BIN)/pytest -q tests/editors/vscode
+
+stress-vscode: $(READY) vsix $(CODE_SERVER) chromium
+	$(BIN)/pytest -q -s --stress --timeout 7200 tests/editors/vscode -m trial
 
 $(VSCODE_MODULES): $(VSCODE)/package-lock.json
 	cd $(VSCODE) && npm ci --ignore-scripts --no-audit --no-fund

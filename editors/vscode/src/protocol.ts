@@ -16,6 +16,7 @@ export interface BufferState {
   readOnly: boolean;
   canSave: boolean;
   lossy: boolean;
+  restorable: boolean;
   encoding: string;
 }
 
@@ -36,8 +37,11 @@ export interface Hunk {
   endLine: number;
   before: string;
   agent: string;
-  session: string;
+  sessions: Run[];
   time: number;
+  changedBy: string | null;
+  /** The shell commands that made it. */
+  commands?: string[];
 }
 
 /** All that one agent did in one session. */
@@ -53,15 +57,53 @@ export interface ChangedFile {
   version: number | null;
   sessions: Run[];
   hunks: Hunk[];
+  through: number;
+  commands?: string[];
 }
 
-export type ReviewTarget = { uri: string; hunk?: string } | { session: string };
-export type Verdict = RequestType<ReviewTarget, { ok: boolean; text: string }, void>;
+/** A file with a history that cannot be read now. */
+export interface SkippedFile {
+  uri: string;
+  reason: string;
+}
 
-export const bufferState = new NotificationType<{ uri: string; state: BufferState }>(
+export interface DiskChange {
+  uri: string;
+  outcome: "merged" | "conflict" | "resolved";
+  text: string;
+}
+
+export interface ReviewTarget {
+  uri?: string;
+  hunk?: string;
+  session?: string;
+  folders?: string[];
+  through?: number;
+}
+
+/** What to do about a conflict. */
+export interface Insistence {
+  force?: boolean;
+  rest?: boolean;
+}
+
+export interface Outcome {
+  ok: boolean;
+  text: string;
+  summary?: string;
+  code?: string;
+  operation?: number;
+  conflicts?: string[];
+  canForce?: boolean;
+  hasRest?: boolean;
+}
+
+export const bufferState = new NotificationType<{ uri: string; state: BufferState; base?: string }>(
   "ropewalk/bufferState",
 );
 export const ready = new NotificationType<object>("ropewalk/ready");
+export const windowLost = new NotificationType<object>("ropewalk/windowLost");
+export const peerReady = new NotificationType<object>("ropewalk/peerReady");
 export const sync = new RequestType<{ uri: string }, void, void>("ropewalk/sync");
 export const save = new RequestType<SaveOrder, void, void>("ropewalk/save");
 export const reload = new RequestType<{ uri: string }, void, void>("ropewalk/reload");
@@ -69,14 +111,24 @@ export const follow = new RequestType<{ uri: string; newUri: string | null }, vo
   "ropewalk/follow",
 );
 
+export const willSave = new RequestType<{ uri: string }, { holdsDisk: boolean | null }, void>(
+  "ropewalk/willSave",
+);
+export const diskChanged = new NotificationType<DiskChange>("ropewalk/diskChanged");
+export const offerDraft = new NotificationType<{ uri: string }>("ropewalk/offerDraft");
+export const offerSave = new NotificationType<{ uri: string }>("ropewalk/offerSave");
+
 export const changesUpdated = new NotificationType<{ uris: string[] }>("ropewalk/changesUpdated");
 export const changes = new RequestType<
   { uris: string[]; folders: string[] },
-  { files: ChangedFile[] },
+  { files: ChangedFile[]; skipped: SkippedFile[] },
   void
 >("ropewalk/changes");
 export const original = new RequestType<{ uri: string }, { text: string | null }, void>(
   "ropewalk/original",
 );
-export const keep: Verdict = new RequestType("ropewalk/keep");
-export const revert: Verdict = new RequestType("ropewalk/revert");
+export const keep = new RequestType<ReviewTarget, Outcome, void>("ropewalk/keep");
+export const revert = new RequestType<ReviewTarget & Insistence, Outcome, void>("ropewalk/revert");
+export const unrevert = new RequestType<{ operation: number } & Insistence, Outcome, void>(
+  "ropewalk/unrevert",
+);

@@ -1,15 +1,19 @@
-import { commands, Disposable, StatusBarAlignment, ThemeColor, window } from "vscode";
+import { commands, Disposable, env, StatusBarAlignment, ThemeColor, window } from "vscode";
 import { executable, pathSetting } from "./executable";
 import { inert } from "./inert";
 import type { Link } from "./link";
 import type { Changes } from "./review/changes";
 import { counted } from "./review/wording";
+import { showUntilResolved } from "./warning";
 
-/** The status bar item, and one notification for each new reason why we cannot connect. */
+const actions = { "Open Setting": "ropewalk.openSetting", Retry: "ropewalk.reconnect" };
+
+/** The status bar item, and a notification that says why we cannot connect while that lasts. */
 export function showStatus(link: Link, changes: Changes): Disposable {
   const item = window.createStatusBarItem("status", StatusBarAlignment.Right);
   item.name = "Ropewalk";
   let announced: string | undefined;
+  let warning: Disposable | undefined;
 
   function update(): void {
     const trouble = link.failure && explain(link.failure);
@@ -27,13 +31,21 @@ export function showStatus(link: Link, changes: Changes): Disposable {
         : "$(sync~spin) Ropewalk: connecting";
       item.tooltip = trouble;
     }
-    if (trouble && trouble !== announced) void announce(trouble);
+    if (trouble === announced) return;
+    warning?.dispose();
+    warning = trouble ? showUntilResolved(trouble, actions) : undefined;
     announced = trouble;
   }
 
   update();
   item.show();
-  return Disposable.from(item, link.onDidChange(update), changes.onDidChange(update));
+  return Disposable.from(
+    item,
+    new Disposable(() => warning?.dispose()),
+    link.onDidChange(update),
+    changes.onDidChange(update),
+    commands.registerCommand("ropewalk.openSetting", openSetting),
+  );
 }
 
 function explain(failure: NodeJS.ErrnoException): string {
@@ -45,9 +57,8 @@ function explain(failure: NodeJS.ErrnoException): string {
   return inert(`${cause} Until then, agents do not see unsaved text.`, 600);
 }
 
-async function announce(trouble: string): Promise<void> {
-  const choice = await window.showWarningMessage(trouble, "Open Setting", "Retry");
-  if (choice === "Open Setting")
-    await commands.executeCommand("workbench.action.openSettings", pathSetting);
-  if (choice === "Retry") await commands.executeCommand("ropewalk.reconnect");
+/** A machine's setting is not among the user settings of a remote window. */
+async function openSetting(): Promise<void> {
+  const command = env.remoteName ? "openRemoteSettings" : "openSettings";
+  await commands.executeCommand(`workbench.action.${command}`, { query: pathSetting });
 }

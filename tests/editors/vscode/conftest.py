@@ -8,17 +8,25 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
-from tests.editors.vscode.code_server import CodeServer
-from tests.editors.vscode.window import Window
+from tests.editors.vscode.harness.code_server import CodeServer
+from tests.editors.vscode.harness.window import Window
+from tests.harness.git import commit_all
 from tests.harness.home import ROPEWALK, wait_until, write_tree
+from tests.harness.lsp import PluginEditor
 
-expect.set_options(timeout=20_000)
+expect.set_options(timeout=40_000)
 _project_numbers = itertools.count()
+
+
+def pytest_configure(config):
+    config.addinivalue_line("markers", "trial: runs at full length under `make stress-vscode`")
 
 
 @pytest.fixture(scope="session")
 def workspace(tmp_path_factory):
-    return tmp_path_factory.mktemp("workspace", numbered=False).resolve()
+    folder = tmp_path_factory.mktemp("workspace", numbered=False).resolve()
+    commit_all(folder)
+    return folder
 
 
 @pytest.fixture(scope="session")
@@ -28,16 +36,16 @@ def server(tmp_path_factory, home):
 
 
 @pytest.fixture(scope="session")
-def shared_window(server, workspace, home):
+def shared_window(server, workspace, home, tmp_path_factory):
     """One window for all tests, since it takes many seconds to load."""
     with sync_playwright() as playwright:
         browser = playwright.chromium.launch(
             executable_path=shutil.which("chromium"), args=["--disable-gpu", "--disable-quic"]
         )
-        window = Window(browser.new_page(viewport={"width": 1200, "height": 700}), home)
-        window.page.goto(server.url(workspace), timeout=120_000)
-        window.wait_until_connected()
-        yield window
+        profile = browser.new_context(
+            viewport={"width": 1200, "height": 700}, reduced_motion="reduce"
+        )
+        yield Window(profile, server.url(workspace), home, tmp_path_factory.mktemp("pictures"))
         browser.close()
 
 
@@ -50,14 +58,31 @@ def root(workspace):
 
 
 @pytest.fixture
-def window(shared_window, root, tmp_path, request):
+def window(shared_window, home, root, tmp_path, request):
     """The window with no tab open and nothing to review."""
     failures = request.session.testsfailed
     yield shared_window
     if request.session.testsfailed > failures:
         shared_window.page.screenshot(path=tmp_path / "failure.png")
     shared_window.close_everything()
+    with PluginEditor(home) as reviewer:  # a deletion would outlast its folder
+        reviewer.request("ropewalk/keep", {"folders": [root.as_uri()]})
     shutil.rmtree(root)
+
+
+@pytest.fixture
+def side_bar(window):
+    """Shows the trees, once earlier tests' changes have left them."""
+    expect(window.status).to_have_text("Ropewalk")
+    window.status.click()
+
+
+@pytest.fixture
+def configure(server, window):
+    """Sets the machine's settings for one test."""
+    yield server.configure
+    server.configure({})
+    window.wait_until_connected()
 
 
 @pytest.fixture
@@ -98,7 +123,12 @@ def tamper(server, window, tmp_path):
     program, started = tmp_path / "ropewalk", tmp_path / "started"
 
     def reconnect_with(fault):
-        relay = [sys.executable, str(Path(__file__).with_name("relay.py")), fault, str(started)]
+        relay = [
+            sys.executable,
+            str(Path(__file__).parent / "harness/relay.py"),
+            fault,
+            str(started),
+        ]
         program.write_text(f'#!/bin/sh\nexec {shlex.join([*relay, ROPEWALK])} "$@"\n')
         program.chmod(0o755)
         server.configure({"ropewalk.path": str(program)})

@@ -4,7 +4,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.editors.nvim.driver import Neovim
-from tests.editors.vscode.calls import attempt_replace, patch, read, replace
+from tests.editors.vscode.harness.calls import attempt_replace, patch, read, replace
 from tests.harness.home import wait_until
 
 

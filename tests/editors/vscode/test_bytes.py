@@ -2,7 +2,7 @@
 
 import pytest
 
-from tests.editors.vscode.calls import attempt_replace, read, replace
+from tests.editors.vscode.harness.calls import attempt_replace, call, read, replace
 
 BOM = b"\xef\xbb\xbf"
 
@@ -43,7 +43,7 @@ UNFAITHFUL = {
 def test_a_saved_buffer(window, agent, opened, name):
     before, edit, after = (CASES | UNFAITHFUL)[name]
     file = opened(f"{name}.txt", before)
-    result = agent.call("edit", {"path": str(file), **edit})
+    result = call(agent, "edit", {"path": str(file), **edit})
     assert result.ok, result.text
     assert file.read_bytes() == after
     shown = after.decode("utf-16" if name == "utf-16" else "utf-8-sig", "replace")
@@ -58,7 +58,7 @@ def test_an_unsaved_buffer(window, agent, opened, name):
     window.type("x")
     window.press("Backspace")
     read(agent, file)
-    result = agent.call("edit", {"path": str(file), **edit})
+    result = call(agent, "edit", {"path": str(file), **edit})
     assert result.ok, result.text
     assert file.read_bytes() == before
     window.save()

@@ -1,17 +1,12 @@
 """Finding the program, finding the daemon again, and serving VS Code's own agent."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
-from tests.editors.vscode.calls import read, replace
-from tests.harness.home import wait_until
-
-
-@pytest.fixture
-def configure(server, window):
-    yield server.configure
-    server.configure({})
-    window.wait_until_connected()
+from tests.editors.vscode.harness.calls import read, replace
+from tests.harness.home import ROPEWALK, wait_until
 
 
 @pytest.mark.parametrize("ending", ["kill", "stop"])
@@ -64,7 +59,35 @@ def test_a_missing_program_is_explained(window, configure):
     configure({"ropewalk.path": "no-such-ropewalk"})
     expect(window.notifications).to_contain_text(['Cannot find the program "no-such-ropewalk"'])
     expect(window.status).to_contain_text("not connected")
-    expect(window.page.get_by_role("button", name="Open Setting")).to_be_visible()
+    expect(window.page.get_by_role("link", name="Open Setting")).to_be_visible()
+
+
+def test_the_warning_leads_to_the_setting_and_lasts_as_long_as_the_trouble(window, configure):
+    configure({"ropewalk.path": "no-such-ropewalk"})
+    expect(window.notifications).to_have_count(1)
+    window.picture("not-connected")
+    window.page.get_by_role("button", name="Cancel").click()
+    expect(window.notifications).to_have_count(0)
+    window.status.click()
+    window.page.get_by_role("link", name="Open Setting").click()
+    setting = window.page.locator('.settings-editor [data-key="ropewalk.path"] input')
+    expect(setting).to_have_value("no-such-ropewalk")
+    expect(window.notifications).to_have_count(1)
+    setting.fill(ROPEWALK)
+    window.wait_until_connected()
+    expect(window.notifications).to_have_count(0)
+    window.press("Control+w")
+
+
+def test_a_program_that_never_answers_is_given_up(window, configure, tmp_path):
+    mute, starts = tmp_path / "mute", tmp_path / "starts"
+    mute.write_text(f"#!/bin/sh\ntrap '' TERM\necho >> {starts}\ncat > /dev/null\n")
+    mute.chmod(0o755)
+    configure({"ropewalk.path": str(mute)})
+    expect(window.notifications).to_contain_text(["did not answer"], timeout=60_000)
+    wait_until(lambda: starts.read_text() == "\n\n")
+    configure({})
+    expect(window.status).to_have_text(re.compile(r"Ropewalk(: \d.*)?\s*$"), timeout=12_000)
 
 
 def test_a_program_that_fails_is_quoted(window, configure, tmp_path):

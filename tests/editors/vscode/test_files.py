@@ -3,7 +3,8 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.editors.vscode.calls import patch, replace
+from tests.editors.vscode.harness.calls import patch, replace
+from tests.harness.git import git
 from tests.harness.home import tree, write_tree
 
 
@@ -63,6 +64,69 @@ def test_tabs_follow_moved_files(window, home, root, agent, opened):
     window.expect_cursor(2, 1)
     replace(agent, root / "front-moved.txt", "one", "1")
     window.expect_text("1\ntwo\n")
+
+
+def move(home, root, *names):
+    result = patch(home, root, *(f"*** Update File: {n}.txt\n*** Move to: {n}2.txt" for n in names))
+    assert result.ok, result.text
+
+
+def test_a_moved_tab_keeps_its_place_pin_and_cursor(window, home, root, opened):
+    for name in ("pinned", "left", "middle", "right"):
+        opened(f"{name}.txt", "one\ntwo\nthree\n")
+        if name == "pinned":
+            window.command("View: Pin Editor")
+        window.press("Control+Home", "ArrowDown", "ArrowRight")
+        window.expect_cursor(2, 2)
+    window.tab("left.txt").click()
+    move(home, root, "pinned", "middle", "left")
+    expect(window.tabs).to_have_text(["pinned2.txt", "left2.txt", "middle2.txt", "right.txt"])
+    expect(window.page.locator(".tab.sticky")).to_have_text(["pinned2.txt"])
+    window.wait_for_focus("left2.txt")
+    for name in ("left2.txt", "middle2.txt", "pinned2.txt"):
+        window.tab(name).click()
+        window.wait_for_focus(name)
+        window.expect_cursor(2, 2)
+
+
+def test_a_git_diff_follows_a_move(window, home, root, opened):
+    file = opened("notes.txt", "one\n")
+    git(root, "add", file)
+    file.write_text("one\ntwo\n")
+    window.command("Git: Refresh")
+    window.page.locator(".editor-actions").get_by_role("button", name="Open Changes").click()
+    expect(window.tabs).to_have_text(["notes.txt", "notes.txt (Working Tree)"])
+    window.page.locator(".monaco-diff-editor .editor.modified .view-line").last.click()
+    window.wait_for_focus("notes.txt")
+    move(home, root, "notes")
+    expect(window.tabs).to_have_text(["notes2.txt", "notes2.txt (Working Tree)"])
+    window.wait_for_focus("notes2.txt")
+    window.press("Control+End")
+    window.type("3")
+    window.save()
+    assert tree(root) == {"notes2.txt": b"one\ntwo\n3"}
+
+
+def test_a_preview_tab_stays_one_and_keeps_its_cursor(window, home, root, agent):
+    write_tree(root, {"notes.txt": "one\ntwo\nthree\nfour\n"})
+    replace(agent, root / "notes.txt", "three", "THREE")
+    expect(window.status).to_contain_text("1 file to")
+    window.press("Alt+F6")
+    window.wait_for_focus("notes.txt")
+    window.press("ArrowRight")
+    window.expect_cursor(3, 2)
+    preview = window.tabs.locator(".italic")
+    expect(preview).to_have_text("notes.txt")
+
+    replace(agent, root / "notes.txt", "one\ntwo\nTHREE\nfour", "0\n1\ntwo\nTHREE\n4")
+    window.expect_text("0\n1\ntwo\nTHREE\n4\n")
+    window.expect_cursor(4, 2)
+    expect(preview).to_have_text("notes.txt")
+    move(home, root, "notes")
+    expect(window.tabs).to_have_text(["notes2.txt"])
+    expect(preview).to_have_text("notes2.txt")
+    window.wait_for_focus("notes2.txt")
+    window.expect_cursor(4, 2)
 
 
 def test_the_tab_of_a_deleted_file_closes_unless_it_has_unsaved_work(window, home, root, opened):

@@ -5,17 +5,12 @@ import re
 import pytest
 from playwright.sync_api import expect
 
-from tests.editors.vscode.calls import patch, replace
+from tests.editors.vscode.harness.calls import patch, replace
 from tests.harness.home import tree, write_tree
 
 LINES = "one\ntwo\nthree\nfour\nfive\nsix\n"
 
-
-@pytest.fixture(autouse=True)
-def side_bar(window):
-    """Shows the trees, once the removal of earlier tests' files has emptied them."""
-    expect(window.status).to_have_text("Ropewalk")
-    window.status.click()
+pytestmark = pytest.mark.usefixtures("side_bar")
 
 
 def expect_nothing_to_review(window):
@@ -103,6 +98,24 @@ def test_next_and_previous_go_through_all_files(window, root, agent, opened):
     window.command("Ropewalk: Keep Change")
     expect(window.status).to_contain_text("1 file to")
     assert (root / "b.txt").read_text() == LINES.replace("three", "THREE")
+
+
+def test_next_stops_at_deletions_and_moves_from_anywhere(window, home, root):
+    write_tree(root, {"a.txt": "doomed\n", "from/old.txt": "old\n", "c.txt": LINES})
+    result = patch(
+        home,
+        root,
+        "*** Delete File: a.txt",
+        "*** Update File: from/old.txt\n*** Move to: b.txt",
+        "*** Update File: c.txt\n@@\n-six",
+    )
+    assert result.ok, result.text
+    expect(window.status).to_contain_text("3 files")
+    deleted, moved = "a.txt (agents' changes)", "from/old.txt → b.txt (agents' changes)"
+    for title in (deleted, moved, "c.txt", deleted):
+        window.status.click()
+        window.press("Alt+F6")
+        expect(window.page.locator(".tab.active")).to_have_text(title)
 
 
 def test_the_diff_editor_shows_what_is_left_to_review(window, agent, opened):

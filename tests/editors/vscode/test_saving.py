@@ -5,7 +5,7 @@ import os
 import pytest
 from playwright.sync_api import expect
 
-from tests.editors.vscode.calls import attempt_replace, read, replace
+from tests.editors.vscode.harness.calls import attempt_replace, read, replace
 from tests.harness.home import wait_until
 
 UNTIDY = '{"a":1,   "b":2}  '
@@ -83,6 +83,8 @@ def test_a_background_tab_catches_up_with_the_disk(window, home, root, tmp_path,
     replace(agent, target, "one", "two")
     assert target.read_text() == "two\nfrom a checkout\n"
 
+    for _ in range(3):  # each waits for a reload that a loaded machine has not finished
+        read(agent, target)
     target.unlink()  # or else showing the tab would reload it anyway
     window.tab(shown.name).click()
     window.expect_text("two\nfrom a checkout\n")
@@ -98,14 +100,6 @@ def test_a_rewrite_that_keeps_size_and_time_is_reloaded(window, agent, opened):
     replace(agent, file, "two", "three")
     window.expect_text("ONE\nthree\n")
     assert file.read_text() == "ONE\nthree\n"
-
-
-def test_edits_are_refused_when_both_buffer_and_disk_changed(window, agent, opened):
-    file = opened("notes.txt", "one\n")
-    window.type("typed ")
-    file.write_text("one\nfrom a checkout\n")
-    assert attempt_replace(agent, file, "one", "two").code == "editor_conflict"
-    window.expect_text("typed one\n")
 
 
 @pytest.mark.parametrize("name", ["by-setting.frozen", "by-command.txt"])

@@ -5,8 +5,9 @@ from contextlib import contextmanager
 
 import pytest
 
-from tests.editors.vscode.calls import attempt_replace, read, replace
+from tests.editors.vscode.harness.calls import read, replace, replacing
 from tests.harness.home import wait_until
+from tests.harness.lsp import PluginEditor
 
 
 @contextmanager
@@ -22,7 +23,7 @@ def frozen(window):
 
 def refusal_within_five_seconds(agent, file):
     start = time.monotonic()
-    result = attempt_replace(agent, file, "one", "late")
+    result = agent.call("edit", replacing(file, "one", "late"))
     seconds = time.monotonic() - start
     print(f"{result.code} after {seconds:.1f} s")
     assert seconds < 5
@@ -44,6 +45,22 @@ def test_a_frozen_window(window, agent, opened, typed):
     wait_until_answering(agent, file)
     replace(agent, file, "two", "2")
     window.expect_text(f"{typed}one\n2\n")
+
+
+def test_a_silent_window_gives_way_to_a_new_one_until_it_is_back(window, home, agent, opened):
+    file = opened("notes.txt", "one\n\ntwo\n")
+    window.type("typed ")
+    read(agent, file)
+    with frozen(window):
+        with PluginEditor(home, "code-server") as successor:
+            successor.notify("ropewalk/ready", {})
+            successor.settle()
+        wait_until(lambda: window.mirrored("buffers") == -1)
+        replace(agent, file, "two", "second")
+        assert file.read_text() == "one\n\nsecond\n"
+    window.expect_text("typed one\n\nsecond\n")
+    window.save()
+    assert file.read_text() == "typed one\n\nsecond\n"
 
 
 def test_an_edit_that_arrives_after_its_expiry(window, agent, opened, tamper):

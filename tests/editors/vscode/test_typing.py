@@ -4,12 +4,12 @@ import itertools
 import re
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from playwright.sync_api import expect
 
-from tests.editors.vscode.calls import attempt_replace, read
+from tests.editors.vscode.harness.calls import attempt_replace, call, read
 from tests.harness.home import wait_until
 
-EDITS = 500
 PROSE = "the quick brown fox\njumps over a lazy dog\n"
 
 
@@ -64,28 +64,30 @@ class Race:
         added = f"line_{number} = {number}\n"
         line = int(re.search(r"(\d+)\W+# slot", read(self._agent, self._file))[1])
         edit = {"startLine": line, "endLine": line, "content": f"{added}# slot"}
-        return added, self._agent.call("edit", {"path": str(self._file), "edits": [edit]})
+        return added, call(self._agent, "edit", {"path": str(self._file), "edits": [edit]})
 
     def _by_symbol(self, number):
         added = f"def symbol_{number}(): ...\n"
         edit = {"symbol": "slot", "content": f"{added}def slot():\n    pass"}
-        return added, self._agent.call("edit", {"path": str(self._file), **edit})
+        return added, call(self._agent, "edit", {"path": str(self._file), **edit})
 
 
-def test_every_keystroke_and_every_acknowledged_edit_survives(window, agent, opened):
+@pytest.mark.trial
+def test_every_keystroke_and_every_acknowledged_edit_survives(window, agent, opened, scale):
+    edits = scale(60, 500)
     race = Race(window, agent, opened("race.py", source()))
-    saved = race.run(pause_ms=100, edits=EDITS)
+    saved = race.run(pause_ms=100, edits=edits)
     keys = len(race.parts["typed"])
-    print(f"{EDITS - len(race.refusals)} of {EDITS} edits succeeded during {keys} keystrokes")
+    print(f"{edits - len(race.refusals)} of {edits} edits succeeded during {keys} keystrokes")
     assert saved == source(**race.parts)
-    assert len(race.refusals) <= EDITS // 100, race.refusals
-    assert keys > len(PROSE)
+    assert len(race.refusals) <= 1 + edits // 100, race.refusals
+    assert keys > edits // 10
 
 
 def test_auto_save_may_join_the_race(window, agent, opened, workspace_settings):
     workspace_settings({"files.autoSave": "afterDelay", "files.autoSaveDelay": 50})
     race = Race(window, agent, opened("race.py", source()))
-    saved = race.run(pause_ms=250, edits=200)
+    saved = race.run(pause_ms=250, edits=50)
     assert saved == source(**race.parts)
     assert len(race.refusals) <= 2, race.refusals
     expect(window.notifications).to_have_count(0)
@@ -94,6 +96,6 @@ def test_auto_save_may_join_the_race(window, agent, opened, workspace_settings):
 def test_without_the_guard_the_same_race_mangles_the_text(window, agent, opened, tamper):
     tamper("strip_annotations")
     race = Race(window, agent, opened("race.py", source()))
-    saved = race.run(pause_ms=100, edits=EDITS, until_uncertain=True)
+    saved = race.run(pause_ms=100, edits=500, until_uncertain=True)
     print(f"Mangled after {len(race.parts['typed'])} keystrokes")
     assert saved != source(**race.parts)

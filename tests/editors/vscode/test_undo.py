@@ -2,14 +2,14 @@
 
 from playwright.sync_api import expect
 
-from tests.editors.vscode.calls import replace
+from tests.editors.vscode.harness.calls import call, replace
 
 
 def test_one_undo_removes_exactly_one_edit(window, agent, opened):
     file = opened("notes.txt", "\none\ntwo\nthree\n")
     window.type("a")
     both = [{"oldString": "one", "newString": "1"}, {"oldString": "three", "newString": "3"}]
-    assert agent.call("edit", {"path": str(file), "edits": both}).ok
+    assert call(agent, "edit", {"path": str(file), "edits": both}).ok
     replace(agent, file, "two", "2")
     window.type("b")
     window.expect_text("ab\n1\n2\n3\n")

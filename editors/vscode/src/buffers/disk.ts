@@ -31,6 +31,10 @@ export async function isBehindDisk(document: TextDocument): Promise<boolean> {
     : shown !== file.text;
 }
 
+export async function isOnDisk(document: TextDocument, text: string): Promise<boolean> {
+  return (await load(document))?.text === text;
+}
+
 /** Nothing if the file is gone, unreadable or binary. */
 async function load({
   uri,

@@ -1,10 +1,19 @@
-import { EndOfLine, Range, type TextDocument } from "vscode";
+import {
+  EndOfLine,
+  Range,
+  TextEdit as Replacement,
+  type TextDocument,
+  WorkspaceEdit,
+  workspace,
+} from "vscode";
 import {
   type ApplyWorkspaceEditResult,
   TextDocumentEdit,
   TextEdit,
 } from "vscode-languageclient/node";
 import type { GuardedEdit } from "../protocol";
+import { movesCursor, sparingCursor } from "../typing/cursor";
+import type { Suggestions } from "../typing/suggestions";
 import { catchUp } from "./catch-up";
 import { isBehindDisk, stampOf } from "./disk";
 import { type Mirror, versionOf } from "./mirror";
@@ -17,8 +26,8 @@ import { stateOf } from "./state";
  */
 export async function applyGuarded(
   mirror: Mirror,
+  suggestions: Suggestions,
   request: GuardedEdit,
-  apply: (request: GuardedEdit) => Promise<boolean>,
 ): Promise<ApplyWorkspaceEditResult> {
   const [change] = request.edit.documentChanges ?? [];
   if (!TextDocumentEdit.is(change) || !request.ropewalk) return refusal("malformed");
@@ -27,7 +36,21 @@ export async function applyGuarded(
   if (!buffer) return refusal("closed");
   const { document } = buffer;
 
-  const stamp = await stampOf(document);
+  const edits = change.edits.filter(TextEdit.is);
+  const replacements = edits.map(
+    ({ range: { start, end }, newText }) =>
+      new Replacement(new Range(start.line, start.character, end.line, end.character), newText),
+  );
+  // A merge cannot wait once the person saves: the save would overwrite what it brings.
+  const mayWait = !buffer.isSaving;
+  const listIsOnItsWay = () =>
+    mayWait && suggestions.isOnItsWay(document, movesCursor(document, replacements));
+
+  if (listIsOnItsWay()) return refusal("completing");
+  const [stamp, list] = await Promise.all([
+    stampOf(document),
+    mayWait ? suggestions.stateIn(document) : "closed",
+  ]);
   await catchUp(document);
   if (Date.now() > request.ropewalk.expiresAt) return refusal("expired");
   if (mirror.find(uri) !== buffer || versionOf(buffer) !== version) return refusal("stale");
@@ -35,18 +58,27 @@ export async function applyGuarded(
   if (readOnly) return refusal("readOnly");
   // The person has left the tab since the last report. The next attempt will go to the disk.
   if (!dirty && !canSave) return refusal("inactive");
-  const edits = change.edits.filter(TextEdit.is);
-  const misfit = findMisfit(document, edits, request.ropewalk.oldTexts);
+  const misfit = findMisfit(document, replacements, request.ropewalk.oldTexts);
   if (misfit) return refusal(misfit);
+  if (list === "inUse" || listIsOnItsWay()) return refusal("completing");
 
   if (!dirty) buffer.stampBeforeEdit = stamp;
   const underWay = { edits, sawDirty: dirty };
   buffer.underWay = underWay;
-  const documentChanges = [{ ...change, textDocument: { uri, version: document.version } }];
-  const applied = await apply({ edit: { ...request.edit, documentChanges } });
+  const [annotation] = Object.values(request.edit.changeAnnotations ?? {});
+  const metadata = annotation && { label: annotation.label, needsConfirmation: false };
+  const edit = new WorkspaceEdit();
+  edit.set(
+    document.uri,
+    sparingCursor(document, replacements).map(
+      (each) => [each, metadata] as [typeof each, typeof metadata],
+    ),
+  );
+  const applied = await workspace.applyEdit(edit);
   if (applied) await catchUp(document);
   buffer.underWay = undefined;
   if (!applied) return refusal("stale");
+  if (list === "abandoned") await suggestions.reopen();
   // Only this betrays a tab that was made read-only for the session: it takes the edit, but never
   // becomes dirty. The disk's text takes the edit out again.
   if (!underWay.sawDirty) {
@@ -58,19 +90,12 @@ export async function applyGuarded(
 
 function findMisfit(
   document: TextDocument,
-  edits: TextEdit[],
+  edits: Replacement[],
   oldTexts: string[],
 ): string | undefined {
   // VS Code would convert other line endings, and move a position that lies inside a CRLF.
   const foreignEnding = document.eol === EndOfLine.CRLF ? /\r(?!\n)|(?<!\r)\n/ : /\r/;
-  for (const [
-    index,
-    {
-      range: { start, end },
-      newText,
-    },
-  ] of edits.entries()) {
-    const range = new Range(start.line, start.character, end.line, end.character);
+  for (const [index, { range, newText }] of edits.entries()) {
     if (foreignEnding.test(newText) || !document.validateRange(range).isEqual(range))
       return "unrepresentable";
     if (document.getText(range) !== oldTexts[index]) return "stale";

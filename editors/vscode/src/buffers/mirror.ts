@@ -9,6 +9,7 @@ import {
 import type { BaseLanguageClient, TextEdit } from "vscode-languageclient/node";
 import * as protocol from "../protocol";
 import { catchUp } from "./catch-up";
+import { stampOf } from "./disk";
 import { isLossy, stateOf } from "./state";
 import { trimsLast } from "./trims";
 
@@ -19,9 +20,15 @@ export interface Mirrored {
   versionOffset: number;
   /** The file's stamp when an agent's edit last found the document saved. */
   stampBeforeEdit?: string;
+  /** The file's stamp when the document was last seen to be saved. */
+  stampWhenSaved?: string;
   /** The agent's edit that is being applied, and whether the document was dirty meanwhile. */
   underWay?: { edits: TextEdit[]; sawDirty: boolean };
+  /** The person's save is waiting for a merge. */
+  isSaving?: boolean;
   watcher: Disposable;
+  /** The text that it was loaded from, until the first report has told it. */
+  base?: string;
 }
 
 /** The version by which the daemon knows the document's present text. */
@@ -40,14 +47,17 @@ export class Mirror {
 
   constructor(private readonly client: BaseLanguageClient) {}
 
-  async start(): Promise<void> {
+  /** `bases` are the texts that documents were loaded from, where the daemon cannot know them. */
+  async start(bases: WeakMap<TextDocument, string>): Promise<void> {
     this.listeners = Disposable.from(
       workspace.onDidOpenTextDocument((document) => this.opened(document)),
       workspace.onDidChangeTextDocument((event) => this.changed(event)),
       workspace.onDidSaveTextDocument((document) => this.saved(document)),
       workspace.onDidCloseTextDocument((document) => this.closed(document)),
     );
-    await Promise.all(workspace.textDocuments.map((document) => this.opened(document)));
+    await Promise.all(
+      workspace.textDocuments.map((document) => this.opened(document, bases.get(document))),
+    );
     await this.send(protocol.ready.method, {});
   }
 
@@ -65,16 +75,21 @@ export class Mirror {
   async report(uri: string): Promise<void> {
     const buffer = this.find(uri);
     if (!buffer) return;
-    const lossy = await isLossy(buffer.document);
-    await catchUp(buffer.document);
+    const { document } = buffer;
+    const [lossy, stamp] = await Promise.all([isLossy(document), stampOf(document)]);
+    await catchUp(document);
     if (this.find(uri) !== buffer) return;
+    if (!document.isDirty) buffer.stampWhenSaved = stamp;
+    const base = document.isDirty ? buffer.base : undefined;
+    buffer.base = undefined;
     await this.send(protocol.bufferState.method, {
       uri,
-      state: { ...stateOf(buffer.document), lossy },
+      base,
+      state: { ...stateOf(document), lossy },
     });
   }
 
-  private async opened(document: TextDocument): Promise<void> {
+  private async opened(document: TextDocument, base?: string): Promise<void> {
     const uri = document.uri.toString();
     if (document.uri.scheme !== "file" || this.buffers.get(uri)?.document === document) return;
     // VS Code reloads a saved document when any watcher sees its file change, but by itself it
@@ -82,7 +97,7 @@ export class Mirror {
     const watcher = workspace.createFileSystemWatcher(
       new RelativePattern(Uri.joinPath(document.uri, ".."), "*"),
     );
-    const buffer = { document, versionOffset: this.highestVersion, watcher };
+    const buffer = { document, versionOffset: this.highestVersion, watcher, base };
     this.buffers.set(uri, buffer);
     const textDocument = {
       ...this.identify(buffer),

@@ -16,16 +16,22 @@ export function stateOf(document: TextDocument): Omit<BufferState, "lossy"> {
     dirty: document.isDirty,
     readOnly: isListedIn("readonlyInclude", document) && !isListedIn("readonlyExclude", document),
     canSave: canSave(document),
+    restorable: hasHotExit(),
     encoding: pythonEncoding(document.encoding),
   };
 }
 
+export function hasHotExit(): boolean {
+  return workspace.getConfiguration("files").get("hotExit") !== "off";
+}
+
 /**
  * Only the active tab can be saved without formatters, code actions and other extensions' hooks,
- * and no setting tells whether such a hook exists.
+ * and no setting tells whether such a hook exists. A preview tab would become permanent by the edit.
  */
 export function canSave(document: TextDocument): boolean {
-  const input = window.tabGroups.activeTabGroup.activeTab?.input;
+  const tab = window.tabGroups.activeTabGroup.activeTab;
+  const input = tab?.isPreview ? undefined : tab?.input;
   // Saving a comparison of two files would save both.
   const shown =
     input instanceof TabInputTextDiff && input.original.scheme !== "file"

@@ -10,6 +10,7 @@ const gatherMs = 150;
 /** The daemon's answer to what awaits review, in the workspace and in open documents. */
 export class Changes {
   private readonly files = new Map<string, protocol.ChangedFile>();
+  private readonly unreadable = new Map<string, protocol.SkippedFile>();
   private readonly outdated = new Set<string>();
   private readonly changed = new EventEmitter<void>();
   readonly onDidChange = this.changed.event;
@@ -24,12 +25,12 @@ export class Changes {
       ...[disk.onDidCreate, disk.onDidChange, disk.onDidDelete].map((event) =>
         event((uri) => this.outdateUnder(uri)),
       ),
-      link.onDidChange(() => {
-        link.connection?.onNotification(protocol.changesUpdated, ({ uris }) => {
+      link.onDidOpen((connection) =>
+        connection.onNotification(protocol.changesUpdated, ({ uris }) => {
           for (const uri of uris) this.outdate(Uri.parse(uri));
-        });
-        void this.refresh(true);
-      }),
+        }),
+      ),
+      link.onDidChange(() => this.refresh(true)),
       workspace.onDidChangeWorkspaceFolders(() => this.refresh(true)),
       workspace.onDidOpenTextDocument(({ uri }) => this.outdate(uri)),
       workspace.onDidCloseTextDocument(({ uri }) => this.outdate(uri)),
@@ -45,6 +46,10 @@ export class Changes {
 
   all(): protocol.ChangedFile[] {
     return [...this.files.values()].sort((a, b) => a.uri.localeCompare(b.uri));
+  }
+
+  skipped(): protocol.SkippedFile[] {
+    return [...this.unreadable.values()];
   }
 
   runs(): protocol.Run[] {
@@ -88,7 +93,7 @@ export class Changes {
   /** The daemon does not watch closed files, which a checkout may put back or remove. */
   private outdateUnder(changed: Uri): void {
     const prefix = `${changed}/`;
-    for (const uri of this.files.keys())
+    for (const uri of [...this.files.keys(), ...this.unreadable.keys()])
       if (`${uri}/`.startsWith(prefix)) this.outdate(Uri.parse(uri));
   }
 
@@ -105,15 +110,12 @@ export class Changes {
     const folders = everything ? localFolders().map(String) : [];
     const answer = await connection?.sendRequest(protocol.changes, { uris, folders });
 
-    const files = (answer?.files ?? []).map((file) => ({
-      ...file,
-      uri: Uri.parse(file.uri).toString(),
-    }));
-    const dropped = (everything ? [...this.files.keys()] : asked).filter((uri) =>
-      this.files.delete(uri),
-    );
-    for (const file of files) this.files.set(file.uri, file);
-    if (dropped.length > 0 || files.length > 0) this.announce();
+    const answered = everything ? undefined : asked;
+    const differences = [
+      replaceEntries(this.files, answered, answer?.files),
+      replaceEntries(this.unreadable, answered, answer?.skipped),
+    ];
+    if (differences.includes(true)) this.announce();
   }
 
   private announce(): void {
@@ -122,4 +124,18 @@ export class Changes {
     void commands.executeCommand("setContext", "ropewalk.hasChanges", paths.length > 0);
     this.changed.fire();
   }
+}
+
+/** Puts an answer in place of the entries that were asked about, or of all. False if both are none. */
+function replaceEntries<Entry extends { uri: string }>(
+  entries: Map<string, Entry>,
+  asked: string[] = [...entries.keys()],
+  answer: Entry[] = [],
+): boolean {
+  const dropped = asked.filter((uri) => entries.delete(uri));
+  for (const entry of answer) {
+    const uri = Uri.parse(entry.uri).toString();
+    entries.set(uri, { ...entry, uri });
+  }
+  return dropped.length > 0 || answer.length > 0;
 }

@@ -2,10 +2,10 @@ import { posix } from "node:path";
 import { commands, Disposable, EventEmitter, Range, Uri, workspace } from "vscode";
 import { inert } from "../inert";
 import type { Link } from "../link";
+import { sayNothingAwaits } from "../notice";
 import * as protocol from "../protocol";
 import type { Changes } from "./changes";
-import { sayNothingAwaits } from "./notice";
-import { type CommandArgument, subjectOf } from "./subject";
+import { registerWithSubject, type Subject } from "./subject";
 
 const scheme = "ropewalk";
 
@@ -25,19 +25,6 @@ export function offerDiffs(link: Link, changes: Changes): Disposable {
     );
   }
 
-  async function showDiff(argument: CommandArgument): Promise<void> {
-    const { file, hunk } = await subjectOf(changes, argument);
-    if (!file) return sayNothingAwaits("in this file");
-    const uri = Uri.parse(file.uri);
-    await commands.executeCommand(
-      "vscode.diff",
-      uri.with({ scheme, query: "original" }),
-      file.kind === "deleted" ? uri.with({ scheme, query: "deleted" }) : uri,
-      `${inert(posix.basename(uri.path))} (agents' changes)`,
-      { selection: hunk && new Range(hunk.startLine, 0, hunk.startLine, 0) },
-    );
-  }
-
   return Disposable.from(
     outdated,
     workspace.registerTextDocumentContentProvider(scheme, {
@@ -47,6 +34,32 @@ export function offerDiffs(link: Link, changes: Changes): Disposable {
     changes.onDidChange(() => {
       for (const { uri } of workspace.textDocuments) if (uri.scheme === scheme) outdated.fire(uri);
     }),
-    commands.registerCommand("ropewalk.showDiff", showDiff),
+    registerWithSubject(changes, "showDiff", showDiff),
   );
+}
+
+export async function showDiff({ file, hunk }: Subject): Promise<void> {
+  if (!file) return sayNothingAwaits("in this file");
+  const uri = Uri.parse(file.uri);
+  await commands.executeCommand(
+    "vscode.diff",
+    sideOf(uri, "original"),
+    file.kind === "deleted" ? sideOf(uri, "deleted") : uri,
+    titleOf(uri, file.movedFrom ? Uri.parse(file.movedFrom) : undefined),
+    { selection: hunk && new Range(hunk.startLine, 0, hunk.startLine, 0) },
+  );
+}
+
+export function sideOf(file: Uri, side: "original" | "deleted"): Uri {
+  return file.with({ scheme, query: side });
+}
+
+/** A move names both paths, from the folder that they share. */
+export function titleOf({ path }: Uri, movedFrom: Uri | undefined): string {
+  let shared = posix.dirname(path);
+  while (movedFrom && posix.relative(shared, movedFrom.path).startsWith("../"))
+    shared = posix.dirname(shared);
+  const paths = movedFrom ? [movedFrom.path, path] : [path];
+  const names = paths.map((each) => inert(posix.relative(shared, each), 255));
+  return `${names.join(" → ")} (agents' changes)`;
 }

@@ -11,12 +11,12 @@ import { inert } from "../inert";
 import type { Hunk } from "../protocol";
 import type { Changes } from "./changes";
 import { linesOf } from "./subject";
-import { timeOf } from "./wording";
+import { byCommands, changedSince, timeOf } from "./wording";
 
 /** Tints the lines that an agent wrote, and draws a rule where it only removed some. */
 export function showMarks(changes: Changes): Disposable {
   const written = markStyle("editorGutter.addedBackground", {
-    backgroundColor: new ThemeColor("diffEditor.insertedLineBackground"),
+    backgroundColor: new ThemeColor("ropewalk.writtenLineBackground"),
     borderWidth: "0 0 0 2px",
   });
   const removed = markStyle("editorGutter.deletedBackground", { borderWidth: "2px 0 0 0" });
@@ -58,7 +58,7 @@ function markStyle(colorName: string, style: DecorationRenderOptions) {
 
 /** Code blocks only: in escaped Markdown a bare URL would still become a link. */
 function hover(hunk: Hunk, document: TextDocument): MarkdownString {
-  const byline = `${inert(hunk.agent)}, ${timeOf(hunk)}. ${hunk.before ? "Before:" : "New lines."}`;
+  const byline = `${inert(hunk.agent)}${byCommands(hunk, 600)}, ${timeOf(hunk)}${changedSince(hunk)}. ${hunk.before ? "Before:" : "New lines."}`;
   const text = new MarkdownString().appendCodeblock(byline, "plaintext");
   return hunk.before
     ? text.appendCodeblock(hunk.before.replace(/\r?\n$/, ""), document.languageId)

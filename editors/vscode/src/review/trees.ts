@@ -1,5 +1,6 @@
 import { posix } from "node:path";
 import {
+  commands,
   Disposable,
   EventEmitter,
   ThemeIcon,
@@ -10,55 +11,93 @@ import {
   workspace,
 } from "vscode";
 import { inert } from "../inert";
-import type { ChangedFile, Hunk, Run } from "../protocol";
+import type { ChangedFile, Hunk, SkippedFile } from "../protocol";
 import type { Changes } from "./changes";
-import type { Subject } from "./subject";
-import { counted, sizeOf, timeOf } from "./wording";
+import { showDiff } from "./diff";
+import { goTo } from "./navigation";
+import { type Subject, sayRowHasGone, wholeRun } from "./subject";
+import { byCommands, changedSince, counted, sizeOf, timeOf } from "./wording";
+
+type Row = Subject & { skipped?: SkippedFile };
+type ListedRun = NonNullable<Subject["run"]>;
+
+/** It takes the selected row. VS Code forgets a command's arguments at a redraw, and then fails. */
+const openRow = { title: "Open", command: "ropewalk.clicked.open" };
 
 /** The side bar: changed files with their hunks, and the agents' runs that made them. */
 export function showTrees(changes: Changes): Disposable {
-  const outdated = new EventEmitter<void>();
-  let shown = "";
-
-  function tree(id: string, getChildren: (parent?: Subject) => Subject[]) {
-    const getTreeItem = ({ file, hunk, run }: Subject): TreeItem =>
-      run ? runItem(run, changes) : file ? (hunk ? hunkItem(file, hunk) : fileItem(file)) : {};
-    const treeDataProvider = { onDidChangeTreeData: outdated.event, getChildren, getTreeItem };
-    return window.createTreeView(id, { treeDataProvider });
-  }
-
-  const files = tree("ropewalk.files", (parent) =>
-    parent?.file
-      ? parent.file.hunks.map((hunk) => ({ ...parent, hunk }))
-      : changes.all().map((file) => ({ file })),
+  const files = tree("ropewalk.files", changes, () => [
+    ...changes.all().map((file) => ({ file })),
+    ...changes.skipped().map((skipped) => ({ skipped })),
+  ]);
+  const runs = tree("ropewalk.runs", changes, () =>
+    changes.runs().map((run) => ({ run: wholeRun(changes, run) })),
   );
-  const runs = tree("ropewalk.runs", () => changes.runs().map((run) => ({ run })));
-  const listener = changes.onDidChange(() => {
-    // Most typing changes only a version, and a redraw could swallow a click.
-    const content = JSON.stringify(changes.all().map((file) => ({ ...file, version: null })));
-    if (content === shown) return;
-    shown = content;
-    outdated.fire();
-    const value = changes.all().length;
-    files.badge = { value, tooltip: `${counted(value, "file")} to review` };
-  });
-  return Disposable.from(files, runs, outdated, listener);
+  return Disposable.from(
+    files.parts,
+    runs.parts,
+    changes.onDidChange(() => {
+      const value = changes.all().length;
+      files.view.badge = { value, tooltip: `${counted(value, "file")} to review` };
+    }),
+    commands.registerCommand(openRow.command, () => {
+      const { file, hunk } = files.view.selection[0] ?? {};
+      if (!file) return sayRowHasGone();
+      return hunk ? goTo(file, hunk) : showDiff({ file });
+    }),
+  );
 }
 
-export function describeRun(run: Run, changes: Changes): { label: string; description: string } {
-  const files = changes.all().filter((file) => file.sessions.some(({ id }) => id === run.id));
+/** A redraw swallows a click that is under way, so only the rows that differ are redrawn. */
+function tree(id: string, changes: Changes, list: () => Row[]) {
+  let rows: Row[] = [];
+  const outdated = new EventEmitter<Row | undefined>();
+  const getChildren = (parent?: Row) =>
+    parent ? parent.file?.hunks.map((hunk) => ({ ...parent, hunk })) : rows;
+  const treeDataProvider = { onDidChangeTreeData: outdated.event, getChildren, getTreeItem };
+  const view = window.createTreeView(id, { treeDataProvider });
+  const keys = (some: Row[]) =>
+    JSON.stringify(some.map(({ file, run, skipped }) => [file?.uri, run?.id, skipped?.uri]));
+  // Most typing changes only a version.
+  const content = (row?: Row) =>
+    JSON.stringify(row, (key, value) => (key === "version" ? 0 : value));
+  const listener = changes.onDidChange(() => {
+    const next = list();
+    if (keys(next) === keys(rows)) {
+      for (const [index, row] of rows.entries())
+        if (content(row) !== content(next[index])) outdated.fire(Object.assign(row, next[index]));
+    } else {
+      rows = next;
+      outdated.fire(undefined);
+    }
+  });
+  return { view, parts: Disposable.from(view, outdated, listener) };
+}
+
+function getTreeItem({ file, hunk, run, skipped }: Row): TreeItem {
+  if (run) return runItem(run);
+  if (skipped) return skippedItem(skipped);
+  return file ? (hunk ? hunkItem(file, hunk) : fileItem(file)) : {};
+}
+
+export function describeRun(run: ListedRun): { label: string; description: string } {
   return {
     label: inert(run.agent),
-    description: `${counted(files.length, "file")} · ${inert(run.id)}`,
+    description: `${counted(run.files.length, "file")} · ${inert(run.id)}`,
   };
 }
 
-function runItem(run: Run, changes: Changes): TreeItem {
+function runItem(run: ListedRun): TreeItem {
+  return { ...describeRun(run), id: run.id, contextValue: "run", iconPath: new ThemeIcon("hubot") };
+}
+
+function skippedItem({ uri, reason }: SkippedFile): TreeItem {
   return {
-    ...describeRun(run, changes),
-    id: run.id,
-    contextValue: "run",
-    iconPath: new ThemeIcon("hubot"),
+    id: `skipped ${uri}`,
+    label: inert(posix.basename(Uri.parse(uri).path), 255),
+    description: `left out: ${inert(reason, 255)}`,
+    tooltip: inert(reason, 600),
+    iconPath: new ThemeIcon("warning"),
   };
 }
 
@@ -78,13 +117,13 @@ function fileItem(file: ChangedFile): TreeItem {
     resourceUri: uri,
     iconPath: ThemeIcon.File,
     label: inert(posix.basename(path), 255),
-    description: inert(details.join(" · "), 255),
+    description: inert(details.join(" · "), 255) + (hasParts ? "" : byCommands(file)),
     tooltip: inert(
       `${path}: ${kind} by ${file.sessions.map(({ agent }) => agent).join(", ")}`,
       600,
     ),
     collapsibleState: hasParts ? TreeItemCollapsibleState.Expanded : TreeItemCollapsibleState.None,
-    command: { title: "Show Diff", command: "ropewalk.showDiff", arguments: [{ file }] },
+    command: openRow,
   };
 }
 
@@ -93,8 +132,8 @@ function hunkItem(file: ChangedFile, hunk: Hunk): TreeItem {
     id: `${file.uri} ${hunk.id}`,
     contextValue: "hunk",
     label: `Line ${hunk.startLine + 1}`,
-    description: `${sizeOf([hunk])} · ${inert(hunk.agent)}`,
+    description: `${sizeOf([hunk])} · ${inert(hunk.agent)}${byCommands(hunk)}${changedSince(hunk)}`,
     tooltip: timeOf(hunk),
-    command: { title: "Go to Change", command: "ropewalk.goToChange", arguments: [file, hunk] },
+    command: openRow,
   };
 }

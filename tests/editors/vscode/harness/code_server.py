@@ -11,25 +11,17 @@ from pathlib import Path
 
 from tests.harness.home import ROPEWALK, tree, wait_until, write_tree
 
-REPOSITORY = Path(__file__).resolve().parents[3]
+REPOSITORY = Path(__file__).resolve().parents[4]
 PROGRAMS = REPOSITORY / ".tools/code-server/bin"
 DISCARD_TAB = "F4"
 
-# So that a key types itself and nothing else, and no pop-up takes the keyboard.
-QUIET = {
-    "editor.autoClosingBrackets": "never",
-    "editor.autoClosingQuotes": "never",
-    "editor.minimap.enabled": False,
-    "editor.quickSuggestions": {"other": "off", "comments": "off", "strings": "off"},
-    "editor.stickyScroll.enabled": False,
-    "editor.suggestOnTriggerCharacters": False,
-    "extensions.ignoreRecommendations": True,
+# All that bears on typing, tabs and git is left at its default.
+SETTINGS = {
+    # The desktop's default. A browser saves after a second, and would have no unsaved work.
     "files.autoSave": "off",
-    "git.enabled": False,
+    # These would use the network, or fill the window.
+    "extensions.ignoreRecommendations": True,
     "json.schemaDownload.enable": False,
-    "window.title": "${activeEditorShort}${separator}${rootName}",
-    "workbench.colorTheme": "Default Dark Modern",
-    "workbench.editor.enablePreview": False,
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.startupEditor": "none",
 }
@@ -59,7 +51,7 @@ class CodeServer:
         ]
 
     def __enter__(self):
-        self._write("User/settings.json", QUIET)
+        self._write("User/settings.json", SETTINGS)
         discard = {"key": DISCARD_TAB, "command": "workbench.action.revertAndCloseActiveEditor"}
         self._write("User/keybindings.json", [discard])
         self.configure({})

@@ -1,11 +1,12 @@
 """A VS Code window, driven as a person drives it: by keys and clicks."""
 
 import re
-from contextlib import suppress
+import time
+from contextlib import contextmanager, suppress
 
 from playwright.sync_api import expect
 
-from tests.editors.vscode.code_server import DISCARD_TAB
+from tests.editors.vscode.harness.code_server import DISCARD_TAB
 from tests.harness.home import wait_until
 
 EDITOR = ".editor-group-container.active .monaco-editor[data-uri]"
@@ -23,18 +24,47 @@ _MARKED_LINES = """editor => {
 
 
 class Window:
-    def __init__(self, page, home):
-        self._home = home
-        self.page = page
+    def __init__(self, profile, url, home, pictures):
+        self._profile, self._url, self._home, self._pictures = profile, url, home, pictures
+        self._load()
+
+    def _load(self):
+        self.page = page = self._profile.new_page()
+        page.set_default_timeout(60_000)
         self.keyboard = page.keyboard
         self.editor = page.locator(EDITOR).last
-        self.status = page.locator('[id="ropewalk.ropewalk.status"]')
+        self.status = self.status_item("status")
         self.notifications = page.locator(".notification-list-item-message")
         self.tabs = page.locator(".tabs-container .tab")
         self.lenses = self.editor.locator(".codelens-decoration")
+        self.suggestion = page.locator(".suggest-widget.visible .monaco-list-row.focused")
+        page.goto(self._url, timeout=120_000)
+        self.wait_until_connected()
+
+    @contextmanager
+    def closed(self):
+        """Closes the window, also if it asks to stay, and opens it again after the block."""
+        self.page.on("dialog", lambda question: question.accept())
+        with self.page.expect_event("close"):
+            self.page.close(run_before_unload=True)
+        try:
+            yield
+        finally:
+            self._load()
+
+    def reload(self):
+        self.page.reload(timeout=120_000)
+        self.wait_until_connected()
+
+    def status_item(self, name):
+        return self.page.locator(f'[id="ropewalk.ropewalk.{name}"]')
+
+    def picture(self, name):
+        """Leaves a screenshot among pytest's temporary files, for a person to look at."""
+        self.page.screenshot(path=self._pictures / f"{name}.png", animations="disabled")
 
     def wait_until_connected(self):
-        expect(self.status).to_have_text(re.compile(r"Ropewalk(: \d.*)?\s*$"), timeout=60_000)
+        expect(self.status).to_have_text(re.compile(r"Ropewalk(: \d.*)?\s*$"), timeout=180_000)
 
     def wait_until_reconnected(self):
         wait_until(lambda: self.mirrored("buffers") >= 0, 60)
@@ -43,9 +73,13 @@ class Window:
     def command(self, title):
         self._quick_open(f">{title}", title)
 
-    def open(self, file):
+    def show(self, file):
         self._quick_open(str(file), file.name)
         self.wait_for_focus(file.name)
+
+    def open(self, file):
+        """Shows a file, and waits until the daemon knows."""
+        self.show(file)
         tabs = self.tabs.filter(has_not_text="agents' changes").count()
         wait_until(lambda: self.mirrored("buffers") >= tabs)
 
@@ -62,7 +96,8 @@ class Window:
     def pick(self, label):
         """Chooses from the list that is open."""
         exact = re.compile(f"^{re.escape(label)}$")
-        self.page.locator(".quick-input-list .label-name", has_text=exact).first.click()
+        item = self.page.locator(".quick-input-list .label-name:visible", has_text=exact).first
+        item.dispatch_event("click")  # a pointer would raise a tooltip over it
 
     def go_to_line(self, number):
         self.press("Control+Home", *["ArrowDown"] * (number - 1))
@@ -95,12 +130,22 @@ class Window:
         wait_until(lambda: row.hover() or button.is_visible())
         button.click()
 
+    def click_action_blindly(self, row, name, hold_ms):
+        """Presses where the button was a moment ago, without waiting for the row to be at rest."""
+        button = row.get_by_role("button", name=name, include_hidden=True)
+        box = wait_until(lambda: row.hover() or button.bounding_box())
+        x, y = box["x"] + box["width"] / 2, box["y"] + box["height"] / 2
+        self.page.mouse.click(x, y, delay=hold_ms)
+
     def text(self):
         """What the editor shows, which is all of a short file."""
         return self.editor.evaluate(_ROWS)
 
     def expect_text(self, text):
         _expect_eventually(self.text, text)
+
+    def expect_first_line(self, text):
+        _expect_eventually(lambda: self.text().partition("\n")[0], text)
 
     def expect_marks(self, *lines):
         _expect_eventually(lambda: self.editor.evaluate(_MARKED_LINES), list(lines))
@@ -129,6 +174,6 @@ class Window:
 
 def _expect_eventually(read, expected):
     try:
-        wait_until(lambda: read() == expected)
+        wait_until(lambda: read() == expected or time.sleep(0.04), 40)
     except AssertionError:
         raise AssertionError(f"{read()!r} is not {expected!r}") from None
