@@ -6,7 +6,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-SOURCES = ("package.json", "package-lock.json", "tsconfig.json", "src", "media")
+SOURCES = ("README.md", "package.json", "package-lock.json", "tsconfig.json", "src", "media")
 _STEP_SECONDS = 600
 
 
