@@ -8,7 +8,7 @@ _TRY_AGAIN = ("editor_busy", "busy")
 
 def call(agent, tool, arguments):
     """Sends a call again if the refusal says so, as an agent does."""
-    for _ in range(3):
+    for _ in range(12):
         if (result := agent.call(tool, arguments)).code not in _TRY_AGAIN:
             break
         print(f"Sent again after {result.code}")
