@@ -6,7 +6,7 @@ from collections import Counter
 
 import pytest
 
-from tests.harness.agents import Agent, done
+from tests.harness.agents import Agent, done, viewer
 from tests.harness.commands import Shell, sh
 from tests.harness.git import commit_all
 from tests.harness.home import write_tree
@@ -71,6 +71,11 @@ def test_where_watches_run_out_nothing_is_missed(own_home, project, watches, sca
         shell = Shell(own_home, project)
         shell.run("sed -i s/text/word/ d*/f2[0-9]")
         assert len(shell.changed()) == 10
+        with shell.running():  # the other agent's lock has the new folder looked at early
+            sh(project, "mkdir -p d9/x/y; echo 1 > d9/x/y/made; echo 1 >> d8/f8")
+            done(viewer(own_home, project / "d9/x/y/made", "exact").replace("made", "1", "2"))
+        assert shell.changed() == {"d9/x/y/made", "d8/f8"}
+        assert [entry["agent"] for entry in shell.log()[:2]] == ["python", "robot"]
         held = sh(project, f"cat /proc/{daemon.pid}/fdinfo/* 2>/dev/null || true")
         assert held.count("inotify wd") == watches
 

@@ -39,7 +39,7 @@ def sightings(
     if not due:
         return
     rules = baseline.rules()
-    with baseline.current():
+    with baseline.current(due):
         found = {path: baseline.look(path, copies[path], rules) for path in due}
     for path, now in found.items():
         old = copies[path]
@@ -49,7 +49,7 @@ def sightings(
         for _ in range(_MOST_TRIES if saves else 0):  # the copy must be later than the last save
             if ids == (ids := [identity for identity, _ in saves]):
                 break
-            with baseline.current():
+            with baseline.current([path]):
                 now = baseline.look(path, now, rules)
             saves = baseline.saves(path)
         changes, latest = list[tuple[Copy | None, Copy | None]](), old

@@ -73,9 +73,10 @@ class Baseline:
         """Whether a path is its concern, if it is not ignored."""
         return is_within(path, self.name) if self.tree else path in self._paths
 
-    def current(self) -> AbstractContextManager[None]:
-        """The block in which `look` is called."""
-        return self.tree.current(time.monotonic() + _INDEX_SECONDS) if self.tree else nullcontext()
+    def current(self, only: Collection[str] | None = None) -> AbstractContextManager[None]:
+        """The block in which `look` is called, for any path or `only` for some."""
+        deadline = time.monotonic() + _INDEX_SECONDS
+        return self.tree.current(deadline, only) if self.tree else nullcontext()
 
     def rules(self) -> Rules:
         """What is secret now."""
@@ -128,7 +129,7 @@ class Baseline:
         self._due = self._due if is_intact else None
         for batch in self.batches():
             rules = self.rules()
-            with self.current():
+            with self.current(batch):
                 self.put({path: self.look(path, self.get(path), rules) for path in batch})
 
     def may_differ(self, path: str, old: Copy | None) -> bool:

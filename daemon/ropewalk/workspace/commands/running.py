@@ -175,7 +175,7 @@ class RunningCommands:
             self._loaded = {p: c for p, c in self._loaded.copy().items() if not baseline.covers(p)}
             baseline.catch_up()
         if baseline.tree:
-            with baseline.current():
+            with baseline.current(only=()):
                 command.git |= {top: mark_of(top) for top in baseline.tree.repositories()}
         with self._lock:
             command.joined.append(baseline.name)

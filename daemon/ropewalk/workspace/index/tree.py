@@ -4,14 +4,14 @@ import os
 import stat
 import threading
 import time
-from collections.abc import Iterable, Iterator
+from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
 from ropewalk.platform.files import entry_status
 from ropewalk.platform.stamps import is_settled, stamp
-from ropewalk.workspace.disk.paths import is_within
+from ropewalk.workspace.disk.paths import ancestors, is_within
 from ropewalk.workspace.disk.staging import PREFIX, TEMPORARY_NAMES
 from ropewalk.workspace.index.ignoring import RULE_NAMES, IgnoreRules
 from ropewalk.workspace.tracking.watcher import Subscription
@@ -69,15 +69,16 @@ class Tree:
         self._feeds: list[set[str]] = []
 
     @contextmanager
-    def current(self, deadline: float) -> Iterator[None]:
+    def current(self, deadline: float, only: Collection[str] | None = None) -> Iterator[None]:
         """Takes in every write that has finished, and keeps the index still.
 
+        With `only`, what raises no event is looked for just on the way to those paths.
         Raises TimeoutError at the monotonic `deadline`. The next use goes on from there.
         """
         if not self._lock.acquire(timeout=max(deadline - time.monotonic(), 0)):
             raise TimeoutError
         try:
-            self._take_changes(deadline)
+            self._take_changes(deadline, only)
             while self._due:
                 self._look_at_batch(deadline)
             # One whose owner has long been idle would grow with each temporary file.
@@ -135,10 +136,12 @@ class Tree:
             feed.clear()
             feed.add(self.top)
 
-    def _take_changes(self, deadline: float) -> None:
-        paths, unknown = self._subscription.take()
+    def _take_changes(self, deadline: float, only: Collection[str] | None) -> None:
+        paths, unknown = self._subscription.take(polling=only is None)
+        if only and (unwatched := self._subscription.unwatched):
+            unknown |= {each for path in only for each in ancestors(path) if each in unwatched}
         self._due |= dict.fromkeys(unknown)
-        for path in paths | self.linked:
+        for path in paths | (self.linked if only is None else self.linked.intersection(only)):
             folder, name = os.path.split(path)
             if (names := self._due.setdefault(folder, set())) is not None:
                 names.add(name)
