@@ -81,6 +81,18 @@ def test_a_conflict_is_explained_whole_and_offers_its_ways_out(nvim, root, befor
     assert tree(root) == after
 
 
+def test_a_conflict_in_another_project_has_its_whole_path(nvim, home, root):
+    (other := root.with_name("other")).mkdir()
+    files = [opened(nvim, folder / "a.txt", LINES) for folder in (root, other)]
+    for file in files:
+        replace(home.connect(file.parent, "legacy", session="in both"), file, "line 2", "two")
+        rewrite(file, "two", "TWO")
+    wait_for_signs(nvim, "TWO")
+    press(nvim, ":Ropewalk revert run<CR>")
+    told = " ".join(wait_until(lambda: explanation(nvim)))
+    assert any(f" {file}" in told for file in files), told
+
+
 def test_a_mark_says_who_has_changed_it_since(nvim, agent, root):
     file = opened(nvim, root / "a.txt", LINES)
     replace(agent, file, "line 2", "two")

@@ -31,6 +31,9 @@ local function show(document, version, file)
     return
   end
   reviewed[document] = reviewed[document] or file ~= nil
+  if reviewed[document] and not guard.is_amid_command(document.buffer) then
+    disk.autoread(document) -- marks describe the file, so the buffer must not lag behind it
+  end
   if file and (document:is_ahead() or document.version ~= version) then
     outdated[document] = true -- the lines have moved since the question
   else
@@ -93,9 +96,6 @@ function M.changes_updated(params)
     local document = sync.of_uri(uri)
     if document then
       outdated[document] = true
-      if not guard.is_amid_command(document.buffer) then
-        disk.autoread(document) -- marks describe the file, so the buffer must not lag behind it
-      end
     end
   end
   list.invalidate()
