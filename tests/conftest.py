@@ -1,6 +1,9 @@
+from contextlib import nullcontext
+
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.harness.folding_disk import folding_disk
 from tests.harness.home import Home
 
 settings.register_profile(
@@ -27,6 +30,21 @@ def own_home():
         yield own
 
 
+@pytest.fixture(scope="session")
+def other_disk(request):
+    """With --folding, a disk that ignores case and Unicode form."""
+    with folding_disk() if request.config.getoption("--folding") else nullcontext() as folder:
+        yield folder
+
+
+@pytest.fixture
+def tmp_path(tmp_path, other_disk):
+    if not other_disk:
+        return tmp_path
+    (other_disk / tmp_path.name).mkdir()
+    return other_disk / tmp_path.name
+
+
 @pytest.fixture
 def root(tmp_path):
     """An empty project."""
@@ -36,6 +54,7 @@ def root(tmp_path):
 
 def pytest_addoption(parser):
     parser.addoption("--stress", action="store_true", help="Run tests/stress at full length.")
+    parser.addoption("--folding", action="store_true", help="Work on a disk that folds names.")
     parser.addoption("--seeds", metavar="FIRST:END", help="The random histories to run.")
 
 
