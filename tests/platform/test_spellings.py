@@ -86,7 +86,9 @@ def test_a_root_may_be_spelled_in_any_case(home, root):
     assert len(ask(home, root, "log")["operations"]) == 1
 
 
-@pytest.mark.parametrize("path", [".ENV", ".Git/config", ".GIT/hooks/x", "keys/ID_RSA", ".Claude/x"])
+@pytest.mark.parametrize(
+    "path", [".ENV", ".Git/config", ".GIT/hooks/x", "keys/ID_RSA", ".Claude/x"]
+)
 def test_protected_files_are_so_under_every_spelling(home, root, path):
     write_tree(root, {".env": "A=1\n", ".git/config": "", "keys/id_rsa": "k\n"})
     refused(Agent(home, root).write(path, "x\n"), "protected_path")

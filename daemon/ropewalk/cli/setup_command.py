@@ -33,8 +33,9 @@ def running_program() -> str:
     if started.endswith("__main__.py"):
         import sysconfig
 
-        return join_path(sysconfig.get_path("scripts"), "ropewalk")
-    return started
+        started = join_path(sysconfig.get_path("scripts"), "ropewalk")
+    # On Windows the name comes without its ending.
+    return f"{started}.exe" if os.path.isfile(f"{started}.exe") else started
 
 
 COMMANDS = (setup,)

@@ -13,13 +13,20 @@ import sys
 import time
 from _json import encode_basestring_ascii as quoted
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from collections.abc import Callable
+    from typing import Any
+
 _ANSWER_SECONDS = 10.0
 # For this long after a failure, a hook waits only briefly, or each tool call would stall.
 _WARY_SECONDS, _WARY_ANSWER_SECONDS = 120.0, 1.0
 _START_SECONDS = 20.0
 
 
-def main(host: str, folder: str, program: str, home: str = "") -> None:
+def main(
+    connect: "Callable[[str], Any]", host: str, folder: str, program: str, home: str = ""
+) -> None:
     """Answers the event on standard input."""
     event = sys.stdin.buffer.read()
     home = os.path.abspath(
@@ -27,10 +34,10 @@ def main(host: str, folder: str, program: str, home: str = "") -> None:
     )
     try:
         had_died = False
-        if not (daemon := _connect(home)):
+        if not (daemon := connect(home)):
             had_died = os.path.exists(f"{home}/socket")  # one that stops by itself removes it
             _start(program, home, wait=not _has_failed_lately(event))
-            if not (daemon := _connect(home)):
+            if not (daemon := connect(home)):
                 raise OSError("it did not start")
         head = f'{{"host":"{host}","folder":{quoted(folder)},"shell":{os.getppid()},'
         head += f'"sent":{time.time()},"event":'
@@ -126,4 +133,4 @@ def _tell_once(event: bytes, cause: str) -> None:
 
 
 if __name__ == "__main__":
-    main(*sys.argv[1:])
+    main(_connect, *sys.argv[1:])

@@ -14,6 +14,7 @@ from typing import NamedTuple
 import click
 
 import ropewalk
+from ropewalk.platform.commands import command_line
 from ropewalk.platform.paths import absolute_path, join_path, normal_path
 
 
@@ -67,7 +68,7 @@ def _claude(installation: Installation) -> list[Step]:
     server = json.dumps(installation.stdio("edit_file") | {"alwaysLoad": True})
     add = ["claude", "mcp", "add-json", "ropewalk", server]
     return [
-        Step("Run in the project:", shlex.join(add)),
+        Step("Run in the project:", command_line(add)),
         Step(
             "Merge into .claude/settings.local.json, to take away Claude Code's own editing tools:",
             # Without `ask`, auto mode could approve a read of a file that a `Read` rule denies.
@@ -144,7 +145,7 @@ def _opencode(installation: Installation) -> list[Step]:
 
 def _vscode(installation: Installation) -> list[Step]:
     tools = json.dumps(["ropewalk/*", "search", "execute", "web", "todo"])
-    start = shlex.join(["env", f"ROPEWALK_HOME={installation.home}", "code"])
+    start = command_line(["code"], {"ROPEWALK_HOME": installation.home or ""})
     return [
         Step(
             "Run this to add the extension, which offers the tools to VS Code's agent:",
@@ -175,10 +176,12 @@ def add_to_runtimepath(folder: str) -> str:
 
 
 def _nvim(installation: Installation) -> list[Step]:
-    command = ", ".join(map(lua_string, [*installation.with_environment(), "lsp"]))
+    command = ", ".join(map(lua_string, [installation.program, "lsp"]))
+    home = installation.home
     lines = [
         "-- Add to init.lua, after any plugin manager's set-up:",
         add_to_runtimepath(editor_folder("nvim")),
+        *([f"vim.env.ROPEWALK_HOME = {lua_string(home)}"] if home else []),
         f'require("ropewalk").setup({{ cmd = {{ {command} }} }})',
     ]
     return [Step("", "\n".join(lines))]

@@ -1,6 +1,7 @@
 """Running a program in our place: it has our terminal, gets our signals, and we end as it does."""
 
 import os
+import shutil
 import signal
 import subprocess
 import sys
@@ -18,6 +19,8 @@ else:
 
 def run_in_foreground(command: Sequence[str]) -> int:
     """The exit status, which is negative for a signal. Raises OSError if it cannot be started."""
+    if sys.platform == "win32":  # which by itself would find `npm.exe`, but not `npm.cmd`
+        command = [shutil.which(command[0]) or command[0], *command[1:]]
     child, early = None, []
 
     def pass_on(number: int, _: object) -> None:

@@ -43,6 +43,7 @@ class Workspace:
         self.opener = Opener(self.cache, self.buffers, self.sessions)
         self.settings = SettingsFile(self.home)
         self.policy = Policy(self.home, self.settings, self._buffer_texts)
+        self.policy.spelling_of_new = self.buffers.spelling_of_new
         self.staging = StagingArea(self.home, self.settings, self.journal.database.sync)
         parts = self.journal, self.locks, self.opener, self.cache, self.buffers
         self.tracker = Tracker(*parts, self.is_unreadable)

@@ -5,7 +5,6 @@ in the host's folder lists what is ours, so that any later version can take exac
 """
 
 import os
-import shlex
 import subprocess
 import tempfile
 from collections.abc import Callable, Iterator
@@ -17,6 +16,7 @@ from pathlib import Path
 import msgspec
 
 from ropewalk.hosts.install.target import InstallError, Memo, Target
+from ropewalk.platform.commands import command_line
 from ropewalk.platform.files import copy_metadata, flush
 from ropewalk.platform.paths import is_absolute, normal_path, relative_path
 from ropewalk_buffers import decode
@@ -120,10 +120,10 @@ def run(command: list[str]) -> str:
             check=False,
         )
     except subprocess.TimeoutExpired:
-        raise InstallError(f"`{shlex.join(command)}` took over {_COMMAND_SECONDS} s.") from None
+        raise InstallError(f"`{command_line(command)}` took over {_COMMAND_SECONDS} s.") from None
     if done.returncode:
         raise InstallError(
-            f"`{shlex.join(command)}` failed: {(done.stderr or done.stdout).strip()}"
+            f"`{command_line(command)}` failed: {(done.stderr or done.stdout).strip()}"
         )
     return done.stdout
 
@@ -137,7 +137,7 @@ def _has_settings(target: Target) -> bool:
 
 
 def _command(command: list[str]) -> Change:
-    return Change("run", shlex.join(command), partial(run, command))
+    return Change("run", command_line(command), partial(run, command))
 
 
 def _read_receipt(target: Target) -> _Receipt:

@@ -20,8 +20,9 @@ from ropewalk.hosts.install.hook_command import (
     hook_command,
     is_hook_command,
 )
-from ropewalk.hosts.install.target import Memo, Ropewalk, Target, configured_folder
+from ropewalk.hosts.install.target import Memo, Ropewalk, Target
 from ropewalk.hosts.setup import toml_string
+from ropewalk.platform.folders import configured_folder
 
 # Not `ropewalk`, since Codex would merge ours with a project's server from `ropewalk setup`.
 _SERVER = "ropewalk_refactor"

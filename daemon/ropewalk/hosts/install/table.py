@@ -1,7 +1,6 @@
 """The hosts that `ropewalk install` knows. Most load a plugin from a folder, with no setting."""
 
 import json
-import os
 import re
 import shutil
 from collections.abc import Callable
@@ -11,8 +10,9 @@ from typing import NamedTuple
 from ropewalk import wire
 from ropewalk.hosts.install import codex, jsonc, vscode
 from ropewalk.hosts.install.hook_command import HOOK_SECONDS, companion_server, hook_command
-from ropewalk.hosts.install.target import Ropewalk, Target, configured_folder
+from ropewalk.hosts.install.target import Ropewalk, Target
 from ropewalk.hosts.setup import add_to_runtimepath, editor_folder, lua_string
+from ropewalk.platform.folders import configured_folder, neovim_data
 
 _ABOUT = {
     "name": "ropewalk",
@@ -107,7 +107,6 @@ def _gemini(us: Ropewalk) -> list[Target]:
 
 
 def _nvim(us: Ropewalk) -> list[Target]:
-    data = configured_folder("XDG_DATA_HOME", "~/.local/share")
     command = ", ".join(map(lua_string, [us.program, "lsp"]))
     home = f"vim.env.ROPEWALK_HOME = vim.env.ROPEWALK_HOME or {lua_string(us.home)}\n"
     plugin = editor_folder("nvim")
@@ -123,8 +122,7 @@ end
 require("ropewalk").setup({{ cmd = {{ {command} }} }})
 """
     # A package under `pack` would be lost to plugin managers that reset 'packpath'.
-    folder = data / (os.environ.get("NVIM_APPNAME") or "nvim")
-    return [Target(folder, {"site/plugin/ropewalk.lua": loader})]
+    return [Target(neovim_data(), {"site/plugin/ropewalk.lua": loader})]
 
 
 def _adapter(us: Ropewalk, module: str) -> dict[str, str]:

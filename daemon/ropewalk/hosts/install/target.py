@@ -8,7 +8,6 @@ from pathlib import Path
 from typing import NamedTuple, Protocol
 
 from ropewalk import wire
-from ropewalk.platform.paths import absolute_path, expand_user
 
 # What a setting must remember in order to be taken out again, such as the value that it replaced.
 Memo = dict[str, str]
@@ -73,8 +72,3 @@ class Target:
     package: Package | None = None
     # Finds what, in the host's own settings, switches us off, and says how to mend each.
     obstacles: Callable[[], list[str]] = list
-
-
-def configured_folder(variable: str, default: str) -> Path:
-    """The folder that a host's environment variable names, or else its default."""
-    return Path(absolute_path(expand_user(os.environ.get(variable) or default)))

@@ -1,18 +1,18 @@
 """VS Code and its relatives: the extension, and the setting that tells it where we are."""
 
 import json
-import shlex
 import shutil
-import sys
 from pathlib import Path
 from typing import NamedTuple
 
 from ropewalk import wire
 from ropewalk.hosts.install import jsonc, vsix
 from ropewalk.hosts.install.changes import run
-from ropewalk.hosts.install.target import InstallError, Memo, Ropewalk, Target, configured_folder
+from ropewalk.hosts.install.target import InstallError, Memo, Ropewalk, Target
 from ropewalk.hosts.setup import editor_folder
+from ropewalk.platform.commands import command_line
 from ropewalk.platform.endpoint import make_private_folder
+from ropewalk.platform.folders import configured_folder, desktop_settings
 
 _EXTENSION = "ropewalk.ropewalk"
 _KEY = "ropewalk.path"
@@ -63,9 +63,7 @@ def _folder(name: str, command: str) -> Path:
         return configured_folder("XDG_DATA_HOME", "~/.local/share") / "code-server/Machine"
     if "/remote-cli/" in command or command.startswith("/mnt/"):  # the latter is Windows', in WSL
         return Path.home() / edition.remote / "data/Machine"
-    if sys.platform == "darwin":
-        return Path.home() / "Library/Application Support" / edition.desktop / "User"
-    return configured_folder("XDG_CONFIG_HOME", "~/.config") / edition.desktop / "User"
+    return desktop_settings() / edition.desktop / "User"
 
 
 class _Path(NamedTuple):
@@ -109,7 +107,7 @@ class _Extension(NamedTuple):
             raise InstallError(
                 "This copy of Ropewalk came without a built extension. With Node.js 20 or later, "
                 f"this builds and installs it:\n\n"
-                f"  {shlex.quote(self.program)} install vscode --build"
+                f"  {command_line([self.program, 'install', 'vscode', '--build'])}"
             )
         return [self.editor, "--install-extension", str(built), "--force"]
 

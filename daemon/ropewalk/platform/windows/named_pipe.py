@@ -6,6 +6,7 @@ from contextlib import suppress
 from typing import Any
 
 import pywintypes
+import win32con
 import win32event
 import win32file
 import win32pipe
@@ -84,10 +85,13 @@ class _PipeChannel(Channel):
                 start(self._pipe, buffer, overlapped)
                 try:
                     self._wait_for(overlapped)
-                except BaseException:
+                except BaseException as error:
                     win32file.CancelIo(self._pipe)
-                    # The system may use the buffer until it has said that it is done.
-                    win32event.WaitForSingleObject(overlapped.hEvent, win32event.INFINITE)
+                    # The system may use the buffer until it is done, and may have filled it by now.
+                    with suppress(pywintypes.error):
+                        count = win32file.GetOverlappedResult(self._pipe, overlapped, True)
+                        if isinstance(error, TimeoutError):
+                            return count
                     raise
                 return win32file.GetOverlappedResult(self._pipe, overlapped, False)
         except OSError as error:
@@ -176,7 +180,7 @@ def lasting_address(path: str) -> str:
 
 def _open(name: str) -> Channel | None:
     # The other end may learn who we are, and may not act as us.
-    flags = win32file.SECURITY_SQOS_PRESENT | win32file.SECURITY_IDENTIFICATION
+    flags = win32con.SECURITY_SQOS_PRESENT | win32file.SECURITY_IDENTIFICATION
     with as_os_error(name):
         pipe = win32file.CreateFile(
             name,

@@ -31,6 +31,8 @@ class Policy:
         self.settings = settings
         self.buffer_texts = buffer_texts
         self.alias_cache = AliasCache()
+        # Gives a file that is not on disk yet the spelling that an editor has for it.
+        self.spelling_of_new: Callable[[str], str] = str
 
     def is_unreadable(self, path: str) -> bool:
         """Whether the file at a real path may not be read. True while the settings are broken."""

@@ -41,6 +41,7 @@ class Access:
         host_rule: HostRule | None = None,
     ) -> None:
         self.roots = roots
+        self._policy = policy
         self.rules = Rules(policy, roots, for_person=for_person, host_rule=host_rule)
 
     def locate(self, spelled: str, *, writing: bool) -> Location:
@@ -48,7 +49,7 @@ class Access:
         self._check_spelling(spelled)
         joined = join_path(self.roots[0], spelled)
         try:
-            entry = path = real_path(joined)
+            entry = path = self._policy.spelling_of_new(real_path(joined))
             if path != joined and is_link(joined):
                 folder, last = os.path.split(joined)
                 entry = as_stored(join_path(real_path(folder), last))

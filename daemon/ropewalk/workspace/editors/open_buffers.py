@@ -1,5 +1,6 @@
 """Which files editors have open, and which of those have work that is not on disk."""
 
+import os
 import sqlite3
 import threading
 import time
@@ -80,15 +81,20 @@ class OpenBuffers:
         return self._buffers.get(path, ())
 
     def respell(self, path: str) -> None:
-        """Files under a real path the buffers that have another spelling of it.
-
-        A new file's editor may spell it otherwise, and a file's case may change while it is open.
-        """
-        for other in [each for each in list(self._buffers) if is_respelling(each, path)]:
+        """Files under a real path the buffers of a file whose case changed while it was open."""
+        for other in self._other_spellings(path):
             with self._lock:
                 for buffer in (moved := self._buffers.pop(other, ())):
                     buffer.path = path
                 self._buffers[path] = (*self.of(path), *moved)
+
+    def spelling_of_new(self, path: str) -> str:
+        """For a file that is not on disk yet, the path as an editor has it, if one does."""
+        others = self._other_spellings(path)
+        return others[0] if others and not os.path.lexists(path) else path
+
+    def _other_spellings(self, path: str) -> list[str]:
+        return [each for each in list(self._buffers) if is_respelling(each, path)]
 
     def all(self) -> list[Buffer]:
         """Every open buffer."""

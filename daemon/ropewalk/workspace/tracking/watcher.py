@@ -6,18 +6,12 @@ cannot be watched, as on other systems, is reported as `unknown` each time.
 """
 
 import logging
-import select
-import sys
 import threading
 import time
 from collections.abc import Callable, Iterable
-from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
-import psutil
-
-from ropewalk.platform.files import file_status
-from ropewalk.workspace.disk.paths import ancestors
+from ropewalk.platform.folder_events import FolderEvents
 
 # Changes are reported once their folders have been quiet for a step, or after the longest wait.
 _STEP_SECONDS = 0.1
@@ -26,11 +20,6 @@ _IDLE_SECONDS = 0.3
 # How often a listener is told of the folders that have no watch.
 _POLL_SECONDS = 2.0
 _MOST_WAITING_PATHS = 100_000
-# On any other file system, such as NFS or a share from a VM's host, a write may raise no event.
-_LOCAL_FILE_SYSTEMS = {
-    *("bcachefs", "btrfs", "ecryptfs", "exfat", "ext2", "ext3", "ext4", "f2fs", "jfs", "ntfs3"),
-    *("overlay", "ramfs", "tmpfs", "vfat", "xfs", "zfs"),
-}
 
 _log = logging.getLogger(__name__)
 
@@ -84,7 +73,7 @@ class Watcher:
 
     def __init__(self) -> None:
         self.lock = threading.RLock()
-        self._inotify = _Inotify.open()
+        self._events = FolderEvents.open()
         # Two paths share a watch if they lead to one folder, as for a moment after a rename.
         self._watching: dict[int, set[tuple[Subscription, str]]] = {}
         self._closed = threading.Event()
@@ -92,7 +81,7 @@ class Watcher:
 
     def watch(self, subscription: Subscription, folder: str) -> None:
         with self.lock:
-            watch = self._inotify and self._inotify.add(folder, len(self._watching))
+            watch = self._events and self._events.add(folder, len(self._watching))
             if watch and watch == subscription.watches.get(folder):
                 return
             self.unwatch(subscription, folder)
@@ -105,16 +94,16 @@ class Watcher:
     def unwatch(self, subscription: Subscription, folder: str) -> None:
         with self.lock:
             subscription.unwatched.discard(folder)
-            if self._inotify and (watch := subscription.watches.pop(folder, None)):
+            if self._events and (watch := subscription.watches.pop(folder, None)):
                 self._watching[watch].discard((subscription, folder))
                 if not self._watching[watch]:
                     del self._watching[watch]
-                    self._inotify.remove(watch)
+                    self._events.remove(watch)
 
     def read_events(self) -> None:
         """Hands each event in the system's queue to its subscriptions."""
         with self.lock:
-            for watch, name in self._inotify.read() if self._inotify else ():
+            for watch, name in self._events.read() if self._events else ():
                 # The watch -1 means that the queue was full, so that events were lost.
                 for each in self._watching if watch < 0 else (watch,):
                     for subscription, folder in self._watching.get(each, ()):
@@ -144,8 +133,7 @@ class Watcher:
         due, reported, polled = set[str](), time.monotonic(), 0.0
         while True:
             if not due:
-                queues = [self._inotify.queue] if self._inotify else []
-                select.select(queues, [], [], _IDLE_SECONDS - _STEP_SECONDS)
+                (self._events or self._closed).wait(_IDLE_SECONDS - _STEP_SECONDS)
             # Reading each event as it comes would take time from the edit that caused it.
             if self._closed.wait(_STEP_SECONDS):
                 return
@@ -161,47 +149,3 @@ class Watcher:
                 except Exception as error:  # the next change, or the next request, will try again
                     _log.error("%s while following outside changes", type(error).__name__)
                 due, reported = set(), time.monotonic()
-
-
-class _Inotify:
-    """All that is particular to Linux. It leaves half of the user's watches to other programs."""
-
-    def __init__(self) -> None:
-        from inotify_simple import INotify, flags, masks
-
-        with open("/proc/sys/fs/inotify/max_user_watches") as limit:
-            self._most_watches = int(limit.read()) // 2
-        self.queue: Any = INotify()
-        reading = flags.ACCESS | flags.OPEN | flags.CLOSE_NOWRITE
-        self._mask = masks.ALL_EVENTS & ~reading | flags.ONLYDIR | flags.DONT_FOLLOW
-
-    @classmethod
-    def open(cls) -> "_Inotify | None":
-        with suppress(OSError):
-            return cls() if sys.platform == "linux" else None
-        return None
-
-    def add(self, folder: str, in_use: int) -> int | None:
-        with suppress(OSError):
-            if in_use < self._most_watches and _is_local(folder):
-                return int(self.queue.add_watch(folder, self._mask))
-        return None
-
-    def remove(self, watch: int) -> None:
-        with suppress(OSError):  # it went with its folder
-            self.queue.rm_watch(watch)
-
-    def read(self) -> list[tuple[int, str]]:
-        """Each event's watch, and the name in its folder; none for the folder itself."""
-        return [(event.wd, event.name) for event in self.queue.read(timeout=0)]
-
-
-_is_local_by_device: dict[int, bool] = {}
-
-
-def _is_local(folder: str) -> bool:
-    if (device := file_status(folder).st_dev) not in _is_local_by_device:
-        kinds = {mount.mountpoint: mount.fstype for mount in psutil.disk_partitions(all=True)}
-        holding = next((each for each in (folder, *ancestors(folder)) if each in kinds), "")
-        _is_local_by_device[device] = kinds.get(holding) in _LOCAL_FILE_SYSTEMS
-    return _is_local_by_device[device]

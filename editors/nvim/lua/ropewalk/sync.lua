@@ -40,10 +40,15 @@ function M.uris()
   end, vim.tbl_values(documents))
 end
 
+--- On Windows a path starts with a drive or a share. No URL's scheme is one letter long.
+local function is_absolute(name)
+  return name:match("^[/\\]") ~= nil or name:match("^%a:[/\\]") ~= nil
+end
+
 local function is_file(buffer)
   return vim.api.nvim_buf_is_loaded(buffer)
     and vim.bo[buffer].buftype == ""
-    and vim.startswith(vim.api.nvim_buf_get_name(buffer), "/")
+    and is_absolute(vim.api.nvim_buf_get_name(buffer))
 end
 
 local function close(buffer)
