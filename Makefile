@@ -28,6 +28,8 @@ lint: $(READY)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/mypy --platform win32 --cache-dir .mypy_cache/win32
+	$(BIN)/mypy --platform darwin --cache-dir .mypy_cache/darwin -m ropewalk.platform.files
 	$(BIN)/lint-imports
 
 accuracy: $(READY)
@@ -41,4 +43,4 @@ $(READY): pyproject.toml constraints.txt
 	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
 	touch $@
 
-include editors/nvim.mk editors/plain.mk editors/vscode.mk tests/agents.mk tests/hosts.mk
+include editors/nvim.mk editors/plain.mk editors/vscode.mk tests/agents.mk tests/hosts.mk tests/platform.mk

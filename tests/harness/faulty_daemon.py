@@ -7,13 +7,15 @@ next tool call. `fault.hit` then names what was hit, and `fault.late` what ran a
 import errno
 import json
 import os
-import signal
 import sqlite3
 import subprocess
 import sys
 import threading
 import time
+from functools import partial
 from pathlib import Path
+
+import psutil
 
 from tests.harness.home import wait_until
 
@@ -70,7 +72,7 @@ def _serve():
             elif not (fault["kind"] == "full" and fault.get("struck") and name in NEED_ROOM):
                 return
             if fault["kind"] == "kill":
-                os.kill(os.getpid(), signal.SIGKILL)
+                psutil.Process().kill()
         if fault["kind"] == "write":
             Path(fault["path"]).write_text(fault["text"])
         elif name == "journal":
@@ -103,7 +105,7 @@ def _serve():
         finally:
             current[0] = {}
 
-    for name in CALLS:
+    for name in filter(partial(hasattr, os), CALLS):
         setattr(os, name, sabotaged(name, getattr(os, name)))
     Database.write = sabotaged("journal", Database.write)
     connection.run_call = run_call

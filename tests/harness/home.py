@@ -3,20 +3,21 @@
 import json
 import os
 import shutil
-import signal
 import subprocess
-import sys
+import sysconfig
 import tempfile
 import time
 from contextlib import closing
 from pathlib import Path
 from unittest import mock
 
+import psutil
+
 import ropewalk
 from ropewalk import wire
 from ropewalk.bridge.connection import Connection
 
-ROPEWALK = str(Path(sys.executable).with_name("ropewalk"))
+ROPEWALK = shutil.which("ropewalk", path=sysconfig.get_path("scripts"))
 # Whatever language servers this machine has stay out of the tests that do not ask for them.
 os.environ["ROPEWALK_SERVER_PATH"] = ""
 
@@ -32,7 +33,7 @@ def wait_until(condition, seconds=20):
 
 def tree(root):
     """Every file under a folder, by relative path, as bytes."""
-    return {str(p.relative_to(root)): p.read_bytes() for p in root.rglob("*") if p.is_file()}
+    return {p.relative_to(root).as_posix(): p.read_bytes() for p in root.rglob("*") if p.is_file()}
 
 
 def write_tree(root, files):
@@ -86,9 +87,9 @@ class Home:
         assert self.run("stop").returncode == 0
 
     def kill(self):
-        """Ends the daemon with SIGKILL, and waits until it is gone."""
+        """Kills the daemon, and waits until it is gone."""
         with wire.open_channel(str(self.path)) as watcher:
-            os.kill(self.status()["pid"], signal.SIGKILL)
+            psutil.Process(self.status()["pid"]).kill()
             try:
                 assert watcher.read(1) == b""
             except ConnectionResetError:

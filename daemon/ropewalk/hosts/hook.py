@@ -52,10 +52,10 @@ def main(
 
 
 def _connect(home: str) -> _socket.socket | None:
-    daemon = _socket.socket(_socket.AF_UNIX)
+    daemon = _socket.socket(_socket.AF_UNIX)  # type: ignore[attr-defined,unused-ignore]
     daemon.settimeout(_WARY_ANSWER_SECONDS)
     try:
-        if os.stat(home).st_uid != os.geteuid():
+        if os.stat(home).st_uid != os.geteuid():  # type: ignore[attr-defined,unused-ignore]
             raise OSError(f"{home} belongs to another user")
         os.chdir(home)  # the whole path may be too long for a socket's address
         daemon.connect("socket")

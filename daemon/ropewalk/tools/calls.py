@@ -25,6 +25,7 @@ from ropewalk.edits.request import (
     View,
 )
 from ropewalk.edits.seen.order import Arrival, Sent
+from ropewalk.platform.in_use import FileInUseError
 from ropewalk.platform.paths import ABSOLUTE_PATTERN
 from ropewalk.tools.answer import Answer, FileAnswer
 from ropewalk.tools.context import Context, PageSize
@@ -103,9 +104,8 @@ def run_call(
         answer = answer_refusal(context, refusal, mutation=mutation)
     except OSError as error:
         path = os.fsdecode(error.filename or "The file")
-        refused = Refusal(
-            "io_error", f"{context.caller.access.name(path)[:300]}: {error.strerror}."
-        )
+        code = "busy" if isinstance(error, FileInUseError) else "io_error"
+        refused = Refusal(code, f"{context.caller.access.name(path)[:300]}: {error.strerror}.")
         answer = answer_refusal(context, refused, mutation=mutation)
     finally:
         workspace.calls_under_way.discard(call.id)

@@ -1,6 +1,5 @@
 """Opening, flushing and renaming files. `posix/files.py` says what each function does."""
 
-import errno
 import msvcrt
 import os
 import stat
@@ -14,6 +13,7 @@ import ntsecuritycon
 import win32file
 import winerror
 
+from ropewalk.platform.in_use import FileInUseError
 from ropewalk.platform.windows.basic_info import basic_info, unix_nanoseconds
 from ropewalk.platform.windows.errors import as_os_error
 
@@ -128,8 +128,7 @@ def _once_free(
             if not held and delay > 0.002:
                 raise
             if held and time.monotonic() > deadline:
-                cause = "Another program has it open. Close it there, and try again"
-                raise OSError(errno.ETXTBSY, cause, held) from None
+                raise FileInUseError(held) from None
         time.sleep(delay)
         delay = min(delay * 2, 0.1)
         verify()

@@ -2,6 +2,7 @@
 
 import ntpath
 import re
+from os import PathLike
 
 ABSOLUTE_PATTERN = "^([A-Z]:/|//[^/]+/[^/])"
 
@@ -20,7 +21,7 @@ def own_path(path: str) -> str:
     return path[0].upper() + path[1:] if _DRIVE.match(path) else path
 
 
-def absolute_path(path: str) -> str:
+def absolute_path(path: str | PathLike[str]) -> str:
     return own_path(ntpath.abspath(path))
 
 
@@ -40,11 +41,11 @@ def normal_path(path: str) -> str:
     return own_path(ntpath.normpath(path))
 
 
-def relative_path(path: str, start: str | None = None) -> str:
+def relative_path(path: str | PathLike[str], start: str | PathLike[str] | None = None) -> str:
     try:
         return own_path(ntpath.relpath(path, start))
     except ValueError:  # it is on another drive
-        return path
+        return absolute_path(path)
 
 
 def without_links(path: str) -> str:

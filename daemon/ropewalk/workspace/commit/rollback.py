@@ -9,6 +9,7 @@ from msgspec.structs import replace
 from ropewalk.edits.content import Content
 from ropewalk.edits.plan import Plan
 from ropewalk.edits.refusal import Refusal
+from ropewalk.platform.in_use import FileInUseError
 from ropewalk.workspace.commit.apply import Applier
 from ropewalk.workspace.commit.buffer_edits import UnconfirmedError
 from ropewalk.workspace.commit.recovery import FAILURES
@@ -77,6 +78,8 @@ def explained(error: Exception) -> Refusal:
         return Refusal("encoding", "The file's encoding cannot hold the text.")
     if isinstance(error, OutdatedError):
         return Refusal("busy", f"{error.file.state.name} changed during the call.")
+    if isinstance(error, FileInUseError):
+        return Refusal("busy", f"{error.filename[:300]}: {error.strerror}.")
     if isinstance(error, sqlite3.Error):
         return Refusal("write_failed", f"The journal could not be written: {error}.")
     cause = error.strerror if isinstance(error, OSError) else f"{type(error).__name__}: {error}"
