@@ -109,12 +109,12 @@ def test_vscode_is_sent_to_install(printed, program):
 
 
 def test_nvim_gets_the_plugin_and_the_command(home, printed, program):
-    plugin, module, *command = (
+    plugin, own_home, module, *command = (
         re.sub(r"\\([0-9]{3})", lambda escape: chr(int(escape[1])), string)
         for string in re.findall(r'"([^"]*)"', printed("nvim"))
     )
     assert (Path(plugin.removesuffix(",")) / "lua" / module).is_dir()
-    assert command == ["env", f"ROPEWALK_HOME={home.env['ROPEWALK_HOME']}", program, "lsp"]
+    assert (own_home, command) == (home.env["ROPEWALK_HOME"], [program, "lsp"])
 
 
 def test_the_skills_examples_work(home, root, printed, tmp_path):

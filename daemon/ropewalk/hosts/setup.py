@@ -128,7 +128,7 @@ def _cursor(installation: Installation) -> list[Step]:
 def _opencode(installation: Installation) -> list[Step]:
     # opencode runs MCP tools unasked, and its `edit` permission does not cover them. Only the
     # `build` agent gets ours that write, so `plan` and the person's own agents stay as they are.
-    reading = [f"ropewalk_{tool}" for tool in ("read", "search", "outline")]
+    reading = [f"ropewalk_{tool}" for tool in ("read", "search", "outline", "references")]
     server = {"type": "local", "command": installation.server("legacy")}
     config = {
         "mcp": {"ropewalk": server | installation.environment("environment")},

@@ -6,16 +6,17 @@ from collections.abc import Sequence
 from functools import lru_cache
 from itertools import takewhile
 from typing import Annotated, Any, NamedTuple
+from unicodedata import normalize
 
 from msgspec import Meta, Struct, convert
 from wcmatch import glob
 
 from ropewalk.analysis.table import ServerRow, server_table
 from ropewalk.edits.refusal import Refusal
-from ropewalk.platform.paths import expand_user, is_absolute, join_path
+from ropewalk.platform.paths import expand_user, is_absolute, join_path, own_path
 from ropewalk.platform.spelling import resolved_path
 
-_GLOB_FLAGS = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB
+_GLOB_FLAGS = glob.GLOBSTAR | glob.BRACE | glob.DOTGLOB | glob.FORCEUNIX
 
 _Patterns = list[Annotated[str, Meta(min_length=1)]]
 
@@ -31,12 +32,13 @@ class PathPatterns:
     """Globs over absolute paths. A pattern that matches a folder covers all that is under it."""
 
     def __init__(self, patterns: Sequence[str], *, ignore_case: bool = False) -> None:
-        globs = [form + tail for each in patterns for form in _forms(each) for tail in ("", "/**")]
+        forms = [_comparable(form) for each in patterns for form in _forms(each)]
+        globs = [form + tail for form in forms for tail in ("", "/**")]
         flags = _GLOB_FLAGS | (glob.IGNORECASE if ignore_case else 0)
         self._matcher = glob.compile(globs, flags=flags, limit=0) if globs else None
 
     def __contains__(self, path: str) -> bool:
-        return self._matcher is not None and self._matcher.match(path)
+        return self._matcher is not None and self._matcher.match(_comparable(path))
 
 
 class ServerSetting(NamedTuple):
@@ -97,16 +99,25 @@ def _parse(data: bytes) -> Settings:
     )
 
 
+def _comparable(path: str) -> str:
+    """With one leading slash, before a drive too, and in one Unicode form."""
+    return "/" + normalize("NFC", path).lstrip("/")
+
+
+def _escaped(path: str) -> str:
+    return glob.escape(path, unix=True)
+
+
 def _forms(pattern: str) -> set[str]:
     """The absolute globs that a pattern stands for."""
-    path = expand_user(pattern).rstrip("/")
+    path = expand_user(pattern := own_path(pattern)).rstrip("/")
     if pattern.startswith(("!", "./")) or path.startswith("~") or ".." in path.split("/"):
         raise ValueError(f"the pattern {pattern!r} must start with /, ~/ or a name, and hold no ..")
     # A pattern also stands for its own text, since names such as `[id].tsx` look like globs.
-    if path and not is_absolute(path):
-        return {f"/**/{path}", f"/**/{glob.escape(path)}"}
+    if path and not is_absolute(f"{path}/"):
+        return {f"/**/{path}", f"/**/{_escaped(path)}"}
     parts = path.split("/")
     plain = list(takewhile(lambda part: not glob.is_magic(part, flags=_GLOB_FLAGS), parts))
     # Patterns are compared with real paths, and the person may have written one through a symlink.
-    real = glob.escape(resolved_path("/".join(plain) or "/").rstrip("/"))
-    return {path or "/", glob.escape(path) or "/", "/".join([real, *parts[len(plain) :]]) or "/"}
+    real = _escaped(resolved_path("/".join(plain) or "/").rstrip("/"))
+    return {path or "/", _escaped(path) or "/", "/".join([real, *parts[len(plain) :]]) or "/"}
