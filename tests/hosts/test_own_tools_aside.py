@@ -7,7 +7,8 @@ import pytest
 
 from tests.editors.nvim.driver import Neovim
 from tests.harness.git import commit_all
-from tests.harness.home import tree, write_tree
+from tests.harness.home import tree, wait_until, write_tree
+from tests.hosts.lab import merge_json
 from tests.hosts.own_tools import HOSTS, OwnTools
 
 
@@ -84,6 +85,24 @@ def test_a_companion_may_take_longer_than_an_edit(lab):
         finally:
             daemon.resume()
         assert "Replaced 2 matches" in model.result()
+
+
+@pytest.mark.parametrize("lab", ["claude", "opencode"], indirect=True)
+def test_a_rule_for_a_companions_own_name_holds(lab):
+    if lab.host == "claude":
+        rules = {"permissions": {"ask": ["mcp__ropewalk__delete"]}}
+        merge_json(lab.user / ".claude/settings.json", rules)
+    else:
+        merge_json(lab.user / ".config/opencode/opencode.json", {"permission": {"delete": "ask"}})
+    model = lab.start(*lab.unasked)
+    model.call(*lab.companion("move", path="a.txt", to="c.txt"))
+    model.send(lab.companion("delete", path="b.txt"))
+    if lab.host == "opencode":  # which ends its run at a prompt that nobody can answer
+        wait_until(lambda: not model.is_running(), 120)
+        assert "permission requested: delete" in model.output()
+    else:
+        model.result()
+    assert sorted(file.name for file in lab.root.glob("*.txt")) == ["b.txt", "c.txt"]
 
 
 def test_after_uninstall_the_host_is_on_its_own(lab):
