@@ -4,6 +4,7 @@ from ropewalk_symbols.source import Source, start_worker
 from ropewalk_symbols.values import (
     BlockExtent,
     Declaration,
+    Needs,
     Replacement,
     SymbolError,
     SyntaxProblem,
@@ -13,6 +14,7 @@ from ropewalk_symbols.values import (
 __all__ = [
     "BlockExtent",
     "Declaration",
+    "Needs",
     "Replacement",
     "Source",
     "SymbolError",

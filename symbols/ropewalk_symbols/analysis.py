@@ -8,6 +8,7 @@ from time import monotonic
 from ropewalk_buffers import Change, Snapshot, Splice, narrowed
 from ropewalk_symbols.declarations.blocks import construct_at
 from ropewalk_symbols.declarations.enclosing import name_around
+from ropewalk_symbols.declarations.needs import FileNames
 from ropewalk_symbols.declarations.nesting import nest
 from ropewalk_symbols.declarations.outline import around, candidates, outline
 from ropewalk_symbols.declarations.reconcile import ErrorRanges, is_laid_out
@@ -27,6 +28,7 @@ from ropewalk_symbols.values import (
     BlockExtent,
     ByteRange,
     Declaration,
+    Needs,
     Replacement,
     SymbolError,
     SyntaxProblem,
@@ -108,6 +110,12 @@ class Analysis:
         notes = [note for note in removal.notes if not note.startswith("Deleted its")]
         return text, Replacement(removal.splices, notes)
 
+    def provided(self) -> set[str]:
+        return self._names().provided()
+
+    def needs(self, moved: Declaration, provided: set[str]) -> Needs:
+        return self._names().needs(moved, provided)
+
     def block(self, line: int) -> BlockExtent:
         rope = self._rope
         offset = rope.line_start(line - 1)
@@ -178,6 +186,10 @@ class Analysis:
 
     def _declarations(self) -> list[Declaration]:
         return outline(parsed) if (parsed := self._tree_or_scanner()) else self._scanned
+
+    def _names(self) -> FileNames:
+        code = self._embedded or self
+        return FileNames(bytes(code._rope), code._language, code._declarations())
 
     def _declared_by(self, old: Declaration, new: bytes) -> list[Declaration]:
         """The declarations that `new` makes in the place of `old`, with offsets into `new`."""

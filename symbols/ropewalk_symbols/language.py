@@ -124,6 +124,9 @@ class Language:
 
     # Moving to another file.
     package: str = NEVER  # from a line's start: the clause that the files of a folder share
+    # An import, in masked text. The group that matches, if any, is the list of what it binds.
+    import_statement: str = NEVER
+    members_need_type: bool = False  # a method or a field cannot stand at top level
     tags: tuple[bytes, bytes] | None = None  # code is only what stands between these
 
     # The syntax check.

@@ -7,7 +7,11 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from ropewalk_buffers import Change, Snapshot, Splice
-from ropewalk_symbols.declarations.spacing import addition, package_clause
+from ropewalk_symbols.declarations.spacing import (
+    addition,
+    member_addition,
+    package_clause,
+)
 from ropewalk_symbols.isolation.pool import WORKERS
 from ropewalk_symbols.isolation.process import Question
 from ropewalk_symbols.languages import language_of
@@ -15,6 +19,7 @@ from ropewalk_symbols.parsing.budgets import LARGEST_BYTES, MOST_CHECKED_BYTES
 from ropewalk_symbols.values import (
     BlockExtent,
     Declaration,
+    Needs,
     Replacement,
     SymbolError,
     SyntaxReport,
@@ -89,6 +94,23 @@ class Source:
                 "Code at the end of this file would stand outside any <script>. Insert it instead.",
             )
         return addition(bytes(self._snapshot.rope), language, kind, text)
+
+    @property
+    def members_need_type(self) -> bool:
+        """Whether the language has no methods or fields at top level."""
+        return language_of(self._path).members_need_type
+
+    def member_addition(self, owner: Declaration, text: bytes) -> Splice | None:
+        """As `addition`, at the end of a type's body; None if it has no body in braces."""
+        members = [each for each in self.outline() if owner.start < each.start < owner.end]
+        language = language_of(self._path)
+        return member_addition(bytes(self._snapshot.rope), language, owner, members, text)
+
+    def needs(self, declaration: Declaration, destination: "Source") -> Needs:
+        """What a declaration takes from this file that another does not have."""
+        provided = destination._ask_or_refuse("provided")
+        found: Needs = self._ask_or_refuse("needs", declaration, provided)
+        return found
 
     def package_for(self, path: str) -> bytes:
         """Its package clause, if the file at another path is in the same language."""

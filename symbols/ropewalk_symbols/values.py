@@ -48,6 +48,14 @@ class Replacement:
     notes: list[str]
 
 
+class Needs(NamedTuple):
+    """What a declaration takes from its file, and would lack in another."""
+
+    imports: list[str]  # statements, cut down to the names that it uses
+    declared: list[str]
+    unused: list[str]  # the imported names that nothing else in the file mentions
+
+
 @dataclass(frozen=True, slots=True)
 class BlockExtent:
     """A multi-line construct. Its doc comment and decorators begin on `lead_line`."""

@@ -2,7 +2,7 @@
 
 import re
 
-from ropewalk_buffers import Splice, split_lines
+from ropewalk_buffers import Splice
 from ropewalk_symbols.declarations.spacing import with_blank_lines
 from ropewalk_symbols.language import NEVER, Language
 from ropewalk_symbols.lexical.lines import (
@@ -16,7 +16,13 @@ from ropewalk_symbols.lexical.lines import (
     starts_line,
     trim_space,
 )
-from ropewalk_symbols.lexical.masking import COMMENT, FILLER, LITERAL, mask, without_comments
+from ropewalk_symbols.lexical.masking import (
+    COMMENT,
+    FILLER,
+    lines_outside_literals,
+    mask,
+    without_comments,
+)
 from ropewalk_symbols.lexical.preamble import DECORATORS, DOC, preamble_parts
 from ropewalk_symbols.values import Declaration, Grouping, Replacement, would_damage
 
@@ -47,14 +53,10 @@ def extracted(text: bytes, language: Language, old: Declaration) -> bytes:
         raise would_damage(old, "shares its line with other code")
     start = line_start(text, old.lead)
     indent, lines = text[start : old.lead], text[start:tail] + b"\n"
-    masked, offset, kept = mask(lines, language.lexicon), 0, []
-    for line in split_lines(lines):
-        is_literal = masked.endswith(
-            LITERAL, 0, offset
-        )  # then its indentation is a part of a value
-        kept.append(line if is_literal else line.removeprefix(indent))
-        offset += len(line)
-    return b"".join(kept)
+    return b"".join(
+        line.removeprefix(indent) if is_code else line
+        for line, is_code in lines_outside_literals(lines, language.lexicon)
+    )
 
 
 def _replace(

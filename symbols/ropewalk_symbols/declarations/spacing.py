@@ -9,10 +9,13 @@ from ropewalk_symbols.lexical.lines import (
     indent_at,
     line_end,
     line_start,
+    skip_blanks,
     skip_space,
+    starts_line,
     trim_space,
 )
-from ropewalk_symbols.lexical.masking import mask
+from ropewalk_symbols.lexical.masking import lines_outside_literals, mask
+from ropewalk_symbols.values import Declaration
 
 _PACKAGE_REACH = 64 << 10
 _DEFINITIONS = ("function", "method", "class")
@@ -67,3 +70,31 @@ def addition(text: bytes, language: Language, kind: str, new: bytes) -> Splice:
     if not text.endswith(b"\n", 0, start):
         return Splice(start, len(text), b"\n" * (gap + 1) + new.removesuffix(b"\n"))
     return Splice(start, len(text), b"\n" * gap + new)
+
+
+def member_addition(
+    text: bytes, language: Language, owner: Declaration, members: list[Declaration], new: bytes
+) -> Splice | None:
+    """The splice that puts whole lines last in a type's braces, indented like its members."""
+    closer = len(text[: owner.end].rstrip(b"; \t")) - 1
+    if text[closer : closer + 1] != b"}":
+        return None
+    outer = _indentation(text, owner.start)
+    if members and starts_line(text, members[0].lead):
+        inner = _indentation(text, members[0].lead)
+    else:
+        inner = outer + (b"\t" if b"\n\t" in text + new else b"    ")
+    new = b"".join(
+        inner + line if is_code and line.strip() else line
+        for line, is_code in lines_outside_literals(new, language.lexicon)
+    )
+    last = trim_space(text, closer)
+    gap = b"\n" * (text[last - 1 : last] != b"{")
+    if starts_line(text, closer):
+        return Splice(line_end(text, last - 1), line_start(text, closer), gap + new)
+    return Splice(last, closer, b"\n" + gap + new + outer)
+
+
+def _indentation(text: bytes, offset: int) -> bytes:
+    start = line_start(text, offset)
+    return text[start : skip_blanks(text, start)]

@@ -1,8 +1,10 @@
 """Text with its comments and literals painted over, so that only code is left to scan."""
 
 import re
+from collections.abc import Iterator
 from functools import cache
 
+from ropewalk_buffers import split_lines
 from ropewalk_symbols.language import Lexicon
 from ropewalk_symbols.lexical.lines import trim_space
 
@@ -67,6 +69,14 @@ def mask(text: bytes, lexicon: Lexicon) -> bytes:
         else:
             masked[start:position] = LITERAL * (position - start)
     return bytes(masked)
+
+
+def lines_outside_literals(text: bytes, lexicon: Lexicon) -> Iterator[tuple[bytes, bool]]:
+    """Each line, and whether its indentation is layout rather than a part of a string's value."""
+    masked, offset = mask(text, lexicon), 0
+    for line in split_lines(text):
+        yield line, not masked.endswith(LITERAL, 0, offset)
+        offset += len(line)
 
 
 def without_comments(masked: bytes) -> bytes:

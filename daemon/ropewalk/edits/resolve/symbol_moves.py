@@ -1,9 +1,10 @@
-"""The plan that moves a declaration to the end of another file."""
+"""The plan that moves a declaration to the end of another file, or of the class in it."""
 
 import posixpath
 import re
 from contextlib import suppress
 from itertools import islice
+from typing import NamedTuple
 
 from msgspec.structs import replace
 
@@ -20,13 +21,25 @@ from ropewalk.edits.resolve.numbering import Numbering, SeenNumbering
 from ropewalk.edits.resolve.targets.symbols import renumbered
 from ropewalk.edits.seen.events import SELECTORS
 from ropewalk_buffers import LineSet, Rope, Snapshot, Splice, count_lines
-from ropewalk_symbols import Declaration, Source, SymbolError
+from ropewalk_symbols import Declaration, Needs, Source, SymbolError
 
 _MOST_MENTIONS = 10
+_MOST_NEEDS = 30
+_TYPES = ("class", "struct", "interface", "trait", "enum")
 
 
-def plan_symbol_move(file: FileState, symbol: Symbol, destination: FileState) -> tuple[Plan, str]:
-    """The plan, and what it moves from where to where. No text is lost, so none need be seen."""
+class SymbolMove(NamedTuple):
+    """`summary` says what moves from where to where."""
+
+    plan: Plan
+    summary: str
+    name: str
+    # Whether its users find it as before, since the two files are of one package.
+    stays_in_scope: bool
+
+
+def plan_symbol_move(file: FileState, symbol: Symbol, destination: FileState) -> SymbolMove:
+    """Plans the move. No text is lost, so none need be seen."""
     if file.path == destination.path:
         raise Refusal("bad_arguments", "`to` must be another file. To reorder a file, edit it.")
     last_seen = file.knowledge.last_seen
@@ -42,7 +55,9 @@ def plan_symbol_move(file: FileState, symbol: Symbol, destination: FileState) ->
     package = b"" if destination.content else source.package_for(destination.path)
     is_beside = posixpath.dirname(file.path) == posixpath.dirname(destination.path)
     opening = package + b"\n\n" if package and is_beside else b""
-    arriving = _arrival(file, destination, found, opening + text)
+    owner = _owner(source, found)
+    is_member = owner is not None and owner.kind in _TYPES and found.kind not in _TYPES
+    arriving, host = _arrival(file, destination, found, opening + text, is_member=is_member)
     # The copy comes first, so that the text is in one file or the other at every moment.
     added, removed = *arriving.steps(), *leaving.steps()
     assert isinstance(added, Rewrite | Create)
@@ -52,39 +67,91 @@ def plan_symbol_move(file: FileState, symbol: Symbol, destination: FileState) ->
     summary = (
         f"{found.kind} {found.qualified_name} from {file.name} "
         f"(was {describe([(found.first_line - 1, found.last_line)])}) to "
-        f"{'the new file ' * arriving.is_new}{destination.name} "
+        f"{f'{host.kind} {host.name} in ' if host else 'the new file ' * arriving.is_new}"
+        f"{destination.name} "
         f"({describe([(end - count_lines(text), end)])})"
     )
-    notes = [*removal.notes, *leaving.notes(), *arriving.notes(), "Imports were not changed."]
+    notes = [*removal.notes, *leaving.notes(), *arriving.notes()]
+    target = Source(destination.path, arriving.file.snapshot)
+    if owner and not host:
+        notes.append(f"It was inside {owner.kind} {owner.name}, and is now at top level.")
+        if is_member and target.members_need_type:
+            notes[-1] += f" Put it in a class: {destination.name} has none, or several."
     if package and not is_beside:
         clause = package.decode(errors="replace")
         notes.append(f"{destination.name} needs its own line like `{clause}`.")
-    if mentions := _mentions(removed.after.snapshot.rope, found.name):
+    shared = source.package_for(destination.path) if is_beside and not owner else b""
+    stays_in_scope = bool(shared) and shared in (package, target.package_for(file.path))
+    with suppress(SymbolError):
+        needs = source.needs(found, target)
+        declared = [] if stays_in_scope else needs.declared
+        notes += _needs_notes(needs._replace(declared=declared), file.name, destination.name)
+    if not stays_in_scope and (mentions := _mentions(removed.after.snapshot.rope, found.name)):
         notes.append(f"{file.name} still has `{found.name}` at {describe(mentions)}.")
     with suppress(SymbolError):
-        twin = Source(destination.path, arriving.file.snapshot).find(found.name)
-        if not twin.depth:
+        twin = target.find(f"{host.qualified_name}.{found.name}" if host else found.name)
+        if host or not twin.depth:
             notes.append(
                 f"{destination.name} has another `{twin.name}`, at line {twin.first_line}."
             )
-    return Plan([added, removed], notes), summary
+    return SymbolMove(Plan([added, removed], notes), summary, found.name, stays_in_scope)
 
 
-def _arrival(origin: FileState, file: FileState, found: Declaration, text: bytes) -> FileDraft:
-    """The draft that adds the text. A new file has the line endings and the BOM of the old one."""
+def _owner(source: Source, found: Declaration) -> Declaration | None:
+    """The innermost declaration around another."""
+    outer = (d for d in reversed(source.outline()) if d.start < found.start and found.end <= d.end)
+    return next(outer, None) if found.depth else None
+
+
+def _host(target: Source, path: str) -> Declaration | None:
+    """The type that a member goes into: the file's namesake, or else its only class."""
+    types: list[Declaration] = []
+    for each in target.outline():
+        if each.kind in _TYPES and not (types and each.start < types[-1].end):
+            types.append(each)
+    stem = posixpath.basename(path).partition(".")[0]
+    classes = [each for each in types if each.kind == "class"]
+    choices = [each for each in types if each.name == stem], classes
+    return next((each[0] for each in choices if len(each) == 1), None)
+
+
+def _needs_notes(needs: Needs, origin: str, destination: str) -> list[str]:
+    def listed(items: list[str], separator: str) -> str:
+        more = len(items) - _MOST_NEEDS
+        return separator.join(items[:_MOST_NEEDS] + [f"... and {more:,} more"] * (more > 0))
+
+    imports = listed(needs.imports, "\n  ")
+    notes = (
+        (needs.imports, f"{destination} lacks these imports of {origin}:\n  {imports}"),
+        (needs.declared, f"It uses what {origin} declares: {listed(needs.declared, ', ')}."),
+        (needs.unused, f"{origin} imports but no longer uses: {listed(needs.unused, ', ')}."),
+    )
+    return [note for items, note in notes if items]
+
+
+def _arrival(
+    origin: FileState, file: FileState, found: Declaration, text: bytes, *, is_member: bool
+) -> tuple[FileDraft, Declaration | None]:
+    """The draft that adds the text, and the type that takes it in, if one does.
+
+    A new file has the line endings and the BOM of the old one.
+    """
     is_new = file.content is None
     if is_new:
         file = replace(file, content=Content(Snapshot(b"")))
     draft, rope = FileDraft(file, is_new=is_new, literal_endings=False), file.snapshot.rope
     draft.format = origin.text.format if is_new and origin.text.format.bom else None
+    target = Source(file.path, file.snapshot)
     try:
-        start, end, new = Source(file.path, file.snapshot).addition(found.kind, text)
+        host = _host(target, file.path) if is_member and target.members_need_type else None
+        inside = target.member_addition(host, text) if host else None
+        start, end, new = inside or target.addition(found.kind, text)
     except SymbolError as error:
         raise symbol_refusal(file, error) from None
     model = rope if rope.newlines else origin.snapshot.rope
     new = Endings(model, literal=False).like_line(new, model.newlines)
     draft.placed = [Placed(Splice(start, end, new), "")]
-    return draft
+    return draft, host if inside else None
 
 
 def _mentions(rope: Rope, name: str) -> LineSet:

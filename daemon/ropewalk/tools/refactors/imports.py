@@ -114,6 +114,14 @@ class Imports:
         return [] if left.is_empty else ["The old path is left:", *left.lines(self._names())]
 
 
+def users_left(context: Context, name: str, origin: str, destination: str) -> list[str]:
+    """The other files that name a declaration which has moved, each by its first such line."""
+    suffixes = [os.path.splitext(path)[1] for path in (origin, destination)]
+    left = Leftovers(context, [name.encode(errors="replace")], suffixes, {})
+    lines = left.first_lines(_MOST_LISTED, {origin, destination})
+    return [f"Other files that name `{name}`, and may need mending:", *lines] if lines else []
+
+
 def _check_whole_words(findings: Findings) -> None:
     """Edits that were meant for another text would cut into words."""
     for text, splices in findings.files.values():

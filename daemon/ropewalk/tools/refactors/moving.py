@@ -10,14 +10,14 @@ from ropewalk.edits.file_state import FileState
 from ropewalk.edits.plan import Move, Plan
 from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.request import Relocate, Symbol
-from ropewalk.edits.resolve.symbol_moves import plan_symbol_move
+from ropewalk.edits.resolve.symbol_moves import SymbolMove, plan_symbol_move
 from ropewalk.platform.files import rename
 from ropewalk.platform.paths import join_path
 from ropewalk.platform.spelling import exists_as_spelled, is_respelling
 from ropewalk.tools.answer import Answer, FileAnswer
 from ropewalk.tools.context import Context
 from ropewalk.tools.editing import check_look_alikes
-from ropewalk.tools.refactors.imports import Imports
+from ropewalk.tools.refactors.imports import Imports, users_left
 from ropewalk.tools.refactors.server_edits import MOST_ATTEMPTS, OutdatedEditError, kept_changing
 from ropewalk.tools.refactors.transaction import transact
 from ropewalk.tools.refactors.trees import Tree, encodings_of, locate_entry, tree_at
@@ -128,16 +128,21 @@ def _move_empty(context: Context, tree: Tree, top: Location, *, preview: bool) -
 
 
 def _move_symbol(context: Context, request: Relocate, symbol: Symbol) -> Answer:
-    locate, summary = context.caller.access.locate, ""
+    locate, attempts = context.caller.access.locate, list[SymbolMove]()
     places = {path: locate(path, writing=True) for path in (request.path, request.to)}
 
     def plan(files: Mapping[str, FileState]) -> Plan:
-        nonlocal summary
         check_look_alikes(context, {request.to: files[request.to]})
-        planned, summary = plan_symbol_move(files[request.path], symbol, files[request.to])
-        return planned
+        attempts.append(plan_symbol_move(files[request.path], symbol, files[request.to]))
+        return attempts[-1].plan
 
     def summarize(outcome: Outcome) -> str:
-        return f"{'Would move' if outcome.preview else 'Moved'} {summary}."
+        return f"{'Would move' if outcome.preview else 'Moved'} {attempts[-1].summary}."
 
-    return transact(context, Intent(places, plan, preview=request.dry_run), summarize)
+    answer = transact(context, Intent(places, plan, preview=request.dry_run), summarize)
+    is_shown = answer.ok and (request.dry_run or not context.preview)
+    if is_shown and not attempts[-1].stays_in_scope:
+        origin, destination = places[request.path].path, places[request.to].path
+        users = users_left(context, attempts[-1].name, origin, destination)
+        answer.text = "\n".join([answer.text, *users])
+    return answer

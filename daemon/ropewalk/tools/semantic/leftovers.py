@@ -1,6 +1,7 @@
 """Where a name still stands that a server's answer does not cover. It is found by plain search."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Set
+from itertools import chain
 from typing import NamedTuple
 
 from ropewalk.edits.refusal import Refusal
@@ -16,6 +17,7 @@ from ropewalk_symbols import Source
 _SECONDS = 20.0
 _MOST_FILES = 500
 _LINE_BYTES = 100
+_PARTIAL = "(Not every file was searched for it. Use search.)"
 _HEADINGS = {
     "code": "In code, as other symbols or as uses that {server} could not follow",
     "string": "In strings",
@@ -73,7 +75,18 @@ class Leftovers:
                 lines += map(self._line, list(rows.values())[: _MOST_LINES[kind]])
                 more = len(rows) - _MOST_LINES[kind]
                 lines += [f"  ... and {counted(more, 'more line')}."] * (more > 0)
-        return lines + ["(Not every file was searched for it. Use search.)"] * self._is_partial
+        return lines + [_PARTIAL] * self._is_partial
+
+    def first_lines(self, most: int, apart_from: Set[str]) -> list[str]:
+        """One line for each of the first few files that have a mention, those in code first."""
+        firsts: dict[str, _Mention] = {}
+        for mention in chain.from_iterable(self.by_kind.values()):
+            if mention.path not in apart_from:
+                firsts.setdefault(mention.path, mention)
+        lines = [self._line(mention) for mention in list(firsts.values())[:most]]
+        more = len(firsts) - most
+        lines += [f"  ... and {counted(more, 'more file')}."] * (more > 0)
+        return lines + [_PARTIAL] * self._is_partial
 
     def _line(self, mention: _Mention) -> str:
         place = f"  {self._scope.name(mention.path)}:"

@@ -72,5 +72,6 @@ C = Language(
     # Names that look like macros, directives, continued lines, and `each(a, b) {`.
     macros=r"\b(?:[A-Z][A-Z0-9]*_\w*|[A-Z]{3,}|_\w+)\b|^\s*#|\\$"
     r"|^[ \t]+(?!(?:if|for|while|switch)\b)\w+ ?\(.*\)\s*\{",
+    import_statement=r"# *include.*|using namespace .*",
 )
 LANGUAGES = (C,)

@@ -37,5 +37,7 @@ CSHARP = Language(
     frames=JAVA.frames,
     gaps=r"^\s*#\s*(?:if|el|endif)",
     package=r"namespace +[\w.]+;",
+    import_statement=r"using +(?:static +|\w+ *= *)?[\w.]+;",
+    members_need_type=True,
 )
 LANGUAGES = (CSHARP,)

@@ -74,5 +74,6 @@ GO = Language(
     exact_brackets=True,
     frames=("func f() {\n…\n}", "var x = T{\n…\n}", "const (\n…\n)"),
     package=r"package +\w+",
+    import_statement=r"import *(?:\(([^)]*)\)|\s([^\n;]+))",
 )
 LANGUAGES = (GO,)

@@ -41,5 +41,7 @@ JAVA = Language(
     exact_brackets=True,
     frames=("class C {\n…\n}", "class C { void f() {\n…\n} }"),
     package=r"package +[\w.]+;",
+    import_statement=r"import +(?:static +)?([\w.*]+);",
+    members_need_type=True,
 )
 LANGUAGES = (JAVA,)

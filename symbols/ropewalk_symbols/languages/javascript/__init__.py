@@ -74,5 +74,8 @@ JAVASCRIPT = Language(
     exact_brackets=True,
     frames=("class C {\n…\n}", "x = {\n…\n}", "x = [\n…\n]", "switch (x) {\n…\n}"),
     rewrites_on_error=((r'\s(class|for|default)=["{]', "_"),),  # reserved words as JSX attributes
+    import_statement=r'import\s+(?:type\s+)?([\w$\s,*{}]+?)\s*\bfrom\s*"+'
+    r'|(?:const|let|var)\s+([\w$\s,:{}]+?)\s*=\s*require\("+\)[\w.]*',
+    members_need_type=True,
 )
 LANGUAGES = (JAVASCRIPT,)

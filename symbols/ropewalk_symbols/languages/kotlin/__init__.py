@@ -49,5 +49,6 @@ KOTLIN = Language(
     # The grammar takes `@Name(arguments)` above a function for an expression.
     rewrites=((r'(?m)^[ \t]*@[\w.:]+(\([\w".:, =]*\))[ \t]*\r?$', ""),),
     package=r"package +[\w.`]+",
+    import_statement=r"import +([^\n;]+)",
 )
 LANGUAGES = (KOTLIN,)

@@ -42,5 +42,7 @@ PHP = Language(
     frames=("<?php\n…", "<?php class C {\n…\n}"),
     package=r"namespace +[\w\\]+;",
     tags=(b"<?php", b"?>"),
+    import_statement=r"(?<![ \t])use +(?:function +|const +)?([^;()]+);",
+    members_need_type=True,
 )
 LANGUAGES = (PHP,)

@@ -45,5 +45,6 @@ PYTHON: Language = Language(
     exact_brackets=True,
     frames=("async def f():\n for _ in _:\n…", "async def f():\n…", "x = [\n…]", "x = {\n…}"),
     misparsed=r"[\w.,: ]+=[ \t]*\r?\n",  # the grammar takes the next line for the missing value
+    import_statement=r"from __future__ .*|(?:from +[\w.]+ +)?import +(?:\(([^)]*)\)|([^;\n]+))",
 )
 LANGUAGES = (PYTHON,)

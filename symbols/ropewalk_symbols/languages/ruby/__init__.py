@@ -33,5 +33,6 @@ RUBY = Language(
     lists=node_types("program body_statement hash array"),
     bare=node_types("then"),
     imports=r"(?:alias\w*|attr_\w+|delegate|def_delegators?|define_method|autoload)\b",
+    import_statement=r"require(?:_relative)?[ (].*",
 )
 LANGUAGES = (RUBY,)

@@ -51,5 +51,6 @@ RUST = Language(
     decorators=node_types("attribute_item"),
     imports=r"(?:pub\b[^;]*?)?use\b|(?!(?:e?print|write|assert|debug_|format|matches|vec))[\w:]+!",
     exact_brackets=True,
+    import_statement=r"(?:pub(?:\(\w+\))? +)?use +([^;]+);",
 )
 LANGUAGES = (RUST,)

@@ -18,5 +18,6 @@ SCALA = Language(
     modifier_lists=node_types("modifiers"),
     imports=r"(?:import|export)\b",
     package=r"package +[\w.]+(?=[ \t]*\r?\n)",
+    import_statement=r"import +([\w.]+\{[^}]*\}|[^\n;]+)",
 )
 LANGUAGES = (SCALA,)

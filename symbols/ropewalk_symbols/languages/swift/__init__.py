@@ -25,5 +25,6 @@ SWIFT = Language(
     decorators=node_types("attribute"),
     modifier_lists=node_types("modifiers"),
     imports=r"import\b",
+    import_statement=r"import .*",
 )
 LANGUAGES = (SWIFT,)
