@@ -126,6 +126,9 @@ class Language:
     package: str = NEVER  # from a line's start: the clause that the files of a folder share
     # An import, in masked text. The group that matches, if any, is the list of what it binds.
     import_statement: str = NEVER
+    # In text without comments: group 1 starts the closing lines, which a declaration goes above.
+    epilogue: str = NEVER
+    is_one_value: bool = False  # so nothing can be added at the end
     members_need_type: bool = False  # a method or a field cannot stand at top level
     tags: tuple[bytes, bytes] | None = None  # code is only what stands between these
 

@@ -93,6 +93,10 @@ class Source:
                 "unsure_boundary",
                 "Code at the end of this file would stand outside any <script>. Insert it instead.",
             )
+        if language.is_one_value:
+            raise SymbolError(
+                "unsure_boundary", "Nothing can follow the value of a JSON file. Insert it instead."
+            )
         return addition(bytes(self._snapshot.rope), language, kind, text)
 
     @property
@@ -101,7 +105,7 @@ class Source:
         return language_of(self._path).members_need_type
 
     def member_addition(self, owner: Declaration, text: bytes) -> Splice | None:
-        """As `addition`, at the end of a type's body; None if it has no body in braces."""
+        """As `addition`, at the end of a type or a namespace; None if it has no body in braces."""
         members = [each for each in self.outline() if owner.start < each.start < owner.end]
         language = language_of(self._path)
         return member_addition(bytes(self._snapshot.rope), language, owner, members, text)

@@ -8,6 +8,7 @@ import pytest
 from tests.harness.agents import DIALECTS, Agent, done, refused
 from tests.harness.git import commit_all, git
 from tests.harness.home import tree, write_tree
+from tests.harness.index import index_of
 from tests.harness.lsp import PluginEditor
 from tests.harness.mcp import bridge
 
@@ -238,3 +239,24 @@ def test_a_long_quote_that_misses_is_explained_in_the_one_file_that_it_can_mean(
     text = refused(call("replace", old="\tlog(x)\n\tsave(x)", new="\ta()\n\tb()"), "not_found")
     assert "is not in a.py" in text
     assert "1 tab short as well" in text
+
+
+@pytest.mark.parametrize("others", [0, 250])
+def test_a_file_whose_encoding_may_hide_a_match_is_named(home, call, root, others):
+    files = {"new.txt": "café\n", "old.txt": "café\n".encode("cp1252")}
+    write_tree(root, files | {f"more/{n}": "x\n" for n in range(others)})
+    assert "UTF-8" not in done(call("search", query="absent")).text
+    if others:
+        index_of(home, root)
+    assert "(old.txt)" in done(call("search", query="café")).text
+    assert "not UTF-8" in done(call("replace", old="café", new="bar")).text
+
+
+def test_longer_words_beyond_ascii_are_named(call, root):
+    write_tree(root, {"a": "caf café\n"})
+    assert "would leave: café." in done(call("replace", old="caf", new="x")).text
+
+
+def test_a_list_of_globs_is_told_its_form(call, root):
+    write_tree(root, {"a.js": "x\n"})
+    assert "braces" in refused(call("replace", old="x", new="y", glob="*.js,*.py"), "not_found")

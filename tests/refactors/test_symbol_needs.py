@@ -117,3 +117,30 @@ def test_members_of_other_languages(call, root, suffix, frame, member):
 def test_leaving_a_scope_is_said(call, root, name, text, said):
     write_tree(root, {name: text})
     assert said in done(call("move", path=name, symbol="f", to=f"new_{name}")).text
+
+
+MAIN = "# Run.\nif __name__ == '__main__':\n    f()\n"
+DEFAULT = "#ifndef X\n#define X\n#endif\nint g;\n#ifdef TEST\nint t;\n#endif\n"
+
+
+@pytest.mark.parametrize(
+    ("suffix", "text", "before", "after"),
+    [
+        ("py", "def f(): ...\n", f"g = 1\n\n{MAIN}", f"g = 1\n\n\ndef f(): ...\n\n\n{MAIN}"),
+        ("py", "def f(): ...\n", MAIN, f"def f(): ...\n\n\n{MAIN}"),
+        ("h", "int f;\n", "// B.\n#ifndef B\n#define B\n#if X\n#endif\n#endif // B\n",
+         "// B.\n#ifndef B\n#define B\n#if X\n#endif\n\nint f;\n\n#endif // B\n"),
+        ("c", "int f;\n", DEFAULT, f"{DEFAULT}\nint f;\n"),
+        ("toml", "f = 1\n", "g = 2\n\n# T.\n[t]\nx = 1\n", "g = 2\nf = 1\n\n# T.\n[t]\nx = 1\n"),
+        ("toml", "[f]\nx = 1\n", "[t]\nx = 1\n", "[t]\nx = 1\n[f]\nx = 1\n"),
+        ("cs", "namespace N {\n  class f {}\n}\n", "namespace N {\n  class g {}\n}\n",
+         "namespace N {\n  class g {}\n\n  class f {}\n}\n"),
+        ("cpp", "namespace n {\nint f;\n}\n", "namespace n {\nint g;\n}  // n\n",
+         "namespace n {\nint g;\n\nint f;\n}  // n\n"),
+    ],
+)  # fmt: skip
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+def test_it_lands_where_it_keeps_its_meaning(call, root, suffix, text, before, after, ending):
+    write_tree(root, {f"a.{suffix}": text, f"b.{suffix}": before.replace("\n", ending).encode()})
+    done(call("move", path=f"a.{suffix}", symbol="f", to=f"b.{suffix}"))
+    assert tree(root)[f"b.{suffix}"] == after.replace("\n", ending).encode()

@@ -158,6 +158,7 @@ def test_the_destination_keeps_its_own_format(call, root):
         ({"to": "./a.js"}, "bad_arguments"),
         ({"to": ".mcp.json"}, "protected_path"),
         ({"to": "b.vue"}, "unsure_boundary"),
+        ({"to": "b.json"}, "unsure_boundary"),
         ({"to": "image"}, "binary_file"),
     ],
 )

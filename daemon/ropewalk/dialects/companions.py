@@ -299,7 +299,7 @@ REFACTORS = (
         "move",
         "Move or rename a file or folder. With `symbol` (name or Outer.name), move that "
         "declaration and its comments to the end of the file `to`, created if need be. No read "
-        "needed. A language server updates the imports of a file, not of a symbol.",
+        "needed. Imports change only if the answer says so; for a symbol it lists those to mend.",
         _MoveArguments,
         lambda given: Relocate(given.path, given.to, _symbol(given), given.dry_run),
         unlisted_fields=_UNLISTED,

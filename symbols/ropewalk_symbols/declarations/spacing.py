@@ -14,7 +14,14 @@ from ropewalk_symbols.lexical.lines import (
     starts_line,
     trim_space,
 )
-from ropewalk_symbols.lexical.masking import lines_outside_literals, mask
+from ropewalk_symbols.lexical.masking import (
+    COMMENT,
+    FILLER,
+    lines_outside_literals,
+    mask,
+    without_comments,
+)
+from ropewalk_symbols.lexical.preamble import doc_start
 from ropewalk_symbols.values import Declaration
 
 _PACKAGE_REACH = 64 << 10
@@ -62,6 +69,35 @@ def addition(text: bytes, language: Language, kind: str, new: bytes) -> Splice:
             new = opening + b"\n\n" + new
         elif end > start:
             return Splice(trim_space(text, end), end, b"\n\n" + new)
+    if (below := _epilogue_start(text, language, new)) is not None:
+        gap = b"\n" * (1 if kind == "key" else language.definition_gap)
+        if not trim_space(text, below):
+            return Splice(below, below, new + gap)
+        start, _, new = _after_code(text[:below], language, kind, new)
+        return Splice(start, below, new + gap)
+    return _after_code(text, language, kind, new)
+
+
+def _epilogue_start(text: bytes, language: Language, new: bytes) -> int | None:
+    """Where the lines begin, with their comments, below which `new` would mean something else."""
+    if language.epilogue == NEVER:
+        return None
+    masked = mask(text, language.lexicon)
+    found = compiled(language.epilogue).search(without_comments(masked))
+    is_heading = compiled(language.heading).match(
+        without_comments(mask(new, language.lexicon)).lstrip()
+    )
+    if not found or is_heading:
+        return None
+
+    def comment_before(end: int) -> int | None:
+        is_comment = masked[end - 1 : end] in (COMMENT, FILLER)
+        return masked.rfind(COMMENT, 0, end) if is_comment else None
+
+    return doc_start(text, found.start(1), language.lexicon, comment_before)
+
+
+def _after_code(text: bytes, language: Language, kind: str, new: bytes) -> Splice:
     if not (last := trim_space(text, len(text))):
         return Splice(0, len(text), new)
     gap, start = int(kind != "key"), line_end(text, last - 1)
@@ -75,7 +111,7 @@ def addition(text: bytes, language: Language, kind: str, new: bytes) -> Splice:
 def member_addition(
     text: bytes, language: Language, owner: Declaration, members: list[Declaration], new: bytes
 ) -> Splice | None:
-    """The splice that puts whole lines last in a type's braces, indented like its members."""
+    """The splice that puts whole lines last in a body's braces, indented like its members."""
     closer = len(text[: owner.end].rstrip(b"; \t")) - 1
     if text[closer : closer + 1] != b"}":
         return None

@@ -33,9 +33,8 @@ class SymbolMove(NamedTuple):
 
     plan: Plan
     summary: str
-    name: str
-    # Whether its users find it as before, since the two files are of one package.
-    stays_in_scope: bool
+    # The name by which other files may now miss it; None if they find it as before.
+    sought_as: str | None
 
 
 def plan_symbol_move(file: FileState, symbol: Symbol, destination: FileState) -> SymbolMove:
@@ -56,8 +55,7 @@ def plan_symbol_move(file: FileState, symbol: Symbol, destination: FileState) ->
     is_beside = posixpath.dirname(file.path) == posixpath.dirname(destination.path)
     opening = package + b"\n\n" if package and is_beside else b""
     owner = _owner(source, found)
-    is_member = owner is not None and owner.kind in _TYPES and found.kind not in _TYPES
-    arriving, host = _arrival(file, destination, found, opening + text, is_member=is_member)
+    arriving, host = _arrival(file, destination, found, owner, opening + text)
     # The copy comes first, so that the text is in one file or the other at every moment.
     added, removed = *arriving.steps(), *leaving.steps()
     assert isinstance(added, Rewrite | Create)
@@ -75,7 +73,7 @@ def plan_symbol_move(file: FileState, symbol: Symbol, destination: FileState) ->
     target = Source(destination.path, arriving.file.snapshot)
     if owner and not host:
         notes.append(f"It was inside {owner.kind} {owner.name}, and is now at top level.")
-        if is_member and target.members_need_type:
+        if _is_member(found, owner) and target.members_need_type:
             notes[-1] += f" Put it in a class: {destination.name} has none, or several."
     if package and not is_beside:
         clause = package.decode(errors="replace")
@@ -94,7 +92,8 @@ def plan_symbol_move(file: FileState, symbol: Symbol, destination: FileState) ->
             notes.append(
                 f"{destination.name} has another `{twin.name}`, at line {twin.first_line}."
             )
-    return SymbolMove(Plan([added, removed], notes), summary, found.name, stays_in_scope)
+    is_missed = not stays_in_scope and found.kind not in ("key", "section", "test", "suite")
+    return SymbolMove(Plan([added, removed], notes), summary, found.name if is_missed else None)
 
 
 def _owner(source: Source, found: Declaration) -> Declaration | None:
@@ -103,8 +102,17 @@ def _owner(source: Source, found: Declaration) -> Declaration | None:
     return next(outer, None) if found.depth else None
 
 
-def _host(target: Source, path: str) -> Declaration | None:
-    """The type that a member goes into: the file's namesake, or else its only class."""
+def _is_member(found: Declaration, owner: Declaration) -> bool:
+    return owner.kind in _TYPES and found.kind not in _TYPES
+
+
+def _host(target: Source, path: str, found: Declaration, owner: Declaration) -> Declaration | None:
+    """The same namespace as before; for a member, the file's namesake or else its only class."""
+    if owner.kind == "namespace":
+        alike = (d for d in reversed(target.outline()) if d.kind == owner.kind)
+        return next((d for d in alike if d.qualified_name == owner.qualified_name), None)
+    if not (_is_member(found, owner) and target.members_need_type):
+        return None
     types: list[Declaration] = []
     for each in target.outline():
         if each.kind in _TYPES and not (types and each.start < types[-1].end):
@@ -130,9 +138,9 @@ def _needs_notes(needs: Needs, origin: str, destination: str) -> list[str]:
 
 
 def _arrival(
-    origin: FileState, file: FileState, found: Declaration, text: bytes, *, is_member: bool
+    origin: FileState, file: FileState, found: Declaration, owner: Declaration | None, text: bytes
 ) -> tuple[FileDraft, Declaration | None]:
-    """The draft that adds the text, and the type that takes it in, if one does.
+    """The draft that adds the text, and the type or namespace that takes it in, if one does.
 
     A new file has the line endings and the BOM of the old one.
     """
@@ -143,7 +151,7 @@ def _arrival(
     draft.format = origin.text.format if is_new and origin.text.format.bom else None
     target = Source(file.path, file.snapshot)
     try:
-        host = _host(target, file.path) if is_member and target.members_need_type else None
+        host = _host(target, file.path, found, owner) if owner else None
         inside = target.member_addition(host, text) if host else None
         start, end, new = inside or target.addition(found.kind, text)
     except SymbolError as error:

@@ -141,8 +141,8 @@ def _move_symbol(context: Context, request: Relocate, symbol: Symbol) -> Answer:
 
     answer = transact(context, Intent(places, plan, preview=request.dry_run), summarize)
     is_shown = answer.ok and (request.dry_run or not context.preview)
-    if is_shown and not attempts[-1].stays_in_scope:
+    if is_shown and (name := attempts[-1].sought_as):
         origin, destination = places[request.path].path, places[request.to].path
-        users = users_left(context, attempts[-1].name, origin, destination)
+        users = users_left(context, name, origin, destination)
         answer.text = "\n".join([answer.text, *users])
     return answer

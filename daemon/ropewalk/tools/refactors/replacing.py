@@ -4,7 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from itertools import chain, islice, zip_longest
+from itertools import chain, islice, pairwise, zip_longest
 
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.plan import Plan, Rewrite
@@ -34,8 +34,8 @@ _SAMPLE_BYTES = 90
 _MOST_LISTED = 40
 _MOST_INSPECTED = 1000
 _WORD_REACH = 40
-_WORD_START = re.compile(rb"\w*")
-_WORD_END = re.compile(rb"\w*\Z")
+_WORD_START = re.compile(r"\w*")
+_WORD_END = re.compile(r"\w*\Z")
 
 
 def replace(context: Context, request: Replace) -> Answer:
@@ -211,10 +211,10 @@ def _inside_words(outcome: Outcome, found: Mapping[str, list[Splice]]) -> list[s
     spans = ((path, start, end) for path, splices in found.items() for start, end, _ in splices)
     for path, start, end in islice(spans, _MOST_INSPECTED):
         rope = outcome.files[path].state.snapshot.rope
-        match = rope.slice(start, end)
-        before = _WORD_END.findall(rope.slice(start - _WORD_REACH, start))[0]
-        after = _WORD_START.findall(rope.slice(end, end + _WORD_REACH))[0]
+        edges = start - _WORD_REACH, start, end, end + _WORD_REACH
+        left, match, right = (rope.slice(*s).decode(errors="replace") for s in pairwise(edges))
+        before, after = _WORD_END.findall(left)[0], _WORD_START.findall(right)[0]
         if (before or after) and _WORD_START.fullmatch(match):
-            words[(before + match + after).decode()] += 1
+            words[before + match + after] += 1
     names = first_few([word for word, _ in words.most_common()])
     return [f"Some are inside longer words, which `word` would leave: {names}."] if words else []

@@ -60,6 +60,7 @@ def why_no_match(context: Context, scope: Scope, pattern: Pattern, glob: str | N
     if glob and not scope.paths:
         is_anchored = "/" in glob and not glob.startswith(("**/", "!"))
         advice = " To match at any depth, start it with `**/`." * is_anchored
+        advice += " Join several in braces: `{*.js,*.py}`." * ("," in glob and "{" not in glob)
         return [f"`glob` matches no file that can be searched.{advice}"]
     if pattern.regex or not _REGEX_SYNTAX.search(pattern.text):
         return []

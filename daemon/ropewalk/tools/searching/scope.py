@@ -12,6 +12,7 @@ from ropewalk.workspace.access import Location, is_within
 from ropewalk.workspace.index.catalog import Listing
 from ropewalk.workspace.index.search import Query
 from ropewalk.workspace.index.similar import similar_paths
+from ropewalk_buffers import is_utf8
 
 _MOST_NAMED = 3
 # Files go to the regex worker in batches, as each round trip costs more than a small file.
@@ -19,6 +20,7 @@ _BATCH_FILES = 256
 _BATCH_BYTES = 1 << 20
 _PROTECTED = "secret or denied"
 _TOO_SLOW = "too slow for this regex"
+_NOT_UTF8 = "not UTF-8, until read with an `encoding`"
 _REASON_BY_CODE = {"binary_file": "binary", "too_large": "too large", "protected_path": _PROTECTED}
 
 
@@ -78,6 +80,8 @@ class Scope:
                         self._skipped[_TOO_SLOW].add(path)
                     elif count:
                         yield path, count
+                    elif not query.is_ascii and not is_utf8(batch[path]):
+                        self._skipped[_NOT_UTF8].add(path)
         finally:
             for listing in self._listings.values():
                 if listing.catalog:

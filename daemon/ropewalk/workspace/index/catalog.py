@@ -97,7 +97,11 @@ class Catalog:
                 paths = [*compress(paths, map(contains, known, repeat(word)))]
             return paths
 
-        return query.literals.narrow(paths, holding)
+        kept = query.literals.narrow(paths, holding)
+        if query.is_ascii:
+            return kept
+        unsure = [p for p in paths if vocabularies.get(p, b"").endswith(vocabulary.NOT_UTF8)]
+        return sorted({*kept, *unsure}) if unsure else kept
 
     def read_in_background(self, workers: Workers, home: str) -> None:
         """Has a worker find the missing vocabularies, but for files in the daemon's `home`."""

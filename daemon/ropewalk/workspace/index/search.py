@@ -54,6 +54,7 @@ class Query:
         literal_endings: bool = False,
     ) -> None:
         self.deadline = time.monotonic() + seconds
+        self.is_ascii = pattern.text.isascii()
         self._workers = workers
         self._pattern = pattern
         self._needle = pattern.text.encode()

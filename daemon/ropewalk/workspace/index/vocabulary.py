@@ -15,9 +15,12 @@ from ropewalk.edits.refusal import Refusal
 from ropewalk.platform.files import entry_status
 from ropewalk.workspace.access import sensitive
 from ropewalk.workspace.disk.cache import read_for_search
+from ropewalk_buffers import is_utf8
 
 # What stands for a binary file. No word has this byte.
 BINARY = b"\0"
+# What ends the vocabulary of a text that is not UTF-8, where words beyond ASCII prove nothing.
+NOT_UTF8 = b"\1"
 MOST_FILE_BYTES = 32 << 20
 _MOST_WORDS = 8
 _PIECE_BYTES = 1 << 18
@@ -55,7 +58,7 @@ def vocabulary_of(text: bytes) -> bytes:
         end = folded.find(b" ", start + _PIECE_BYTES) % (len(folded) + 1)
         words.update(folded[start:end].split())
         start = end
-    return b" %s " % b" ".join(words)
+    return b" %s " % b" ".join(words) + NOT_UTF8 * (not is_utf8(text))
 
 
 def read_vocabularies(paths: Sequence[str]) -> list[bytes | None]:

@@ -73,5 +73,7 @@ C = Language(
     macros=r"\b(?:[A-Z][A-Z0-9]*_\w*|[A-Z]{3,}|_\w+)\b|^\s*#|\\$"
     r"|^[ \t]+(?!(?:if|for|while|switch)\b)\w+ ?\(.*\)\s*\{",
     import_statement=r"# *include.*|using namespace .*",
+    # An include guard, unlike a default for a macro, does not end right after its `#define`.
+    epilogue=r"\A\s*# *ifndef +\w+\s+# *define .*+(?!\s*# *endif\s+\S)(?s:.*)\n(# *endif)\s*\Z",
 )
 LANGUAGES = (C,)

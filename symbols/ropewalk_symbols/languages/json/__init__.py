@@ -47,6 +47,7 @@ JSON = Language(
     lists=node_types("object array"),
     bare=node_types("document"),
     compiler=lambda text, _: _faults(text, trailing_commas=False),
+    is_one_value=True,
     frames=("{…}", '{…"":0}', "[…]", "[…0]"),
 )
 JSONC = replace(

@@ -46,5 +46,6 @@ PYTHON: Language = Language(
     frames=("async def f():\n for _ in _:\n…", "async def f():\n…", "x = [\n…]", "x = {\n…}"),
     misparsed=r"[\w.,: ]+=[ \t]*\r?\n",  # the grammar takes the next line for the missing value
     import_statement=r"from __future__ .*|(?:from +[\w.]+ +)?import +(?:\(([^)]*)\)|([^;\n]+))",
+    epilogue=r'(?m)^(if __name__ *== *"{10} *:)',
 )
 LANGUAGES = (PYTHON,)

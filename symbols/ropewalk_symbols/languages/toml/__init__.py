@@ -17,5 +17,6 @@ TOML = Language(
     queries=(Path(__file__).with_name("declarations.scm"),),
     lists=node_types("document array"),
     heading=r"\[",
+    epilogue=r'(?m)^(\[\[?[\w.\-" ]+\]\]?)[ \t]*\r?$',
 )
 LANGUAGES = (TOML,)
