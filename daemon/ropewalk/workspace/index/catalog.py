@@ -24,6 +24,8 @@ MOST_BYTES = 200 << 20
 _ENTRY_BYTES = 550
 # Fewer files than this are read sooner than a worker is started.
 LEAST_FILES = 200
+# With less room than this, the worker would read file after file whose vocabulary does not fit.
+_LEAST_ROOM = 1 << 20
 _BATCH_FILES = 500
 _BATCH_SECONDS = 30.0
 
@@ -180,7 +182,7 @@ class Catalog:
 
     def _next_batch(self, home: str) -> list[str]:
         with self._lock:
-            while self._unread and self._denied and self.memory < MOST_BYTES:
+            while self._unread and self._denied and self.memory < MOST_BYTES - _LEAST_ROOM:
                 batch = []
                 for path in [*islice(self._unread, _BATCH_FILES)]:
                     if path in self._denied or is_within(path, home):
