@@ -7,7 +7,7 @@ import subprocess
 import sysconfig
 import tempfile
 import time
-from contextlib import closing
+from contextlib import closing, suppress
 from pathlib import Path
 from unittest import mock
 
@@ -88,9 +88,8 @@ class Home:
 
     def kill(self):
         """Kills the daemon, and waits until it is gone."""
-        with wire.open_channel(str(self.path)) as watcher:
-            psutil.Process(self.status()["pid"]).kill()
-            try:
-                assert watcher.read(1) == b""
-            except ConnectionResetError:
-                return
+        daemon = psutil.Process(self.status()["pid"])
+        daemon.kill()
+        # Its connections may close before its listener does, which lasts until its last thread ends.
+        with suppress(psutil.NoSuchProcess):
+            wait_until(lambda: daemon.status() == psutil.STATUS_ZOMBIE and daemon.num_threads() < 2)
