@@ -4,6 +4,7 @@ import pytest
 
 from tests.harness.agents import done
 from tests.harness.home import tree, write_tree
+from tests.harness.lsp import PluginEditor
 
 
 def imports_in(text):
@@ -14,8 +15,8 @@ def imports_in(text):
     ("suffix", "text", "needed"),
     [
         ("py", "from __future__ import annotations\nimport os.path, re\nimport json as j\nimport sys\n"
-         "from m import (\n    a,  # one, two\n    b as c,\n    d,\n    E,\n)\nimport late\n\n"
-         "@c\ndef f(x: 'E'):\n    import late\n    # sys\n    return os.sep, f'{j}', x.a, 're', late\n",
+         "from m import (\n    a,  # one, two\n    b as c,\n    d,\n    E,\n)\n\ndef g():\n    import late\n\n"
+         "@c\ndef f(x: 'E'):\n    import late\n    from n import E\n    # sys\n    return os.sep, f'{j}', x.a, 're', late\n",
          ["from __future__ import annotations", "import os.path", "import json as j", "from m import (b as c, E)"]),
         ("ts", "import D, {\n  a,\n  b as c,\n  type T\n} from './m'\nimport * as all from 'all'\n"
          "import E, { g } from 'e'\nimport { no } from 'no'\nconst { p, q: r } = require('r')\n\n"
@@ -46,7 +47,7 @@ def test_the_answer_names_what_is_left_to_mend(call, root, dry_run):
     files = {
         "a.py": "import os\nimport re\nfrom b import there\n\nTOP = re.I\nOTHER = 1\n\n\n"
         "def moved():\n    return os, re, there, TOP\n",
-        "b.py": "import re\n\nthere = 1\n",
+        "b.py": "import re\n\n\ndef there():\n    import os\n",
         "doc.md": "See a.moved.\n",
         "user.py": "# moved\nfrom a import moved\n\nmoved()\n",
         "none.py": "unmoved = 1\n",
@@ -144,3 +145,17 @@ def test_it_lands_where_it_keeps_its_meaning(call, root, suffix, text, before, a
     write_tree(root, {f"a.{suffix}": text, f"b.{suffix}": before.replace("\n", ending).encode()})
     done(call("move", path=f"a.{suffix}", symbol="f", to=f"b.{suffix}"))
     assert tree(root)[f"b.{suffix}"] == after.replace("\n", ending).encode()
+
+
+def test_unsaved_text_decides_the_place_and_the_needs(home, call, root):
+    java = "import x.Y;\nimport x.Z;\n\nclass A {\n  Y f(Z z) {}\n}\n"
+    write_tree(root, {"A.java": java, "B.java": "class B {\n}\n"})
+    with PluginEditor(home) as editor:
+        editor.load(root / "B.java")
+        editor.type(root / "B.java", "class", "import x.Y;\n")
+        text = done(call("move", path="A.java", symbol="f", to="B.java")).text
+        assert imports_in(text) == ["import x.Z;"]
+        assert editor.text(root / "B.java") == "import x.Y;\nclass B {\n    Y f(Z z) {}\n}\n"
+        done(call("undo"))
+        assert editor.text(root / "B.java") == "import x.Y;\nclass B {\n}\n"
+        editor.request("shutdown")

@@ -33,21 +33,19 @@ class FileNames:
     def provided(self) -> set[str]:
         """The names at top level, and whole the imports that do not say which names they bring."""
         found = {each.name for each in self._declarations if not each.depth}
-        for statement in self._imports:
+        for statement in self._imports_at(len(self._text)):
             head, items, tail = self._parts(statement)
             found |= {*_all_bound(items), _spaced(head + items + tail)}
         return found
 
     def needs(self, moved: Declaration, provided: Set[str]) -> Needs:
         """What a declaration would lack in a file that has the `provided`."""
-        inside = [each for each in self._imports if moved.lead <= each.start() < moved.end]
-        own = {name for each in inside for name in _all_bound(self._parts(each)[1])}
-        used = self._used(moved) - own - {moved.name}
+        used = self._used(moved) - {moved.name}
         wanted, imports, imported = used - provided, [], set[str]()
-        for statement in self._imports:
+        for statement in self._imports_at(moved.lead):
             head, items, tail = self._parts(statement)
             imported |= _all_bound(items)
-            if statement in inside or _spaced(head + items + tail) in provided:
+            if _spaced(head + items + tail) in provided:
                 continue
             if (kept := _narrowed(items, wanted)) or not items:
                 imports.append(_spaced(head + kept + tail))
@@ -60,6 +58,15 @@ class FileNames:
         ]
         unused = sorted(used & imported - self._words_outside(moved))
         return Needs([*dict.fromkeys(imports)], [*dict.fromkeys(visible)], unused)
+
+    def _imports_at(self, offset: int) -> list[re.Match[bytes]]:
+        """The imports but for those in the bodies of functions that an offset is not in."""
+        others = [
+            each
+            for each in self._declarations
+            if each.kind in ("function", "method") and not each.start < offset < each.end
+        ]
+        return [i for i in self._imports if not any(d.start < i.start() < d.end for d in others)]
 
     def _parts(self, statement: re.Match[bytes]) -> tuple[str, str, str]:
         """An import's list without comments, and what stands before and after it."""
@@ -123,7 +130,7 @@ def _narrowed(items: str, wanted: Set[str]) -> str:
     items, emptied = _ITEM.sub(kept, items), 1
     while emptied:
         items, emptied = _EMPTY_GROUP.subn("", items)
-    return _SPARE_SEPARATOR.sub("", items).strip()
+    return _SPARE_SEPARATOR.sub("", re.sub(r" +(?=[,;])", "", items)).strip()
 
 
 def _spaced(text: str) -> str:
