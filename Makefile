@@ -43,4 +43,4 @@ $(READY): pyproject.toml constraints.txt
 	$(BIN)/pip install -q -c constraints.txt -e '.[dev]'
 	touch $@
 
-include editors/nvim.mk editors/plain.mk editors/vscode.mk tests/agents.mk tests/hosts.mk tests/platform.mk
+include editors/nvim.mk editors/plain.mk editors/vscode.mk tests/agents.mk tests/hosts.mk tests/platform.mk tests/servers.mk

@@ -131,7 +131,7 @@ def test_a_move_takes_none_of_a_bad_answer_and_says_so(toy, agent, root, lie):
 
 def test_a_server_cannot_edit_unasked(toy, agent, root):
     change = {(root / "lib.py").as_uri(): [{"range": SPAN, "newText": "evil"}]}
-    asked = {"id": "own", "method": "workspace/applyEdit", "params": {"edit": {"changes": change}}}
+    asked = {"id": 2, "method": "workspace/applyEdit", "params": {"edit": {"changes": change}}}
     toy.order(announce=[{"method": "$/progress", "params": None}, asked])
     assert places(edit(agent, "app.py", "total(2)", "totl(2)"), root) == ["app.py:2"]
     assert wait_until(toy.received)[0]["result"] == {"applied": False}

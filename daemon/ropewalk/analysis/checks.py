@@ -4,19 +4,23 @@ A server is asked about the project with the change, and if it finds errors, wit
 two answers differ by this change alone, whatever else has happened meanwhile.
 """
 
+import os
+import re
 import threading
 from collections.abc import Generator, Iterator, Sequence
 
 from ropewalk.analysis.comparison import successors
 from ropewalk.analysis.dependents import ChangedFile, dependents
-from ropewalk.analysis.mirror import Error, Mirror, Versions
 from ropewalk.analysis.table import Traits
+from ropewalk.analysis.view import Error, ServerView, Versions
+from ropewalk_buffers import Delta
 
 # A change to more of a server's files than this is not checked.
 MOST_CHECKED_FILES = 300
 MOST_DEPENDENTS = 40
 _DEPENDENTS_AT_ONCE = 4
 _MOST_UNTOLD = 100
+_WORD = re.compile(r"\w+")
 
 
 class Check:
@@ -42,6 +46,9 @@ class Check:
         self._before: Versions = {c.path: None for c in changes} | {
             c.old_path: c.before for c in changes
         }
+        self._gone = [_module(path) for path, text in self._after.items() if not text]
+        # Whether the server turned out to ignore a text that it is shown for a file that is gone.
+        self._is_blind = False
         self._found: list[Error] = []
         self._is_taken = False
         self._lock = threading.Lock()
@@ -52,50 +59,78 @@ class Check:
             self._is_taken = True
             return self._found
 
-    def run(self, mirror: Mirror, traits: Traits) -> Generator[None, None, None]:
+    def run(self, view: ServerView, traits: Traits) -> Generator[None, None, None]:
         """Does the check. It yields wherever more urgent work may go first."""
-        mirror.refresh(self._after)
-        own = self._compare(mirror, {change.path: change.old_path for change in self._changes})
+        view.refresh(self._after)
+        own = self._compare(view, {change.path: change.old_path for change in self._changes})
         for _ in own:
             if len(self._changes) > _DEPENDENTS_AT_ONCE:
                 yield
         others: list[str] = []
         yield
-        for found in dependents(
-            mirror.project, self._changes, infers_returns=traits.infers_returns
-        ):
+        for found in dependents(view.project, self._changes, infers_returns=traits.infers_returns):
             others = found
             yield
         chosen = others[: self._most_dependents]
         # In growing batches, since each costs the server a change back and forth.
         start, size = 0, _DEPENDENTS_AT_ONCE
         while batch := chosen[start : start + size]:
-            mirror.refresh(batch)
-            yield from self._compare(mirror, {path: path for path in batch})
+            view.refresh(batch)
+            yield from self._compare(view, {path: path for path in batch})
             start, size = start + size, 3 * size
         self.is_complete = len(chosen) == len(others)
 
-    def _compare(self, mirror: Mirror, old_paths: dict[str, str]) -> Iterator[None]:
+    def _compare(self, view: ServerView, old_paths: dict[str, str]) -> Iterator[None]:
         after, before = list[Error](), list[Error]()
         for path in old_paths:
-            after += mirror.errors(path, self._after)
+            after += view.errors(path, self._after)
             yield
         faulty = {error.path for error in after}
         for path, old_path in old_paths.items():
             # An error may have come along with code from another of the changed files.
             if path in faulty or (faulty and path in self._after):
-                before += [e._replace(path=path) for e in mirror.errors(old_path, self._before)]
+                before += [e._replace(path=path) for e in view.errors(old_path, self._before)]
                 yield
-        old = set(successors(before, after, renaming=self._renaming).values())
+        seeing = [error for error in before if not self._shows_blindness(error)]
+        self._is_blind |= len(seeing) < len(before)
+        old = set(successors(seeing, after, renaming=self._renaming).values())
+        new = [error for index, error in enumerate(after) if index not in old]
+        if self._is_blind:  # it has missed the old errors that it takes those files to see
+            new = list(filter(self._is_plainly_new, new))
         with self._lock:
             into = self._untold if self._is_taken else self._found
-            into += [error for index, error in enumerate(after) if index not in old]
+            into += new
             del self._untold[_MOST_UNTOLD:]
 
+    def _shows_blindness(self, error: Error) -> bool:
+        """Whether an error before the change is one that only a missing file explains."""
+        has_moved = error.path in self._after and self._before.get(error.path) is None
+        line = error.snapshot.rope.lines(error.line - 1, error.line).lstrip()
+        return self._names_gone_file(error) or (has_moved and line.startswith(b"from ."))
 
-def still_standing(mirror: Mirror, errors: Sequence[Error]) -> list[Error]:
+    def _names_gone_file(self, error: Error) -> bool:
+        text = error.snapshot.rope.slice(error.start, error.end) if self._gone else b""
+        words = _WORD.findall(text.decode(errors="replace"))
+        return bool(words) and any(parts[-len(words) :] == words for parts in self._gone)
+
+    def _is_plainly_new(self, error: Error) -> bool:
+        change = next((each for each in self._changes if each.path == error.path), None)
+        if self._names_gone_file(error) or (change and "import" in error.code):
+            return True
+        if not change or not change.before:
+            return bool(change)
+        hunks = Delta(change.before, error.snapshot).hunks
+        return any(first < error.line <= end for _, _, first, end in hunks)
+
+
+def _module(path: str) -> list[str]:
+    """The words of a path, as an import spells its end."""
+    return _WORD.findall(os.path.splitext(path)[0].removesuffix("/__init__"))
+
+
+def still_standing(view: ServerView, errors: Sequence[Error]) -> list[Error]:
     """Those of some errors that the project has now, as they are now."""
     paths = dict.fromkeys(error.path for error in errors)
-    mirror.refresh(paths)
-    now = [error for path in paths for error in mirror.errors(path, {})]
+    view.refresh(paths)
+    now = [error for path in paths for error in view.errors(path, {})]
     return [now[index] for index in sorted(successors(errors, now).values())]

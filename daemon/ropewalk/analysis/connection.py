@@ -53,7 +53,6 @@ class Connection(JsonRPCClient):
         self._thread: threading.Thread | None = None
         self._ending = asyncio.Event()
         self._last_words = b""
-        self._requests = 0
         for method, handler in handlers.items():
             self.feature(method)(self._notifying(handler))
 
@@ -72,7 +71,6 @@ class Connection(JsonRPCClient):
     def request(self, method: str, params: object, seconds: float) -> Any:
         """The result. A server that is silent for that long is ended."""
         replies: list[dict[str, Any]] = []
-        self._requests += 1
 
         def keep(reply: "Future[Any]") -> None:
             if not reply.cancelled() and not reply.exception():
@@ -80,10 +78,8 @@ class Connection(JsonRPCClient):
                     replies.append(reply.result())
                     self.news.notify_all()
 
-        def send(number: int) -> None:
-            self.protocol.send_request(method, params, msg_id=number).add_done_callback(keep)
-
-        self._soon(send, self._requests)
+        # With pygls's own ids. It would mix up a number with the same id of the server's.
+        self._soon(lambda: self.protocol.send_request(method, params).add_done_callback(keep))
         if not self.wait_for(lambda: replies, seconds):
             self.end(f"did not answer within {seconds:g} s")
             raise ServerError(self.ended)

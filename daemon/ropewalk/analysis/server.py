@@ -11,10 +11,10 @@ from typing import Any, TypeVar
 
 from ropewalk.analysis.client import Client
 from ropewalk.analysis.messages import ServerError
-from ropewalk.analysis.mirror import Mirror, OutOfStepError
 from ropewalk.analysis.programs import Program
 from ropewalk.analysis.project import Project
 from ropewalk.analysis.table import TRAITS, ServerRow, Traits
+from ropewalk.analysis.view import OutOfStepError, ServerView
 
 _Result = TypeVar("_Result")
 
@@ -30,10 +30,10 @@ _log = logging.getLogger(__name__)
 
 @dataclass
 class _Job:
-    begin: Callable[[Mirror], Generator[None, None, Any]]
+    begin: Callable[[ServerView], Generator[None, None, Any]]
     future: Future[Any] = field(default_factory=Future)
     # While it is under way, the run of the server that it began with.
-    mirror: Mirror | None = None
+    view: ServerView | None = None
     steps: Generator[None, None, Any] | None = None
 
 
@@ -49,7 +49,7 @@ class Server:
         self.failure = ""
         self.started = self.used = time.monotonic()
         self._project = project
-        self._mirror: Mirror | None = None
+        self._view: ServerView | None = None
         self._failures = 0
         self._paused_until = 0.0
         self._busy_since: float | None = None
@@ -75,16 +75,18 @@ class Server:
         """Whether it has nothing to do."""
         return not (self._new or self._begun or self._busy_since)
 
-    def ask(self, work: Callable[[Mirror], _Result]) -> Future[_Result]:
+    def ask(self, work: Callable[[ServerView], _Result]) -> Future[_Result]:
         """Queues work that is done in one go."""
 
-        def steps(mirror: Mirror) -> Generator[None, None, _Result]:
+        def steps(view: ServerView) -> Generator[None, None, _Result]:
             yield from ()
-            return work(mirror)
+            return work(view)
 
         return self.submit(steps)
 
-    def submit(self, steps: Callable[[Mirror], Generator[None, None, _Result]]) -> Future[_Result]:
+    def submit(
+        self, steps: Callable[[ServerView], Generator[None, None, _Result]]
+    ) -> Future[_Result]:
         """Queues a job. Jobs begin in order, and one that has yielded gives way to newer ones."""
         job = _Job(steps)
         with self._work:
@@ -98,14 +100,12 @@ class Server:
 
     def supervise(self) -> None:
         """Ends a process that has grown past its limit."""
-        if (
-            mirror := self._mirror
-        ) and mirror.client.connection.memory() > self.row.memory_mb << 20:
-            mirror.client.connection.end(f"used more than {self.row.memory_mb:,} MB")
+        if (view := self._view) and view.client.connection.memory() > self.row.memory_mb << 20:
+            view.client.connection.end(f"used more than {self.row.memory_mb:,} MB")
 
     def status(self) -> dict[str, object]:
         """Its entry in `ropewalk status`."""
-        connection = self._mirror.client.connection if self._mirror else None
+        connection = self._view.client.connection if self._view else None
         is_running = connection and not connection.ended
         return {
             "name": self.name,
@@ -118,11 +118,11 @@ class Server:
     def close(self) -> None:
         """Ends the process and the thread. Jobs that are left fail."""
         with self._work:
-            self._is_closed, mirror = True, self._mirror
+            self._is_closed, view = True, self._view
             self._work.notify()
-        if mirror:
-            mirror.client.connection.end("was stopped")
-            mirror.client.connection.join()
+        if view:
+            view.client.connection.end("was stopped")
+            view.client.connection.join()
 
     def _run(self) -> None:
         while job := self._next_job():
@@ -138,8 +138,8 @@ class Server:
                 self._begun.append(job)
                 if len(self._begun) > _MOST_WAITING:
                     self._begun.popleft().future.set_exception(ServerError("has too much to do"))
-            if self._mirror and not (self._new or self._begun):
-                self._mirror.trim()
+            if self._view and not (self._new or self._begun):
+                self._view.trim()
         self._end_run("was stopped")
 
     def _next_job(self) -> _Job | None:
@@ -167,28 +167,28 @@ class Server:
                 raise ServerError("cannot keep up with the project's changes") from None
 
     def _advance(self, job: _Job) -> None:
-        mirror = self._running()
-        if not job.steps or job.mirror is not mirror:
-            job.mirror, job.steps = mirror, job.begin(mirror)
+        view = self._running()
+        if not job.steps or job.view is not view:
+            job.view, job.steps = view, job.begin(view)
         next(job.steps)
 
-    def _running(self) -> Mirror:
-        if self._mirror and (reason := self._mirror.client.connection.ended):
+    def _running(self) -> ServerView:
+        if self._view and (reason := self._view.client.connection.ended):
             self._note_failure(reason)
-        if self._mirror:
-            return self._mirror
+        if self._view:
+            return self._view
         with self._work:
             if self._is_closed or time.monotonic() < self._paused_until:
                 raise ServerError(self.failure or "was stopped")
             client, self.started = Client(self.row, self.root), time.monotonic()
-            mirror = self._mirror = Mirror(client, self._project)
+            view = self._view = ServerView(client, self._project)
         try:
             self._project.events()  # the server is about to read what has happened so far
             client.start(self.program, self.traits)
         except (ServerError, OSError) as error:
             self._note_failure(str(error) or "could not be started, as the project is too large")
             raise ServerError(self.failure) from None
-        return mirror
+        return view
 
     def _note_failure(self, reason: str) -> None:
         self._end_run(reason)
@@ -201,7 +201,7 @@ class Server:
         self._paused_until = now + _PAUSES[min(self._failures, len(_PAUSES) - 1)]
 
     def _end_run(self, reason: str) -> None:
-        if self._mirror:
-            self._mirror.client.connection.end(reason)
-        self._mirror = None
+        if self._view:
+            self._view.client.connection.end(reason)
+        self._view = None
         self._project.close()

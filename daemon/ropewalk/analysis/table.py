@@ -22,8 +22,8 @@ class ServerRow(Struct, frozen=True, forbid_unknown_fields=True):
     env: dict[str, str] = {}
     memory_mb: Annotated[int, Meta(ge=1)] = 4096
     idle_seconds: Annotated[float, Meta(gt=0)] = 900.0
-    # Ten milliseconds of the 150 that are promised are for waking up and writing the answer.
-    wait_seconds: Annotated[float, Meta(ge=0, le=3600)] = 0.14
+    # Twenty milliseconds of the 150 that are promised are for waking up and writing the answer.
+    wait_seconds: Annotated[float, Meta(ge=0, le=3600)] = 0.13
     timeout_seconds: Annotated[float, Meta(gt=0, le=3600)] = 60.0
     # Globs under the root. The watcher leaves out ignored folders, so the server is started afresh
     # when one of these changes, as it does when a package is installed.
@@ -39,6 +39,8 @@ class Traits(Struct, frozen=True):
     answers_early: bool = True
     # Whether a change inside a function can change its type for callers.
     infers_returns: bool = False
+    # Whether it mends the imports of a Python module only if that stays in its folder.
+    moves_within_folders: bool = False
     # The arguments with which it lists its style analyzers. They double the time of a check.
     lists_analyzers: tuple[str, ...] = ()
     # The first major version that is a language server.
@@ -57,7 +59,7 @@ BUILT_IN = {
         ("ty", "server"),
         {".py": "python", ".pyi": "python"},
         options={"untrustedWorkspace": True},
-        dependencies=(".venv/lib/*/site-packages",),
+        dependencies=(".venv/lib/*/site-packages", "$VIRTUAL_ENV/lib/*/site-packages"),
     ),
     "tsc": ServerRow(
         ("tsc", "--lsp", "-stdio"),
@@ -69,7 +71,12 @@ BUILT_IN = {
         },
         options={"userPreferences": _NO_DOWNLOADS},
         settings=dict.fromkeys(("js/ts", "typescript", "javascript"), _NO_DOWNLOADS),
-        dependencies=("node_modules", "node_modules/@*", "*/node_modules", "*/*/node_modules"),
+        dependencies=(
+            "node_modules",
+            "node_modules/.package-lock.json",
+            "*/node_modules",
+            "packages/*/node_modules",
+        ),
     ),
     "gopls": ServerRow(
         ("gopls",),
@@ -103,7 +110,7 @@ BUILT_IN = {
     ),
 }
 TRAITS = {
-    "ty": Traits(searches_root=True, answers_early=False),
+    "ty": Traits(searches_root=True, answers_early=False, moves_within_folders=True),
     "tsc": Traits(answers_early=False, infers_returns=True, least_version=7),
     "gopls": Traits(searches_root=True, answers_early=False, lists_analyzers=("api-json",)),
     "clangd": Traits(answers_early=False),

@@ -48,6 +48,7 @@ class ServedFiles:
         self._extensions = tuple(row.languages)
         self._session = Session("", lasting=False)
         self._feed: set[str] | None = None
+        # With the folders, which a server also has to be told of.
         self._files: set[str] = set()
         # The stamps of the server's files that are ignored, whose changes the index leaves out.
         self._ignored: dict[str, int] = {}
@@ -97,7 +98,7 @@ class ServedFiles:
             if self.root in paths or not (is_first or dependencies == self._dependencies):
                 return None
             paths |= {p for p, old in self._ignored.items() if not old or old != _stamp(tree, p)}
-            events = {path: event for path in paths if (event := self._note(tree, path))}
+            events = {path: event for path in sorted(paths) if (event := self._note(tree, path))}
         return {} if is_first else events
 
     def mentioning(self, word: bytes) -> set[str]:
@@ -122,10 +123,10 @@ class ServedFiles:
         self._texts.pop(path, None)
         self._files.discard(path)
         self._unread.discard(path)
-        if not entry or entry.is_folder:
+        if not entry:
             return "deleted" if was_there else None
         if entry.kind == "ignored":
-            if not is_source:
+            if entry.is_folder or not is_source:
                 return None
             self._ignored[path] = entry.stamp
         else:
@@ -137,7 +138,7 @@ class ServedFiles:
         return {
             name: status.st_mtime_ns
             for pattern in self._row.dependencies
-            for name in glob.glob(pattern, root_dir=self.root)
+            for name in glob.glob(os.path.expandvars(pattern), root_dir=self.root)
             if (status := status_of(join_path(self.root, name)))
         }
 

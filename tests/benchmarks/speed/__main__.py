@@ -11,6 +11,7 @@ from tests.benchmarks.speed import against_checkout
 from tests.benchmarks.speed.against_peers import aft, first_touch, floor, replace
 from tests.benchmarks.speed.every_tool import every_tool
 from tests.benchmarks.speed.hooks import hooks
+from tests.benchmarks.speed.language_servers import new_errors, rename
 from tests.benchmarks.speed.large_trees import TREES, search, shell_commands
 from tests.benchmarks.speed.many_files import many_files
 from tests.benchmarks.speed.own_tools import own_tools
@@ -34,6 +35,8 @@ PARTS = {
         hooks,
         unsaved,
         own_tools,
+        new_errors,
+        rename,
     )
 }
 _sample = cache(Sample)

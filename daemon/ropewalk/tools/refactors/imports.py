@@ -61,15 +61,17 @@ class Imports:
         context, lines = self._context, list(self._failures)
         if not self._servers or not answer.ok or context.preview:
             return
-        if context.landed and self._has_answers and (self._failures or not self.places):
+        if context.landed and self._has_answers:
             found = NewErrors(
                 context.workspace, context.caller.session, context.caller.access, patience=_SECONDS
             )
             found.check(context.take_landed(), renaming=True)
             errors = found.lines(answer)
             answer.text = "\n".join([*errors, answer.text])
-            if not lines and (errors or not found.is_complete):
-                lines.append(f"Imports were not updated: {self._names()} offered no edits.")
+            if not lines and errors:
+                lines.append(
+                    f"The move is incomplete: {self._names()} could not mend all its uses."
+                )
             lines += ["Not every file that may import it was checked."] * (not found.is_complete)
         answer.text = "\n".join([answer.text, *lines, *self._leftovers(answer)])
 
@@ -81,7 +83,7 @@ class Imports:
         try:
             findings = answer_of(
                 server,
-                lambda mirror: queries.importers(server, mirror, source, destination, inside),
+                lambda view: queries.importers(server, view, source, destination, inside),
                 min(_SECONDS, server.row.timeout_seconds),
             )
             self._has_answers = True

@@ -5,10 +5,10 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 from ropewalk.analysis.messages import ServerError
-from ropewalk.analysis.mirror import Mirror
 from ropewalk.analysis.project import MOST_BYTES
 from ropewalk.analysis.queries import Findings, OutdatedQuestionError, Spot
 from ropewalk.analysis.server import Server
+from ropewalk.analysis.view import ServerView
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.request import NameAt
@@ -32,7 +32,7 @@ class Answered(NamedTuple):
 def ask_about(
     context: Context,
     target: NameAt,
-    query: Callable[[Server, Mirror, Spot], Findings],
+    query: Callable[[Server, ServerView, Spot], Findings],
     instead: str,
 ) -> Answered:
     """Refuses unless the findings include the spot. `instead` says what works without a server."""
@@ -46,6 +46,7 @@ def ask_about(
         if not (server := server_for(workspace, access, file.path)):
             message = f"No language server is set up for {file.name}; see `ropewalk doctor`."
             raise Refusal("no_server", f"{message} {instead}")
+        server.ask(ServerView.refresh)  # a cold one starts while the symbol is looked for
         spot, *twins = _spots(file, target)
         try:
             findings = _wait(server, spot, query)
@@ -74,9 +75,9 @@ def ask_about(
 
 
 def _wait(
-    server: Server, spot: Spot, query: Callable[[Server, Mirror, Spot], Findings]
+    server: Server, spot: Spot, query: Callable[[Server, ServerView, Spot], Findings]
 ) -> Findings:
-    return answer_of(server, lambda mirror: query(server, mirror, spot), server.row.timeout_seconds)
+    return answer_of(server, lambda view: query(server, view, spot), server.row.timeout_seconds)
 
 
 def _spots(file: FileState, target: NameAt) -> list[Spot]:

@@ -10,9 +10,9 @@ from typing import Any, Protocol, TypeVar
 from ropewalk.analysis.checks import MOST_CHECKED_FILES, MOST_DEPENDENTS, Check, still_standing
 from ropewalk.analysis.dependents import ChangedFile
 from ropewalk.analysis.messages import one_line
-from ropewalk.analysis.mirror import Error
 from ropewalk.analysis.project import MOST_BYTES
 from ropewalk.analysis.server import Server
+from ropewalk.analysis.view import Error
 from ropewalk.edits.plan import Create, Delete, Move, Rewrite, Step
 from ropewalk.edits.refusal import Refusal
 from ropewalk.tools.context import Context
@@ -23,6 +23,8 @@ from ropewalk.workspace.sessions import Session
 from ropewalk.workspace.workspace import Workspace
 from ropewalk_buffers import UTF8, Snapshot
 
+# The check of a wider rename would not end in time, and its answer lists what it left anyway.
+_MOST_AWAITED_FILES = 20
 _MOST_SHOWN = 5
 _MOST_LISTED = 100
 _MESSAGE_CHARACTERS = 160
@@ -79,7 +81,9 @@ class NewErrors:
                 untold = self._session.untold_errors
                 check = Check(changes, untold, renaming=renaming, most_dependents=most)
                 self._checks.append(check)
-                self._await(server, server.submit(partial(check.run, traits=server.traits)))
+                future = server.submit(partial(check.run, traits=server.traits))
+                if self._patience or not renaming or len(changes) <= _MOST_AWAITED_FILES:
+                    self._await(server, future)
 
     def lines(self, answer: Telling) -> list[str]:
         """Waits for what the servers find in time, and lists it in `answer.new_errors` too."""

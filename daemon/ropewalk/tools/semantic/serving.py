@@ -5,8 +5,8 @@ from collections.abc import Callable
 from typing import TypeVar
 
 from ropewalk.analysis.messages import ServerError
-from ropewalk.analysis.mirror import Mirror
 from ropewalk.analysis.server import Server
+from ropewalk.analysis.view import ServerView
 from ropewalk.edits.refusal import Refusal
 from ropewalk.workspace.access import Access, is_within
 from ropewalk.workspace.disk.repositories import checkouts
@@ -34,10 +34,10 @@ def server_for(workspace: Workspace, access: Access, path: str) -> Server | None
 def warm_up(workspace: Workspace, access: Access, path: str) -> None:
     """Has a file that was read analysed in the background, so that its first edit is not cold."""
     if (server := server_for(workspace, access, path)) and server.is_idle:
-        server.ask(lambda mirror: (mirror.errors(path, {}), mirror.project.mentioning(b"")))
+        server.ask(lambda view: (view.errors(path, {}), view.project.mentioning(b"")))
 
 
-def answer_of(server: Server, work: Callable[[Mirror], _Result], seconds: float) -> _Result:
+def answer_of(server: Server, work: Callable[[ServerView], _Result], seconds: float) -> _Result:
     """Waits for a job. Raises ServerError if the server fails, or takes longer."""
     if server.busy_seconds > seconds:
         raise ServerError("is not answering")

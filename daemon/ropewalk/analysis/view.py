@@ -38,7 +38,7 @@ class Error(NamedTuple):
         return self.snapshot.rope.line_of(self.start) + 1
 
 
-class Mirror:
+class ServerView:
     """The files in `texts` are open in the server, which reads all others from the disk.
 
     `state` is a hash of the whole project. It comes back when the files' texts do, so the errors
