@@ -20,7 +20,7 @@ class RejectedError(ServerError):
     """A server answered a request with an error."""
 
     def __init__(self, code: int, message: str) -> None:
-        super().__init__(f"answered: {one_line(message)}")
+        super().__init__(f"answered: {one_line(' '.join(message.split()), 400)}")
         self.code = code
 
 

@@ -9,7 +9,6 @@ from pathlib import Path
 from tests.harness.agents import done
 from tests.harness.home import tree, write_tree
 from tests.harness.lsp import PluginEditor
-from tests.harness.servers import rename
 
 COLUMNS = [
     *("Renames", "Moves", "Across unsaved text", "Refused", "No error added"),
@@ -23,7 +22,7 @@ _SAYS_SO = re.compile("(may be|is) incomplete|Imports were not")
 
 
 def _calls(project, root, share):
-    """Each call, and a word that the files which it concerns have."""
+    """For each call, a word that the files which it concerns have, its tool and its arguments."""
     chooser, names = random.Random(1), project.sources(root)
     declared = [
         (name, found[1], text.count("\n", 0, found.end()) + 1)
@@ -34,13 +33,14 @@ def _calls(project, root, share):
     for name, symbol, line in chooser.sample(declared, round(17 * share)):
         yield (
             symbol,
-            lambda agent, n=name, s=symbol, at=line: rename(agent, n, s, f"{s}Two", line=at),
+            "rename",
+            {"path": name, "symbol": symbol, "line": line, "new_name": f"{symbol}Two"},
         )
     modules = [name for name in names if "__init__" not in name]
     for number, name in enumerate(chooser.sample(modules, round(7 * share))):
         folder, (stem, extension) = os.path.dirname(name), os.path.splitext(os.path.basename(name))
         to = os.path.join(folder, *["moved"] * (number % 2), f"{stem}two{extension}")
-        yield stem, lambda agent, n=name, to=to: agent.call("move", {"path": n, "to": to})
+        yield stem, "move", {"path": name, "to": to}
 
 
 def refactors(project, share):
@@ -49,7 +49,7 @@ def refactors(project, share):
     with project.checked_out() as (root, home, agent), PluginEditor(home) as editor:
         original, count = tree(root), len(project.faults(root))
         calls = list(_calls(project, root, share))
-        for number, (word, call) in enumerate(calls):
+        for number, (word, tool, arguments) in enumerate(calls):
             users = [
                 n
                 for n in project.sources(root)
@@ -64,7 +64,9 @@ def refactors(project, share):
             }
             for name, text in buffers.items():
                 editor.load(root / name, unsaved=text)
-            result = call(agent)
+            if tool == "rename" and arguments["path"] in buffers:
+                arguments["line"] += 1
+            result = agent.call(tool, arguments)
             if result.ok:
                 shown = {name: editor.text(root / name) for name in buffers}
                 with tempfile.TemporaryDirectory() as copy:
