@@ -89,6 +89,13 @@ def test_new_errors_and_broken_callers(home, agent, root, project):
     assert "\n" not in answer["text"]
 
 
+@pytest.mark.parametrize("project", ["tsc"], indirect=True)
+def test_what_only_follows_from_a_syntax_error_is_left_out(agent, project):
+    result = edit(agent, project.lib, "export function total(count: number): number {", "\n{{")
+    assert result.syntax_errors
+    assert {each["code"] for each in result.new_errors} <= {"1005"}, result.text
+
+
 def test_a_cold_rename_across_unsaved_text(home, agent, root, project):
     before, unsaved = tree(root), project.files[project.app] + project.more
     with PluginEditor(home) as editor:

@@ -49,6 +49,7 @@ class Check:
         self._gone = [_module(path) for path, text in self._after.items() if not text]
         # Whether the server turned out to ignore a text that it is shown for a file that is gone.
         self._is_blind = False
+        self._is_unparsed = False
         self._found: list[Error] = []
         self._is_taken = False
         self._lock = threading.Lock()
@@ -62,10 +63,12 @@ class Check:
     def run(self, view: ServerView, traits: Traits) -> Generator[None, None, None]:
         """Does the check. It yields wherever more urgent work may go first."""
         view.refresh(self._after)
-        own = self._compare(view, {change.path: change.old_path for change in self._changes})
+        own = self._compare(view, traits, {c.path: c.old_path for c in self._changes})
         for _ in own:
             if len(self._changes) > _DEPENDENTS_AT_ONCE:
                 yield
+        if self._is_unparsed:
+            return
         others: list[str] = []
         yield
         for found in dependents(view.project, self._changes, infers_returns=traits.infers_returns):
@@ -76,19 +79,23 @@ class Check:
         start, size = 0, _DEPENDENTS_AT_ONCE
         while batch := chosen[start : start + size]:
             view.refresh(batch)
-            yield from self._compare(view, {path: path for path in batch})
+            yield from self._compare(view, traits, {path: path for path in batch})
             start, size = start + size, 3 * size
         self.is_complete = len(chosen) == len(others)
 
-    def _compare(self, view: ServerView, old_paths: dict[str, str]) -> Iterator[None]:
+    def _compare(
+        self, view: ServerView, traits: Traits, old_paths: dict[str, str]
+    ) -> Iterator[None]:
         after, before = list[Error](), list[Error]()
         for path in old_paths:
             after += view.errors(path, self._after)
             yield
+        self._is_unparsed = any(error.code in traits.parse_codes for error in after)
+        after = _without_cascades(after, traits)
         faulty = {error.path for error in after}
         for path, old_path in old_paths.items():
             # An error may have come along with code from another of the changed files.
-            if path in faulty or (faulty and path in self._after):
+            if path in faulty or (faulty and path in self._after and not self._renaming):
                 before += [e._replace(path=path) for e in view.errors(old_path, self._before)]
                 yield
         seeing = [error for error in before if not self._shows_blindness(error)]
@@ -123,14 +130,19 @@ class Check:
         return any(first < error.line <= end for _, _, first, end in hunks)
 
 
+def _without_cascades(errors: list[Error], traits: Traits) -> list[Error]:
+    """While a text does not parse, its other errors mostly follow from that."""
+    return [error for error in errors if error.code in traits.parse_codes] or errors
+
+
 def _module(path: str) -> list[str]:
     """The words of a path, as an import spells its end."""
     return _WORD.findall(os.path.splitext(path)[0].removesuffix("/__init__"))
 
 
-def still_standing(view: ServerView, errors: Sequence[Error]) -> list[Error]:
+def still_standing(view: ServerView, traits: Traits, errors: Sequence[Error]) -> list[Error]:
     """Those of some errors that the project has now, as they are now."""
     paths = dict.fromkeys(error.path for error in errors)
     view.refresh(paths)
-    now = [error for path in paths for error in view.errors(path, {})]
+    now = [e for path in paths for e in _without_cascades(view.errors(path, {}), traits)]
     return [now[index] for index in sorted(successors(errors, now).values())]

@@ -41,6 +41,8 @@ class Traits(Struct, frozen=True):
     infers_returns: bool = False
     # Whether it mends the imports of a Python module only if that stays in its folder.
     moves_within_folders: bool = False
+    # The codes of its parser's errors. Its command line reports no others beside these.
+    parse_codes: frozenset[str] = frozenset()
     # The arguments with which it lists its style analyzers. They double the time of a check.
     lists_analyzers: tuple[str, ...] = ()
     # The first major version that is a language server.
@@ -51,6 +53,14 @@ _NO_DOWNLOADS = {
     "disableAutomaticTypeAcquisition": True,
     "tsserver": {"automaticTypeAcquisition": {"enabled": False}},
 }
+_TSC_PARSE_CODES = frozenset(
+    str(code)
+    for code in (
+        *(1002, 1003, 1005, 1010, 1011, 1012, 1068, 1109, 1110, 1160, 1161, 1180, 1185),
+        *range(1126, 1141),
+        *(1144, 1146, 1359, 1389, 1390, 1434, 1435, 1436, 1441, 1442, 1443, 1472, 17002, 17008),
+    )
+)
 _GOPLS = {"pullDiagnostics": True, "staticcheck": False, "diagnosticsTrigger": "Save"}
 
 # Each runs in a mode in which it executes nothing of the project's, and downloads nothing.
@@ -111,7 +121,9 @@ BUILT_IN = {
 }
 TRAITS = {
     "ty": Traits(searches_root=True, answers_early=False, moves_within_folders=True),
-    "tsc": Traits(answers_early=False, infers_returns=True, least_version=7),
+    "tsc": Traits(
+        answers_early=False, infers_returns=True, parse_codes=_TSC_PARSE_CODES, least_version=7
+    ),
     "gopls": Traits(searches_root=True, answers_early=False, lists_analyzers=("api-json",)),
     "clangd": Traits(answers_early=False),
 }

@@ -1,6 +1,7 @@
 """The hunks between two releases, one edit each: is every error that is told true, and new?"""
 
 import random
+import sys
 import tempfile
 from difflib import SequenceMatcher
 from pathlib import Path
@@ -59,6 +60,10 @@ def changes(project, share):
                         flush=True,
                     )
             files[name] = text
+            if not made % 20:
+                print(
+                    project.label, made, telling, errors, untrue, old, file=sys.stderr, flush=True
+                )
     return [made, telling, errors, untrue, old], made == wanted and not untrue and not old
 
 

@@ -118,7 +118,14 @@ class NewErrors:
         asked = []
         for server, errors in by_server.items():
             if not server.is_slow:
-                asked.append((errors, future := server.ask(partial(still_standing, errors=errors))))
+                asked.append(
+                    (
+                        errors,
+                        future := server.ask(
+                            partial(still_standing, traits=server.traits, errors=errors)
+                        ),
+                    )
+                )
                 self._await(server, future)
         return asked
 
