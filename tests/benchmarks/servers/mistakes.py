@@ -31,35 +31,39 @@ def seeded(project, count):
 
 
 def _find(project, count):
+    """One run of the command line judges a mistake in each of up to 40 files."""
     files, found = {name: data.decode() for name, data in project.files().items()}, []
-    places = [
-        [
-            (name, match, new)
-            for name, text in files.items()
-            for match in re.finditer(old, text, re.M)
-        ]
-        for old, new in _KINDS
-    ]
-    for each in places:
-        random.Random(1).shuffle(each)
+    kinds = [_candidates(files, *kind) for kind in _KINDS]
     with tempfile.TemporaryDirectory() as folder:
         write_tree(root := Path(folder).resolve(), files | project.settings)
         before = project.faults(root)
-        while len(found) < count:
-            turn = len(found) % len(places)
-            name, match, new = next(each for each in places[turn:] + places if each).pop()
-            text, (start, end) = files[name], match.span()
-            if text[text.rfind("\n", 0, start) + 1 :].lstrip().startswith(("*", "//", "#")):
-                continue
-            (root / name).write_text(text[:start] + match.expand(new) + text[end:])
-            if faults := added(before, project.faults(root)):
-                low, high = start, end
+        for number, candidates in enumerate(kinds, 1):
+            while len(found) < count * number // len(kinds):
+                assert candidates, "the project has too few places for this kind of mistake"
+                batch = dict(list({each[0]: each for each in candidates}.items())[:40])
+                candidates[:] = [each for each in candidates if each not in batch.values()]
+                write_tree(root, {n: files[n].replace(old, new) for n, old, new in batch.values()})
+                faults = added(before, project.faults(root))
+                write_tree(root, {name: files[name] for name in batch})
+                for name, old, new in batch.values():
+                    if own := [fault for fault in faults if fault.path == name]:
+                        found.append((name, old, new, own))
+                del found[count * number // len(kinds) :]
+    return found
+
+
+def _candidates(files, pattern, replacement):
+    """Each file's name, a unique text of it and its wrong form, in a random order."""
+    found = []
+    for name, text in files.items():
+        for match in re.finditer(pattern, text, re.MULTILINE):
+            low, high = start, end = match.span()
+            if not text[text.rfind("\n", 0, start) + 1 :].lstrip().startswith(("*", "//", "#")):
                 while text.count(text[low:high]) > 1:
                     low, high = max(low - 20, 0), high + 20
-                wrong = text[low:start] + match.expand(new) + text[end:high]
-                found.append((name, text[low:high], wrong, faults))
-            (root / name).write_text(text)
-    return found
+                wrong = text[low:start] + match.expand(replacement) + text[end:high]
+                found.append((name, text[low:high], wrong))
+    return random.Random(1).sample(found, len(found))
 
 
 def mistakes(project, share):

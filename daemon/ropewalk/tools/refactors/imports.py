@@ -66,9 +66,8 @@ class Imports:
                 context.workspace, context.caller.session, context.caller.access, patience=_SECONDS
             )
             found.check(context.take_landed(), renaming=True)
-            errors = found.lines(answer)
-            answer.text = "\n".join([*errors, answer.text])
-            if not lines and errors:
+            answer.text = "\n".join([*found.lines(answer), answer.text])
+            if not lines and found.has_broken:
                 lines.append(
                     f"The move is incomplete: {self._names()} could not mend all its uses."
                 )

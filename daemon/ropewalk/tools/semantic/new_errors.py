@@ -56,6 +56,8 @@ class NewErrors:
         self._patience = patience
         self._checks: list[Check] = []
         self._awaited: dict[Future[Any], float] = {}
+        # Whether the change itself was found in time to bring in an error.
+        self.has_broken = False
         self._began = time.monotonic()
 
     @property
@@ -93,6 +95,7 @@ class NewErrors:
         for future, seconds in self._awaited.items():
             wait([future], max(self._began + seconds - time.monotonic(), 0))
         now = [error for check in self._checks for error in check.take()]
+        self.has_broken = bool(now)
         late = [error for asked, future in earlier for error in self._confirmed(asked, future)]
         told = {(each["path"], each["line"]) for each in answer.syntax_errors}
         unique = {(e.path, e.start, e.message): (e, e in late) for e in [*late, *now]}
