@@ -167,8 +167,8 @@ def test_the_agent_is_told_a_files_new_name(window, root, agent, opened, way):
     window.press("Enter")
     expect(window.tabs).to_have_text(["config.py"])
     wait_until(lambda: window.mirrored("buffers") == 1)
+    window.expect_marks(*([3] if way == "rename" else []))  # a copy is the person's
     (root / "other.txt").write_text("other\n")
     told = replace(agent, root / "other.txt", "other", "another").text
     assert "config.py" in told and "discarded" not in told
-    window.expect_marks(3)
     window.picture(way.replace(" ", "-"))

@@ -122,6 +122,8 @@ class UnsavedEdits:
         else:
             told, notice = lost, away if event.away_in else discarded
         for session in {step.session for step in told}:
+            if notice is discarded and old_path != path:  # a slow editor may yet restore the text
+                self._sessions.notify(session, f"{old_path} was renamed to {path}.")
             self._sessions.notify(session, notice)
         for session in {step.session for step in back}:
             if not any(self._sessions.withdraw(session, each) for each in (discarded, away)):
