@@ -88,7 +88,7 @@ def test_auto_save_may_join_the_race(window, agent, opened, workspace_settings):
     workspace_settings({"files.autoSave": "afterDelay", "files.autoSaveDelay": 50})
     race = Race(window, agent, opened("race.py", source()))
     saved = race.run(pause_ms=250, edits=50)
-    assert saved == source(**race.parts)
+    assert saved == source(**race.parts), race.refusals
     assert len(race.refusals) <= 2, race.refusals
     expect(window.notifications).to_have_count(0)
 

@@ -4,6 +4,7 @@ import { sideOf, titleOf } from "../review/diff";
 import type { Places } from "../typing/places";
 import { catchUp } from "./catch-up";
 import type { Mirror } from "./mirror";
+import { isDirty } from "./state";
 
 /** Shows a moved file in the tabs of its old path, or closes those of a deleted one. */
 export async function follow(
@@ -19,9 +20,9 @@ export async function follow(
   if (destination) places.move(document.uri, destination);
   const tabs = window.tabGroups.all.flatMap((group) => group.tabs);
   for (const tab of tabs.filter((each) => shows(each, document.uri))) {
-    if (document.isDirty) return;
+    if (isDirty(document)) return;
     if (destination) await openBehind(tab, document.uri, destination);
-    if (!document.isDirty) await window.tabGroups.close(tab);
+    if (!isDirty(document)) await window.tabGroups.close(tab);
   }
 }
 

@@ -79,14 +79,11 @@ export class Mirror {
     const [lossy, stamp] = await Promise.all([isLossy(document), stampOf(document)]);
     await catchUp(document);
     if (this.find(uri) !== buffer) return;
-    if (!document.isDirty) buffer.stampWhenSaved = stamp;
-    const base = document.isDirty ? buffer.base : undefined;
+    const state = { ...stateOf(document), lossy };
+    if (!state.dirty) buffer.stampWhenSaved = stamp;
+    const base = state.dirty ? buffer.base : undefined;
     buffer.base = undefined;
-    await this.send(protocol.bufferState.method, {
-      uri,
-      base,
-      state: { ...stateOf(document), lossy },
-    });
+    await this.send(protocol.bufferState.method, { uri, base, state });
   }
 
   private async opened(document: TextDocument, base?: string): Promise<void> {

@@ -2,6 +2,7 @@ import { lutimes } from "node:fs/promises";
 import { type TextDocument, workspace } from "vscode";
 import { isBehindDisk } from "./disk";
 import type { Mirror } from "./mirror";
+import { isDirty } from "./state";
 
 const patienceMs = 500;
 const attempts = 4;
@@ -14,7 +15,7 @@ export async function reload(mirror: Mirror, uri: string): Promise<void> {
   const document = mirror.find(uri)?.document;
   for (let attempt = 0; document && attempt < attempts; attempt++) {
     const { version } = document;
-    if (document.isDirty || !(await isBehindDisk(document))) break;
+    if (isDirty(document) || !(await isBehindDisk(document))) break;
     // Watchers miss a change behind a symlink, or before they start. A touch makes up for it.
     if (attempt > 0) await lutimes(document.uri.fsPath, new Date(), new Date()).catch(() => {});
     if (document.version === version) await nextChange(document);

@@ -1,9 +1,11 @@
 import {
   languages,
   RelativePattern,
+  type Tab,
   TabInputText,
   TabInputTextDiff,
   type TextDocument,
+  type Uri,
   window,
   workspace,
 } from "vscode";
@@ -13,12 +15,28 @@ import { pythonEncoding } from "./encodings";
 
 export function stateOf(document: TextDocument): Omit<BufferState, "lossy"> {
   return {
-    dirty: document.isDirty,
+    dirty: isDirty(document),
     readOnly: isListedIn("readonlyInclude", document) && !isListedIn("readonlyExclude", document),
     canSave: canSave(document),
     restorable: hasHotExit(),
     encoding: pythonEncoding(document.encoding),
   };
+}
+
+/**
+ * An extension's copy of a document counts as saved after any save, also one that typing or an edit
+ * overtook. Its tab knows better.
+ */
+export function isDirty(document: TextDocument): boolean {
+  const uri = document.uri.toString();
+  const isItsDirtyTab = (tab: Tab) => tab.isDirty && editedIn(tab.input)?.toString() === uri;
+  return document.isDirty || window.tabGroups.all.some(({ tabs }) => tabs.some(isItsDirtyTab));
+}
+
+/** A comparison of two files has none, since its state and its save are about both. */
+function editedIn(input: unknown): Uri | undefined {
+  if (input instanceof TabInputTextDiff && input.original.scheme !== "file") return input.modified;
+  return input instanceof TabInputText ? input.uri : undefined;
 }
 
 export function hasHotExit(): boolean {
@@ -31,14 +49,7 @@ export function hasHotExit(): boolean {
  */
 export function canSave(document: TextDocument): boolean {
   const tab = window.tabGroups.activeTabGroup.activeTab;
-  const input = tab?.isPreview ? undefined : tab?.input;
-  // Saving a comparison of two files would save both.
-  const shown =
-    input instanceof TabInputTextDiff && input.original.scheme !== "file"
-      ? input.modified
-      : input instanceof TabInputText
-        ? input.uri
-        : undefined;
+  const shown = tab?.isPreview ? undefined : editedIn(tab?.input);
   return (
     shown?.toString() === document.uri.toString() && window.activeTextEditor?.document === document
   );
