@@ -322,12 +322,15 @@ def test_the_agent_is_told_the_new_name(agent, editor, file, how, order):
     assert "discarded" not in told and "RETRIES = 5" in told
 
 
-def test_the_new_name_is_told_also_if_the_editor_is_slow_to_open_it(agent, editor, file):
+@pytest.mark.parametrize("slow_to", ["rename", "open"])
+def test_the_new_name_is_told_also_if_the_editor_is_slow(agent, editor, file, slow_to):
     done(agent.replace(file, "= 3", "= 5"))
     text, new = editor.text(file), file.with_name("new.txt")
-    file.rename(new)
     editor.discard(file)
-    listed(editor, file.parent)  # which gives up waiting for the new buffer
+    if slow_to == "rename":
+        listed(editor, file.parent)  # which gives up waiting for the new buffer
+    file.rename(new)
+    listed(editor, file.parent)
     editor.load(new, unsaved=text)
     told = done(agent.read(new)).text
     assert f"{file} was renamed to {new}" in told and "discarded" not in told

@@ -106,7 +106,7 @@ class UnsavedEdits:
         else:
             write.set_whereabouts([s for s in held if s not in lost] + back, SAVED)
         write.set_whereabouts(lost, LOST)
-        discarded = f"Your unsaved edits to {path} were discarded in the editor."
+        discarded = _discarded(path)
         away = (
             f"The editor was closed with unsaved edits of yours to {path}. The disk lacks them "
             "until it opens again, when they are merged with what you do meanwhile."
@@ -123,13 +123,26 @@ class UnsavedEdits:
             told, notice = lost, away if event.away_in else discarded
         for session in {step.session for step in told}:
             if notice is discarded and old_path != path:  # a slow editor may yet restore the text
-                self._sessions.notify(session, f"{old_path} was renamed to {path}.")
+                self._sessions.notify(session, _renamed(old_path, path))
             self._sessions.notify(session, notice)
+        withdraw = self._sessions.withdraw
         for session in {step.session for step in back}:
-            if not any(self._sessions.withdraw(session, each) for each in (discarded, away)):
+            # An editor drops a buffer's unsaved state before it renames the file.
+            former = (each for each in timeline.paths if each != path)
+            if name := next((p for p in former if withdraw(session, _discarded(p))), None):
+                self._sessions.notify(session, _renamed(name, path))
+            elif not any(withdraw(session, each) for each in (discarded, away)):
                 self._sessions.notify(session, f"The editor restored your unsaved edits to {path}.")
         if lost or back:
             self._buffers.announce([path])
+
+
+def _discarded(path: str) -> str:
+    return f"Your unsaved edits to {path} were discarded in the editor."
+
+
+def _renamed(old_path: str, path: str) -> str:
+    return f"{old_path} was renamed to {path}."
 
 
 def _continues(buffer: Buffer, text: Snapshot, dropped_at: float) -> bool:
