@@ -222,3 +222,14 @@ def test_outside_the_roots_only_their_own_worktree_is_recorded(shell, making, is
     with shell.running("rm a.txt", cwd=str(outside)):
         sh(outside, "rm a.txt")
     assert bool(shell.changed()) == is_recorded
+
+
+@pytest.mark.parametrize(
+    "command", ["rm -r src; echo file > src", "rm b.txt; mkdir b.txt; echo file > b.txt/x"]
+)
+def test_a_folder_becomes_a_file_or_back(shell, command):
+    before = picture(shell.root)
+    shell.run(command)
+    shell.run("rm a.txt")
+    shell.undo()
+    assert picture(shell.root) == before

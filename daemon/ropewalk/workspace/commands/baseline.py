@@ -146,8 +146,13 @@ class Baseline:
         if entry := self.tree.entry(path):
             return self._copy(path, old, rules, is_ignored=entry.kind not in _KEPT_KINDS)
         # It has gone, or its folder is ignored now, or it came after the index was read.
-        if not old or not is_real(folder := os.path.dirname(path)):
+        try:
+            if not old or not is_real(folder := os.path.dirname(path)):
+                return None
+        except NotADirectoryError:
             return None
+        except OSError:  # a folder above it is closed, so nothing is known to have changed
+            return old
         return self._copy(path, old, rules, is_ignored=not self.tree.has_folder(folder))
 
     def look_now(self, path: str) -> Copy | None:
@@ -165,7 +170,7 @@ class Baseline:
     def new_folders(self, path: str) -> list[str]:
         """The folders above a path that were not there."""
         above = (each for each in ancestors(path) if each != self.name and self.covers(each))
-        return list(takewhile(lambda folder: not self.get(folder), above))
+        return list(takewhile(lambda each: not ((old := self.get(each)) and old.is_folder), above))
 
     def _copy(self, path: str, old: Copy | None, rules: Rules, *, is_ignored: bool) -> Copy | None:
         now, status = time.time_ns(), status_of(path)
