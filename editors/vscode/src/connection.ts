@@ -1,7 +1,9 @@
 import { type ChildProcessWithoutNullStreams, spawn } from "node:child_process";
 import { once } from "node:events";
+import { setTimeout as sleep } from "node:timers/promises";
 import type { LogOutputChannel } from "vscode";
 import { CloseAction, ErrorAction, LanguageClient } from "vscode-languageclient/node";
+import { roundTrip } from "./buffers/catch-up";
 import { follow } from "./buffers/follow";
 import { applyGuarded } from "./buffers/guard";
 import { Mirror } from "./buffers/mirror";
@@ -9,13 +11,13 @@ import { reload } from "./buffers/reload";
 import { save } from "./buffers/save";
 import { hasHotExit } from "./buffers/state";
 import { executable } from "./executable";
-import { Heartbeat } from "./heartbeat";
 import * as protocol from "./protocol";
 import { Places } from "./typing/places";
 import { Suggestions } from "./typing/suggestions";
 
 /** Longer than `ropewalk lsp` itself waits for a daemon to start. */
 const answerSeconds = 15;
+const silenceMs = 3000;
 
 /** One run of `ropewalk lsp`. It is never restarted: the next connection mirrors all anew. */
 export class Connection extends LanguageClient {
@@ -25,7 +27,6 @@ export class Connection extends LanguageClient {
   private readonly suggestions = new Suggestions(({ uri }) =>
     Boolean(this.mirror.find(uri.toString())?.underWay),
   );
-  private readonly heartbeat = new Heartbeat(() => hasHotExit() && this.leaveAsClosed());
   private complaint = "";
 
   /**
@@ -77,10 +78,9 @@ export class Connection extends LanguageClient {
       this.complaint = text.trim().split("\n").at(-1) || this.complaint;
     });
     this.closed = new Promise<void>((resolve) => relay.on("close", () => resolve())).then(() => {
-      for (const part of [this.mirror, this.suggestions, this.places, this.heartbeat])
-        part.dispose();
+      for (const part of [this.mirror, this.suggestions, this.places]) part.dispose();
     });
-    this.onNotification(protocol.peerReady, () => this.heartbeat.notePeer());
+    this.onNotification(protocol.peerReady, () => this.giveWayIfSilent());
     this.onRequest(protocol.sync, ({ uri }) => this.mirror.report(uri));
     this.onRequest(protocol.save, (order) => save(this.mirror, order));
     this.onRequest(protocol.reload, ({ uri }) => reload(this.mirror, uri));
@@ -89,8 +89,14 @@ export class Connection extends LanguageClient {
     );
   }
 
-  /** Lets agents go on with the disk, and the next window with the unsaved work. */
-  private async leaveAsClosed(): Promise<void> {
+  /**
+   * A remote extension outlives a window that crashed or was closed in a hurry, and is told nothing.
+   * Its successor then needs the unsaved work. Silence alone is no cause to leave: a window that is
+   * only slow could save over what agents wrote meanwhile.
+   */
+  private async giveWayIfSilent(): Promise<void> {
+    const answers = await Promise.race([roundTrip().then(() => true), sleep(silenceMs, false)]);
+    if (answers || !hasHotExit() || !this.isRunning()) return;
     this.warn("The window does not answer, so its files count as closed until it does.", "", false);
     try {
       await this.sendNotification(protocol.windowLost, {});
