@@ -9,6 +9,7 @@ import sys
 if sys.platform == "win32":
     from ropewalk.platform.windows.paths import (
         ABSOLUTE_PATTERN,
+        HOST_PATH_PATTERN,
         absolute_path,
         expand_user,
         is_absolute,
@@ -21,7 +22,9 @@ if sys.platform == "win32":
         without_links,
     )
 else:
+    # An absolute path as we write it, and as an agent's host may.
     ABSOLUTE_PATTERN = "^/"
+    HOST_PATH_PATTERN = r"^/[^\x00]*$"
     absolute_path = os.path.abspath
     expand_user = os.path.expanduser
     is_absolute = os.path.isabs
@@ -45,6 +48,7 @@ else:
 
 __all__ = [
     "ABSOLUTE_PATTERN",
+    "HOST_PATH_PATTERN",
     "absolute_path",
     "expand_user",
     "is_absolute",

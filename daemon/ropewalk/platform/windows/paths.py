@@ -5,6 +5,7 @@ import re
 from os import PathLike
 
 ABSOLUTE_PATTERN = "^([A-Z]:/|//[^/]+/[^/])"
+HOST_PATH_PATTERN = r"^([A-Za-z]:[/\\]|[/\\]{2})[^\x00]*$"
 
 _DRIVE = re.compile(r"[A-Za-z]:")
 # Such a name is a device in every folder, and with any extension.
