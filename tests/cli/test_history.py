@@ -1,7 +1,6 @@
 """`ropewalk log`, `diff` and `undo`."""
 
 import os
-import pty
 import shutil
 import subprocess
 from contextlib import suppress
@@ -18,7 +17,7 @@ TEXT = "".join(f"line {number}\n" for number in range(1, 21))
 
 
 def on_terminal(home, root, *arguments):
-    ours, theirs = pty.openpty()
+    ours, theirs = os.openpty()
     with subprocess.Popen(
         [ROPEWALK, *arguments], cwd=root, env=home.env, stdout=theirs, stderr=theirs
     ):

@@ -25,7 +25,12 @@ _START_SECONDS = 20.0
 
 
 def main(
-    connect: "Callable[[str], Any]", host: str, folder: str, program: str, home: str = ""
+    connect: "Callable[[str], Any]",
+    parent: int,
+    host: str,
+    folder: str,
+    program: str,
+    home: str = "",
 ) -> None:
     """Answers the event on standard input."""
     event = sys.stdin.buffer.read()
@@ -39,7 +44,7 @@ def main(
             _start(program, home, wait=not _has_failed_lately(event))
             if not (daemon := connect(home)):
                 raise OSError("it did not start")
-        head = f'{{"host":"{host}","folder":{quoted(folder)},"shell":{os.getppid()},'
+        head = f'{{"host":"{host}","folder":{quoted(folder)},"shell":{parent},'
         head += f'"sent":{time.time()},"event":'
         reply = _request(daemon, head.encode() + event + b"}", event)
     except OSError as error:
@@ -133,4 +138,4 @@ def _tell_once(event: bytes, cause: str) -> None:
 
 
 if __name__ == "__main__":
-    main(_connect, *sys.argv[1:])
+    main(_connect, os.getppid(), *sys.argv[1:])

@@ -2,6 +2,8 @@
 
 import sys
 
+import psutil
+
 from ropewalk import wire
 from ropewalk.hosts import hook
 from ropewalk.platform.channel import Channel
@@ -34,4 +36,4 @@ def _connect(home: str) -> _AsSocket | None:
 
 
 if __name__ == "__main__":
-    hook.main(_connect, *sys.argv[1:])
+    hook.main(_connect, psutil.Process().ppid(), *sys.argv[1:])

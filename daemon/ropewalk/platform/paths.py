@@ -9,11 +9,11 @@ import sys
 if sys.platform == "win32":
     from ropewalk.platform.windows.paths import (
         ABSOLUTE_PATTERN,
-        HOST_PATH_PATTERN,
         absolute_path,
         expand_user,
         is_absolute,
         join_path,
+        known_spelling,
         normal_path,
         own_path,
         path_in_uri,
@@ -22,9 +22,8 @@ if sys.platform == "win32":
         without_links,
     )
 else:
-    # An absolute path as we write it, and as an agent's host may.
-    ABSOLUTE_PATTERN = "^/"
-    HOST_PATH_PATTERN = r"^/[^\x00]*$"
+    # An absolute path as a client may write it.
+    ABSOLUTE_PATTERN = r"^/[^\x00]*$"
     absolute_path = os.path.abspath
     expand_user = os.path.expanduser
     is_absolute = os.path.isabs
@@ -37,6 +36,10 @@ else:
         """A path that the system or another program wrote, as we write it."""
         return path
 
+    def known_spelling(path: str) -> str | None:
+        """The stored spelling of a path that exists and has no link, if one call can tell that."""
+        return None
+
     def path_in_uri(host: str, path: str) -> str | None:
         """The absolute path that a `file:` URI's unescaped parts name, if they name one."""
         return path if host in ("", "localhost") and path.startswith("/") else None
@@ -48,11 +51,11 @@ else:
 
 __all__ = [
     "ABSOLUTE_PATTERN",
-    "HOST_PATH_PATTERN",
     "absolute_path",
     "expand_user",
     "is_absolute",
     "join_path",
+    "known_spelling",
     "normal_path",
     "own_path",
     "path_in_uri",

@@ -10,7 +10,7 @@ from functools import lru_cache
 from unicodedata import normalize
 
 from ropewalk.platform.files import entry_status, file_status
-from ropewalk.platform.paths import expand_user, split_top, without_links
+from ropewalk.platform.paths import expand_user, known_spelling, split_top, without_links
 from ropewalk.platform.stamps import is_settled, stamp
 
 # HFS+ ignores these code points in names.
@@ -44,6 +44,8 @@ def is_too_wide(folder: str) -> bool:
 
 def as_stored(path: str) -> str:
     """A normalized absolute path as the disk spells it. Names that do not exist stay as given."""
+    if known := known_spelling(path):
+        return known
     so_far, names = split_top(path)
     for depth, name in enumerate(names, 1):
         for other in _other_spellings(name):

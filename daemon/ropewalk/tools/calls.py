@@ -26,7 +26,7 @@ from ropewalk.edits.request import (
 )
 from ropewalk.edits.seen.order import Arrival, Sent
 from ropewalk.platform.in_use import FileInUseError
-from ropewalk.platform.paths import ABSOLUTE_PATTERN
+from ropewalk.platform.paths import ABSOLUTE_PATTERN, own_path
 from ropewalk.tools.answer import Answer, FileAnswer
 from ropewalk.tools.context import Context, PageSize
 from ropewalk.tools.editing import edit
@@ -75,6 +75,9 @@ class Call(Struct, rename="camel"):
     # The host whose hook must have announced the call.
     beside: str | None = None
     hidden: frozenset[str] | None = None
+
+    def __post_init__(self) -> None:
+        self.roots = [own_path(root) for root in self.roots]
 
 
 def run_call(

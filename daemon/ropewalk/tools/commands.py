@@ -13,7 +13,7 @@ from xxhash import xxh3_128_hexdigest
 from ropewalk.analysis.checks import MOST_CHECKED_FILES
 from ropewalk.edits.refusal import Refusal
 from ropewalk.history.journal import JournalStep, Operation
-from ropewalk.platform.paths import HOST_PATH_PATTERN, join_path
+from ropewalk.platform.paths import ABSOLUTE_PATTERN, join_path
 from ropewalk.platform.spelling import is_too_wide, resolved_path
 from ropewalk.review.diffs import brief
 from ropewalk.review.undo import named
@@ -36,7 +36,7 @@ _MOST_KEPT_CHARACTERS = 20_000
 _MOST_NAME_CHARACTERS = 80
 
 _Id = Annotated[str, Meta(min_length=1, max_length=200)]
-_Path = Annotated[str, Meta(pattern=HOST_PATH_PATTERN, max_length=4096)]
+_Path = Annotated[str, Meta(pattern=ABSOLUTE_PATTERN, max_length=4096)]
 
 
 class Roots(Struct):

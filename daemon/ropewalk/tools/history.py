@@ -9,7 +9,7 @@ from ropewalk.edits.refusal import Refusal
 from ropewalk.history.diff_text import diff_text
 from ropewalk.history.journal import Operation, TrackedFile
 from ropewalk.history.record import StepRecord
-from ropewalk.platform.paths import ABSOLUTE_PATTERN, relative_path
+from ropewalk.platform.paths import ABSOLUTE_PATTERN, own_path, relative_path
 from ropewalk.platform.spelling import resolved_path
 from ropewalk.review import listing
 from ropewalk.review import log as journal_log
@@ -42,6 +42,9 @@ class Selection(Struct, rename="camel"):
     force: bool = False
     rest: bool = False
     umask: int = 0o022
+
+    def __post_init__(self) -> None:
+        self.folder, self.path = own_path(self.folder), self.path and own_path(self.path)
 
 
 def log(workspace: Workspace, selection: Selection) -> _Json:

@@ -10,6 +10,7 @@ from ropewalk.edits.plan import Create, Delete, Move, Rewrite, SetMode, Step
 from ropewalk.edits.refusal import Problem, Refusal
 from ropewalk.edits.request import Undo
 from ropewalk.edits.resolve.read_checks import check_revision
+from ropewalk.platform.paths import own_path
 from ropewalk.review.conflicts import ConflictRefusal
 from ropewalk.review.undo import Undoer, UndoOptions, UndoReport
 from ropewalk.tools.answer import Answer
@@ -37,7 +38,7 @@ _VERBS: Mapping[type[Step], str] = {
 def undo(context: Context, request: Undo) -> Answer:
     """Takes back the session's last call that is in force; with a path, its last to that path."""
     workspace, caller = context.workspace, context.caller
-    spelled = request.path and (request.path.rstrip("/") or "/")
+    spelled = request.path and (own_path(request.path).rstrip("/") or "/")
     where = caller.access.locate(spelled, writing=True) if spelled else None
     preview = context.preview or request.dry_run
 

@@ -4,8 +4,7 @@ import ntpath
 import re
 from os import PathLike
 
-ABSOLUTE_PATTERN = "^([A-Z]:/|//[^/]+/[^/])"
-HOST_PATH_PATTERN = r"^([A-Za-z]:[/\\]|[/\\]{2})[^\x00]*$"
+ABSOLUTE_PATTERN = r"^([A-Za-z]:[/\\]|[/\\]{2})[^\x00]*$"
 
 _DRIVE = re.compile(r"[A-Za-z]:")
 # Such a name is a device in every folder, and with any extension.
@@ -31,7 +30,7 @@ def expand_user(path: str) -> str:
 
 
 def is_absolute(path: str) -> bool:
-    return bool(re.match(ABSOLUTE_PATTERN, own_path(path)))
+    return bool(re.match(ABSOLUTE_PATTERN, path))
 
 
 def join_path(path: str, *more: str) -> str:
@@ -51,6 +50,14 @@ def relative_path(path: str | PathLike[str], start: str | PathLike[str] | None =
 
 def without_links(path: str) -> str:
     return own_path(ntpath.realpath(path))
+
+
+def known_spelling(path: str) -> str | None:
+    try:
+        real = own_path(ntpath.realpath(path, strict=True))
+    except OSError:
+        return None
+    return real if real.lower() == path.lower() else None
 
 
 def path_in_uri(host: str, path: str) -> str | None:

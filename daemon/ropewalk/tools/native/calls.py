@@ -11,7 +11,7 @@ from msgspec import Meta, Struct
 from ropewalk.dialects.registry import find_dialect
 from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.seen.order import Arrival
-from ropewalk.platform.paths import HOST_PATH_PATTERN, join_path
+from ropewalk.platform.paths import ABSOLUTE_PATTERN, join_path
 from ropewalk.platform.spelling import is_too_wide, resolved_path
 from ropewalk.tools.context import Context
 from ropewalk.tools.native.changes import FileChange, StandIn
@@ -40,7 +40,7 @@ class HostCall(Struct, rename="camel", kw_only=True):
 
     session: _Id
     agent: _Name
-    roots: Annotated[list[Annotated[str, Meta(pattern=HOST_PATH_PATTERN)]], Meta(min_length=1)]
+    roots: Annotated[list[Annotated[str, Meta(pattern=ABSOLUTE_PATTERN)]], Meta(min_length=1)]
     id: _Id = "call"
     tool: _Name = "edit"
     umask: Annotated[int, Meta(ge=0, le=0o777)] = 0o022

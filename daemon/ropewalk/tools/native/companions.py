@@ -9,7 +9,7 @@ from msgspec.structs import replace
 from ropewalk.dialects import BESIDE_HOSTS
 from ropewalk.dialects.registry import find_tool
 from ropewalk.edits.refusal import Refusal
-from ropewalk.platform.paths import HOST_PATH_PATTERN
+from ropewalk.platform.paths import ABSOLUTE_PATTERN
 from ropewalk.platform.spelling import resolved_path
 from ropewalk.tools.answer import Answer
 from ropewalk.tools.calls import Call, run_call
@@ -42,7 +42,7 @@ class ToolCall(HostCall, kw_only=True):
 
     arguments: Any = None
     # A subagent's folder. If that is in a worktree of its own, the call works there.
-    cwd: Annotated[str, Meta(pattern=HOST_PATH_PATTERN)] | None = None
+    cwd: Annotated[str, Meta(pattern=ABSOLUTE_PATTERN)] | None = None
     preview: bool = False
     hidden: frozenset[str] = frozenset()
     approved: frozenset[str] = frozenset()

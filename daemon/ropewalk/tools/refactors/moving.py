@@ -12,7 +12,7 @@ from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.request import Relocate, Symbol
 from ropewalk.edits.resolve.symbol_moves import SymbolMove, plan_symbol_move
 from ropewalk.platform.files import rename
-from ropewalk.platform.paths import join_path
+from ropewalk.platform.paths import join_path, own_path
 from ropewalk.platform.spelling import exists_as_spelled, is_respelling
 from ropewalk.tools.answer import Answer, FileAnswer
 from ropewalk.tools.context import Context
@@ -41,7 +41,7 @@ def move(context: Context, request: Relocate) -> Answer:
 
 def _move_tree(context: Context, request: Relocate) -> Answer:
     access, tree = context.caller.access, tree_at(context, request.path)
-    top = _destination(context, tree, request.to)
+    top = _destination(context, tree, own_path(request.to))
     if not tree.files:
         return _move_empty(context, tree, top, preview=request.dry_run or context.preview)
     moved = {p: top.entry + p.removeprefix(tree.top.entry) for p in [*tree.folders, *tree.files]}

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ropewalk.edits.refusal import Refusal
 from ropewalk.platform.files import entry_status
-from ropewalk.platform.paths import join_path
+from ropewalk.platform.paths import join_path, own_path
 from ropewalk.tools.context import Context
 from ropewalk.tools.refactors.transaction import MOST_FILES
 from ropewalk.workspace.access import Location, is_within
@@ -34,7 +34,7 @@ class Tree(NamedTuple):
 
 def locate_entry(context: Context, spelled: str) -> Location:
     """A file or folder that may be changed. With or without a final slash, a link is the link."""
-    return context.caller.access.locate(spelled.rstrip("/") or spelled, writing=True)
+    return context.caller.access.locate(own_path(spelled).rstrip("/") or spelled, writing=True)
 
 
 def tree_at(context: Context, spelled: str) -> Tree:
@@ -54,7 +54,7 @@ def tree_at(context: Context, spelled: str) -> Tree:
         raise Refusal(
             "file_not_found", f"{top.name} does not exist." + (near and f" Similar paths: {near}.")
         )
-    if spelled.endswith("/") and not os.path.isdir(top.entry):
+    if own_path(spelled).endswith("/") and not os.path.isdir(top.entry):
         raise Refusal("not_a_file", f"{spelled} names a folder, but {top.name} is a file.")
     files, folders, pending = list[str](), {}, [top.entry]
     while pending:

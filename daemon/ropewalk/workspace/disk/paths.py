@@ -9,7 +9,7 @@ from itertools import takewhile
 from unicodedata import normalize
 
 from ropewalk.platform.files import entry_status, file_status
-from ropewalk.platform.paths import join_path, split_top
+from ropewalk.platform.paths import join_path, known_spelling, split_top
 from ropewalk.platform.spelling import as_stored, resolved_path
 
 
@@ -58,7 +58,7 @@ def is_real(path: str) -> bool:
     so_far, parts = split_top(path)
     if not {"", ".", ".."}.isdisjoint(parts):
         return False
-    for part in parts:
+    for part in () if known_spelling(path) else parts:
         so_far += f"/{part}"
         try:
             if stat.S_ISLNK(entry_status(so_far).st_mode):
