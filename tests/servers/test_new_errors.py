@@ -178,6 +178,24 @@ def test_a_hosts_own_edit(toy, root, lease):
     assert answer["text"].startswith("New error in app.py, line 3: totl is not defined\nEdited")
 
 
+def test_a_hosts_edit_that_its_hooks_only_watch(toy, root):
+    host = Shell(toy.home, root)
+    with host.running("", paths=[str(root / "app.py")], tool="replace"):
+        write_tree(root, {"app.py": APP.replace("total(2)", "totl(2)")})
+    assert host.answer["text"] == "New error in app.py, line 3: totl is not defined"
+
+
+def test_a_server_is_given_its_settings_both_ways(toy, agent):
+    file = toy.home.path / "settings.toml"
+    file.write_text(file.read_text() + "\nsettings = {toy = {depth = 2}}")
+    items = [{"section": "toy.depth"}, {"section": "other"}]
+    toy.order(announce=[{"id": 1, "method": "workspace/configuration", "params": {"items": items}}])
+    edit(agent, "app.py", "total(2)", "total(3)")
+    assert wait_until(toy.received)[0]["result"] == [2, None]
+    (told,) = toy.received("workspace/didChangeConfiguration")
+    assert told["params"] == {"settings": {"toy": {"depth": 2}}}
+
+
 def test_a_syntax_error_is_told_once(agent):
     result = edit(agent, "app.py", "total(2)", "totl(2")
     assert result.syntax_errors

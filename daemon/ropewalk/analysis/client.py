@@ -111,6 +111,8 @@ class Client:
         if (unit := self.capabilities.get("positionEncoding")) in ("utf-8", "utf-32"):
             self.positions = Positions(unit)
         self.connection.notify("initialized", {})
+        # Pyright, for one, answers nothing until it has had this.
+        self.connection.notify("workspace/didChangeConfiguration", {"settings": self._row.settings})
 
     def offers(self, *keys: str) -> bool:
         """Whether the server has the capability at a path of keys."""

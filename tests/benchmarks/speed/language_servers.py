@@ -5,6 +5,7 @@ import statistics
 import subprocess
 import time
 from contextlib import ExitStack
+from functools import partial
 from itertools import count, pairwise
 
 from tests.benchmarks.speed.timing import figure, interleaved, print_head, print_row, timed
@@ -116,6 +117,11 @@ def new_errors(run):
         for label, case in cases.items():
             contenders = [_toggling(home, mcp, *case) for home, mcp in sessions]
             print_row([label, *interleaved(contenders, run.rounds(20), warm_up=2)])
+        silent = '[servers.silent]\ncommand = ["/bin/sleep", "600"]\nlanguages = {".py" = "python"}'
+        (sessions[1][0].path / "settings.toml").write_text(silent)
+        contents = ({"path": f"new{n}.py", "content": "x = 1\n"} for n in range(20))
+        times = [timed(partial(sessions[1][1].call, "write", each)) for each in contents]
+        print(f"\nWith a server that never answers, the slowest of 20 writes: {figure(max(times))}")
 
 
 def _toggling(home, mcp, path, old, new):
