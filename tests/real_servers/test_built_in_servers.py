@@ -168,6 +168,17 @@ def test_a_python_module_moves_to_another_folder_and_what_is_left_is_told(agent,
     assert (root / "app.py").read_text() == files["app.py"].replace("shop.lib", "shop.deep.sums")
 
 
+def test_a_move_tells_of_damage_that_is_not_at_an_import(agent, root):
+    files = {
+        "shop/__init__.py": "from .lib import RATE\n\ndef __getattr__(name: str) -> object: ...\n",
+        "shop/lib.py": "RATE = 1\n",
+        "shop/app.py": "from . import lib\n\nlib.RATE\nancient\n",
+    }
+    write_tree(root, files)
+    result = done(agent.call("move", {"path": "shop/lib.py", "to": "shop/rates.py"}))
+    assert places(result, root) == ["shop/app.py:3"]
+
+
 def test_deleting_a_file_tells_of_its_users(agent, root, project):
     result = done(agent.call("delete", {"path": project.lib}))
     assert {place.split(":")[0] for place in places(result, root)} == {project.app}

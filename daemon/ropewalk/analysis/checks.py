@@ -7,7 +7,8 @@ two answers differ by this change alone, whatever else has happened meanwhile.
 import os
 import re
 import threading
-from collections.abc import Generator, Iterator, Sequence
+import time
+from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 
 from ropewalk.analysis.comparison import successors
 from ropewalk.analysis.dependents import ChangedFile, dependents
@@ -17,10 +18,36 @@ from ropewalk_buffers import Delta
 
 # A change to more of a server's files than this is not checked.
 MOST_CHECKED_FILES = 300
-MOST_DEPENDENTS = 40
+_MOST_DEPENDENTS = 40
 _DEPENDENTS_AT_ONCE = 4
 _MOST_UNTOLD = 100
 _WORD = re.compile(r"\w+")
+
+
+class Baseline:
+    """The errors that a move may affect, found before it. Afterwards a server may be unable to."""
+
+    def __init__(self, moves: Mapping[str, str], edited: Iterable[str]) -> None:
+        self.errors: dict[str, list[Error]] = {}
+        self.is_complete = False
+        self._moves = moves
+        self._edited = list(edited)
+
+    def take(self, view: ServerView, deadline: float) -> None:
+        """Asks about the files and their likely importers, until a monotonic time."""
+        view.refresh(self._moves)
+        changes = [
+            ChangedFile(old, new, view.texts[old], view.texts[old])
+            for old, new in self._moves.items()
+        ]
+        *_, others = dependents(view.project, changes, infers_returns=False)
+        paths = [*dict.fromkeys([*self._moves, *self._edited, *others])]
+        view.refresh(paths[:MOST_CHECKED_FILES])
+        for path in paths[:MOST_CHECKED_FILES]:
+            if time.monotonic() > deadline:
+                return
+            self.errors[path] = view.errors(path, {})
+        self.is_complete = len(paths) <= MOST_CHECKED_FILES
 
 
 class Check:
@@ -32,14 +59,14 @@ class Check:
         untold: list[Error],
         *,
         renaming: bool = False,
-        most_dependents: int = MOST_DEPENDENTS,
+        baseline: Baseline | None = None,
     ) -> None:
         # Whether every file that may depend on the change has been looked at.
         self.is_complete = False
         self._changes = changes
         self._untold = untold
         self._renaming = renaming
-        self._most_dependents = most_dependents
+        self._baseline = baseline
         self._after: Versions = {c.old_path: None for c in changes} | {
             c.path: c.after for c in changes
         }
@@ -69,24 +96,30 @@ class Check:
                 yield
         if self._is_unparsed:
             return
-        others: list[str] = []
         yield
-        for found in dependents(view.project, self._changes, infers_returns=traits.infers_returns):
-            others = found
-            yield
-        chosen = others[: self._most_dependents]
+        if self._baseline:
+            chosen = [path for path in list(self._baseline.errors) if path not in self._after]
+            is_all = self._baseline.is_complete
+        else:
+            others: list[str] = []
+            for found in dependents(
+                view.project, self._changes, infers_returns=traits.infers_returns
+            ):
+                others = found
+                yield
+            chosen, is_all = others[:_MOST_DEPENDENTS], len(others) <= _MOST_DEPENDENTS
         # In growing batches, since each costs the server a change back and forth.
         start, size = 0, _DEPENDENTS_AT_ONCE
         while batch := chosen[start : start + size]:
             view.refresh(batch)
             yield from self._compare(view, traits, {path: path for path in batch})
             start, size = start + size, 3 * size
-        self.is_complete = len(chosen) == len(others)
+        self.is_complete = is_all
 
     def _compare(
         self, view: ServerView, traits: Traits, old_paths: dict[str, str]
     ) -> Iterator[None]:
-        after, before = list[Error](), list[Error]()
+        after, before, known = list[Error](), list[Error](), list[Error]()
         for path in old_paths:
             after += view.errors(path, self._after)
             yield
@@ -94,13 +127,15 @@ class Check:
         after = _without_cascades(after, traits)
         faulty = {error.path for error in after}
         for path, old_path in old_paths.items():
+            if self._baseline and old_path in self._baseline.errors:
+                known += [error._replace(path=path) for error in self._baseline.errors[old_path]]
             # An error may have come along with code from another of the changed files.
-            if path in faulty or (faulty and path in self._after and not self._renaming):
+            elif path in faulty or (faulty and path in self._after and not self._renaming):
                 before += [e._replace(path=path) for e in view.errors(old_path, self._before)]
                 yield
         seeing = [error for error in before if not self._shows_blindness(error)]
         self._is_blind |= len(seeing) < len(before)
-        old = set(successors(seeing, after, renaming=self._renaming).values())
+        old = set(successors(known + seeing, after, renaming=self._renaming).values())
         new = [error for index, error in enumerate(after) if index not in old]
         if self._is_blind:  # it has missed the old errors that it takes those files to see
             new = list(filter(self._is_plainly_new, new))

@@ -2,9 +2,13 @@
 
 import os
 import re
+import time
 from collections.abc import Mapping
+from contextlib import suppress
+from functools import partial
 
 from ropewalk.analysis import queries
+from ropewalk.analysis.checks import MOST_CHECKED_FILES, Baseline
 from ropewalk.analysis.messages import ServerError
 from ropewalk.analysis.queries import Findings
 from ropewalk.analysis.server import Server
@@ -35,7 +39,8 @@ class Imports:
         self._tree = tree
         self._findings = Findings({}, [], True)
         self._failures: list[str] = []
-        self._has_answers = False
+        self._answering: set[Server] = set()
+        self._baselines: dict[Server, Baseline] = {}
         self.places: dict[str, Location] = {}
         self._servers: dict[Server, str] = {}
         for path, place in tree.files.items():
@@ -44,6 +49,18 @@ class Imports:
                 self._servers.setdefault(server, path)
         for server, inside in self._servers.items():
             self._ask(server, destination, inside)
+
+    def take_baselines(self, moved: Mapping[str, str]) -> None:
+        """Notes the errors that there are before the files go to their new paths."""
+        deadline = time.monotonic() + _SECONDS / 2
+        for server in self._answering:
+            kinds = tuple(server.row.languages)
+            moves = {path: moved[path] for path in self._tree.files if path.endswith(kinds)}
+            if len(moves) <= MOST_CHECKED_FILES:
+                edited = [path for path in self.places if path.endswith(kinds)]
+                baseline = self._baselines[server] = Baseline(moves, edited)
+                with suppress(ServerError):
+                    answer_of(server, partial(baseline.take, deadline=deadline), _SECONDS / 2)
 
     def plan(self, files: Mapping[str, FileState]) -> Plan:
         """The rewrites, which come before the moves. They are mechanical, so need no guard."""
@@ -61,11 +78,11 @@ class Imports:
         context, lines = self._context, list(self._failures)
         if not self._servers or not answer.ok or context.preview:
             return
-        if context.landed and self._has_answers:
+        if context.landed and self._answering:
             found = NewErrors(
                 context.workspace, context.caller.session, context.caller.access, patience=_SECONDS
             )
-            found.check(context.take_landed(), renaming=True)
+            found.check(context.take_landed(), renaming=True, baselines=self._baselines)
             answer.text = "\n".join([*found.lines(answer), answer.text])
             if not lines and found.has_broken:
                 lines.append(
@@ -85,11 +102,11 @@ class Imports:
                 lambda view: queries.importers(server, view, source, destination, inside),
                 min(_SECONDS, server.row.timeout_seconds),
             )
-            self._has_answers = True
+            self._answering.add(server)
             _check_whole_words(findings)
             self.places |= places_of(self._context, server.name, findings)
         except queries.UnableError as error:
-            self._has_answers = True
+            self._answering.add(server)
             self._failures.append(f"Imports were not updated: {server.name} {error}.")
         except ServerError as error:
             self._failures.append(f"Imports were not updated: {server.name} {error}.")

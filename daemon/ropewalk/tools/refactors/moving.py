@@ -50,6 +50,8 @@ def _move_tree(context: Context, request: Relocate) -> Answer:
         for to in moved.values()
     }
     imports = Imports(context, tree, top.entry)
+    if not (request.dry_run or context.preview):
+        imports.take_baselines(moved)
 
     def plan(files: Mapping[str, FileState]) -> Plan:
         check_look_alikes(context, files)

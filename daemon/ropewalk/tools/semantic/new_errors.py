@@ -1,13 +1,13 @@
 """The lines of an answer that tell what its change broke. Every kind of call gets them here."""
 
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
-from ropewalk.analysis.checks import MOST_CHECKED_FILES, MOST_DEPENDENTS, Check, still_standing
+from ropewalk.analysis.checks import MOST_CHECKED_FILES, Baseline, Check, still_standing
 from ropewalk.analysis.dependents import ChangedFile
 from ropewalk.analysis.messages import one_line
 from ropewalk.analysis.project import MOST_BYTES
@@ -44,7 +44,7 @@ _Answer = TypeVar("_Answer", bound=Telling)
 class NewErrors:
     """Gathers the errors for one answer. Its caller must hold no lock.
 
-    With `patience`, it waits that many seconds even for a slow server, and asks about more files.
+    With `patience`, it waits that many seconds, even for a slow server.
     """
 
     def __init__(
@@ -69,7 +69,13 @@ class NewErrors:
         """Whether a change to a file would be checked."""
         return server_for(self._workspace, self._access, path) is not None
 
-    def check(self, steps: Iterable[Step], *, renaming: bool = False) -> None:
+    def check(
+        self,
+        steps: Iterable[Step],
+        *,
+        renaming: bool = False,
+        baselines: Mapping[Server, Baseline] = {},
+    ) -> None:
         """Has the servers begin on a change that has landed."""
         by_server: dict[Server, list[Step]] = {}
         for step in steps:
@@ -79,9 +85,8 @@ class NewErrors:
             if len({step.path for step in own}) <= MOST_CHECKED_FILES and (
                 changes := self._changes(own)
             ):
-                most = MOST_CHECKED_FILES if self._patience else MOST_DEPENDENTS
                 untold = self._session.untold_errors
-                check = Check(changes, untold, renaming=renaming, most_dependents=most)
+                check = Check(changes, untold, renaming=renaming, baseline=baselines.get(server))
                 self._checks.append(check)
                 future = server.submit(partial(check.run, traits=server.traits))
                 if self._patience or not renaming or len(changes) <= _MOST_AWAITED_FILES:
