@@ -1,4 +1,4 @@
-import { type Disposable, Uri, workspace } from "vscode";
+import { type Disposable, Uri, window, workspace } from "vscode";
 import type { Link } from "../link";
 import * as protocol from "../protocol";
 
@@ -8,8 +8,8 @@ import * as protocol from "../protocol";
  */
 export function reopenDrafts(link: Link): Disposable {
   async function reopen(file: Uri): Promise<void> {
-    // It gets a tab when it has unsaved work again.
-    if (workspace.getWorkspaceFolder(file)) await workspace.openTextDocument(file);
+    // A saved document takes edits only in the active tab.
+    if (workspace.getWorkspaceFolder(file)) await window.showTextDocument(file, { preview: false });
   }
 
   return link.onDidOpen((connection) =>
