@@ -96,6 +96,15 @@ def test_what_only_follows_from_a_syntax_error_is_left_out(agent, project):
     assert {each["code"] for each in result.new_errors} <= {"1005"}, result.text
 
 
+def test_go_imports_that_go(agent, root):
+    text = 'package a // A.\n\nimport (\n\t"errors"\n\t"no/such"\n)\n\nvar E = errors.New("x")\n'
+    write_tree(root, {"go.mod": "module example.com/a\n\ngo 1.22\n", "a.go": text})
+    assert places(edit(agent, "a.go", '\t"no/such"\n', ""), root) == []
+    assert places(edit(agent, "a.go", '\t"errors"\n', ""), root) == ["a.go:6"]
+    assert edit(agent, "a.go", "import (", 'import (\n\t"errors"').new_errors == ()
+    assert places(edit(agent, "a.go", '"errors"', '"errors"\n\t_ "nor/this"'), root) == ["a.go:5"]
+
+
 def test_a_cold_rename_across_unsaved_text(home, agent, root, project):
     before, unsaved = tree(root), project.files[project.app] + project.more
     with PluginEditor(home) as editor:

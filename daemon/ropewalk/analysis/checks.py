@@ -12,6 +12,7 @@ from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 
 from ropewalk.analysis.comparison import successors
 from ropewalk.analysis.dependents import ChangedFile, dependents
+from ropewalk.analysis.go_imports import with_lost_imports
 from ropewalk.analysis.table import Traits
 from ropewalk.analysis.view import Error, ServerView, Versions
 from ropewalk_buffers import Delta
@@ -73,6 +74,12 @@ class Check:
         self._before: Versions = {c.path: None for c in changes} | {
             c.old_path: c.before for c in changes
         }
+        # The line, if any, on which the text that is checked is not the file's own.
+        self._altered_line: int | None = None
+        (_, path, before, after), *others = changes
+        is_go_edit = not others and path.endswith(".go")
+        if is_go_edit and before and after and (altered := with_lost_imports(before, after)):
+            self._after, self._altered_line = {**self._after, path: altered[0]}, altered[1]
         self._gone = [_module(path) for path, text in self._after.items() if not text]
         # Whether the server turned out to ignore a text that it is shown for a file that is gone.
         self._is_blind = False
@@ -123,6 +130,7 @@ class Check:
         for path in old_paths:
             after += view.errors(path, self._after)
             yield
+        after = [e for e in after if e.line != self._altered_line or e.path not in self._after]
         self._is_unparsed = any(error.code in traits.parse_codes for error in after)
         after = _without_cascades(after, traits)
         faulty = {error.path for error in after}

@@ -84,6 +84,8 @@ def _names(
         function = next((d for d in touched if _is_in_body(delta.old, d, first, end)), None)
         if not function:
             declared += [each.name.encode() for each in reversed(touched)]
+            if not touched and change.path.endswith(".go"):  # no other file sees its imports
+                continue
             others += sorted(set(_WORD.findall(old)).difference(_WORD.findall(new)))
             continue
         declared += _ATTRIBUTE.findall(old)

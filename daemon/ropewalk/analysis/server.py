@@ -6,6 +6,7 @@ import time
 from collections import deque
 from collections.abc import Callable, Generator
 from concurrent.futures import Future
+from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
@@ -140,6 +141,9 @@ class Server:
                     self._begun.popleft().future.set_exception(ServerError("has too much to do"))
             if self._view and not (self._new or self._begun):
                 self._view.trim()
+                with suppress(ServerError):  # the next job meets it again
+                    if self.traits.loads_packages:
+                        self._view.catch_up()
         self._end_run("was stopped")
 
     def _next_job(self) -> _Job | None:

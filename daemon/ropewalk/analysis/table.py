@@ -41,6 +41,8 @@ class Traits(Struct, frozen=True):
     infers_returns: bool = False
     # Whether it mends the imports of a Python module only if that stays in its folder.
     moves_within_folders: bool = False
+    # Whether a change of imports makes it load packages, which is best done between edits.
+    loads_packages: bool = False
     # The codes of its parser's errors. Its command line reports no others beside these.
     parse_codes: frozenset[str] = frozenset()
     # The arguments with which it lists its style analyzers. They double the time of a check.
@@ -124,7 +126,9 @@ TRAITS = {
     "tsc": Traits(
         answers_early=False, infers_returns=True, parse_codes=_TSC_PARSE_CODES, least_version=7
     ),
-    "gopls": Traits(searches_root=True, answers_early=False, lists_analyzers=("api-json",)),
+    "gopls": Traits(
+        searches_root=True, answers_early=False, loads_packages=True, lists_analyzers=("api-json",)
+    ),
     "clangd": Traits(answers_early=False),
 }
 

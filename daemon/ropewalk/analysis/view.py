@@ -12,6 +12,8 @@ from ropewalk_buffers import Snapshot
 _MOST_KEPT_OPEN = 48
 _MOST_ANSWERS = 1000
 _MOST_ERRORS = 2000
+# How gopls says that it has not loaded a package. Of one that does not exist it says otherwise.
+_SERVERS_OWN_FAULT = "(missing metadata for import of"
 _EMPTY = Snapshot(b"")
 
 # Texts in place of those that some files have now. None stands for no file.
@@ -107,6 +109,18 @@ class ServerView:
                 del self._answers[next(iter(self._answers))]
         return self._answers[state, path]
 
+    def catch_up(self) -> None:
+        """Has the server work through the texts as they are now, if it was last shown others."""
+        shown = self.client.documents
+        behind = [
+            path
+            for path, text in self.texts.items()
+            if text and path in shown and shown[path].snapshot.fingerprint != text.fingerprint
+        ]
+        for path in behind[:1]:
+            self.show({})
+            self.client.diagnostics(path)
+
     def trim(self) -> None:
         """Closes the documents that were wanted least recently."""
         closed = [p for p in list(self.texts)[:-_MOST_KEPT_OPEN] if p not in self._unsaved]
@@ -123,7 +137,11 @@ class ServerView:
         self._surroundings[path] = surroundings
         if is_outdated and not client.offers("diagnosticProvider"):
             client.reopen(path)
-        found = [each for each in client.diagnostics(path) if each.severity in (1, None)]
+        found = [
+            each
+            for each in client.diagnostics(path)
+            if each.severity in (1, None) and _SERVERS_OWN_FAULT not in each.message
+        ]
         return [
             Error(
                 path,

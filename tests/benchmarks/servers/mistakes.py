@@ -76,7 +76,9 @@ def mistakes(project, share):
             began = time.perf_counter()
             result = edit(agent, name, old, new)
             times.append((time.perf_counter() - began) * 1000)
-            if any(is_among(fault, [Fault(*f) for f in faults]) for fault in told(result, root)):
+            expected = [Fault(*each) for each in faults]
+            unparsed = {each["line"] for each in result.syntax_errors} & {f.line for f in expected}
+            if unparsed or any(is_among(fault, expected) for fault in told(result, root)):
                 hits += 1
             else:
                 print(f"missed after {times[-1]:.0f} ms: {faults[0]} {told(result, root)[:1]}")
