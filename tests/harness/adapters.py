@@ -26,3 +26,14 @@ class Adapter:
         status, answer = post(self.home, method, json.dumps(self.params | params))
         assert status == 200, answer
         return answer
+
+    def call_tool(self, tool, arguments, denied=()):
+        """Runs a companion for a host that allows all but the reading of some files."""
+        call, denied = {"tool": tool, "arguments": arguments, "hidden": []}, set(map(str, denied))
+        while True:
+            planned = self.request("callTool", **call, preview=True)
+            paths, writes = planned.get("paths", []), planned.get("writes", [])
+            if denied.isdisjoint(paths):
+                return self.request("callTool", **call, approved=paths, writes=writes)
+            assert denied.intersection(paths).isdisjoint(call["hidden"])
+            call["hidden"] += denied.intersection(paths)

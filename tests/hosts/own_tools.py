@@ -13,7 +13,7 @@ export default function (pi) {
     pi.setActiveTools(pi.getActiveTools().filter((name) => !["edit", "write"].includes(name)));
   });
   pi.on("tool_call", ({ toolName, input }) => {
-    const denied = { read: /hidden\\//, edit: /hidden\\/|locked\\//, write: /hidden\\/|locked\\// };
+    const denied = { read: /hidden\\/|unread\\//, edit: /hidden\\/|locked\\//, write: /hidden\\/|locked\\// };
     if (denied[toolName]?.test(input.path)) return { block: true, reason: "Denied by a rule." };
   });
 }
@@ -22,6 +22,8 @@ export default function (pi) {
 
 class OwnTools(Lab):
     """A lab whose host may not change `locked/` and may not even read `hidden/`.
+
+    It may change `unread/`, but not read it.
 
     `read`, `edit`, `write`, `shell` and `companion` give calls in that host's spelling.
     """
@@ -36,6 +38,7 @@ class OwnTools(Lab):
         }[host]
         if host == "claude":
             rules = {"deny": ["Edit(locked/**)", "Read(**/hidden/**)"], "allow": ["Bash"]}
+            rules["ask"] = ["Read(unread/**)"]  # a denial would cover edits too
             merge_json(self.user / ".claude/settings.json", {"permissions": rules})
         elif host == "opencode":
             self.set_opencode_rules("allow")
@@ -46,7 +49,8 @@ class OwnTools(Lab):
     def set_opencode_rules(self, usual):
         """They are the `build` agent's, since a rule for all agents would outrank plan mode."""
         hidden = {"*hidden/*": "deny"}
-        rules = {"read": hidden, "bash": usual, "edit": {"*": usual, "*locked/*": "deny", **hidden}}
+        rules = {"read": {"*unread/*": "deny", **hidden}, "bash": usual}
+        rules["edit"] = {"*": usual, "*locked/*": "deny", **hidden}
         settings = {"agent": {"build": {"permission": rules}}}
         merge_json(self.user / ".config/opencode/opencode.json", settings)
 

@@ -5,6 +5,7 @@ import pytest
 from tests.editors.nvim.driver import Neovim
 from tests.harness.home import tree, wait_until
 from tests.hosts.hooked import Hooked
+from tests.servers.conftest import Scripted
 
 CODE = "def f():\n    return 1\n\n\ndef g():\n    return 2\n"
 
@@ -154,6 +155,23 @@ def test_the_companions_join_the_run_and_obey_the_hosts_paths(lab, model):
     assert (lab.root / "moved.txt").read_text() == "new word\n" and not file.exists()
     model.call(*lab.write("last.txt", "x"))
     assert len({(each["agent"], each["session"]) for each in lab.log()[-3:]}) == 1
+
+
+def test_rename_and_references_obey_the_hosts_paths(lab, model, tmp_path):
+    lab.wait_for_companions(model.call)
+    file = lab.file("named.py", "def total(a):\n    pass\ndef kept():\n    pass\n")
+    uses = [lab.file(f"{folder}/user.py", "kept()  # total\n") for folder in ("locked", "hidden")]
+    Scripted(lab.home, tmp_path / "server")
+    try:
+        found = model.call(*lab.companion("references", path="named.py", symbol="kept"))
+        assert "locked/user.py" in found and "hidden/" not in found
+        uses[1].write_text("# total\n")
+        model.call(*lab.companion("rename", path="named.py", symbol="kept", new_name="k"))
+        told = model.call(*lab.companion("rename", path="named.py", symbol="total", new_name="t"))
+        assert "locked/user.py:1" in told and "hidden/" not in told
+    finally:
+        (lab.home.path / "settings.toml").unlink()
+    assert file.read_text() == "def t(a):\n    pass\ndef kept():\n    pass\n"
 
 
 def test_a_killed_daemon_is_started_again(lab, model):

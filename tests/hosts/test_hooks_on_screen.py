@@ -62,7 +62,10 @@ def test_prompts_and_plan_mode_hold_and_an_absent_daemon_is_told_of_once(lab):
         say(lab, screen, "/plan think it over")
         told = screen.call(*lab.companion("delete", path=file.name))
         assert ("plan mode" if lab.is_codex else "not found") in told
-        if not lab.is_codex:  # whose plan mode only asks the model not to edit
+        if lab.is_codex:
+            told = screen.call(*lab.companion("references", path=file.name, symbol="two"))
+            assert "No language server" in told
+        else:  # Codex's plan mode only asks the model not to edit
             screen.call(*lab.edit(file.name, "two", "three"))
         assert (file.read_text(), lab.log()) == ("two\n", before)
         assert len(before) == (1 if lab.is_codex else 2) and not unused.exists()

@@ -2,8 +2,7 @@
 
 from tests.editors.nvim.driver import Neovim
 from tests.harness.git import commit_all
-from tests.harness.home import write_tree
-from tests.hosts.lab import merge_json
+from tests.harness.home import tree, write_tree
 from tests.hosts.own_tools import OwnTools
 
 BEFORE = {"a.txt": "one\r\ntwo\r\n", "b.txt": "x\nf\nx", "c.txt": "c\n", "d.txt": "d\n"}
@@ -23,6 +22,19 @@ PATCH = """\
 +e
 +
 """
+LEFT_TO_THE_HOST = """\
+*** Delete File: left/a.png
+*** Update File: left/.netrc
+@@
+-a
++Ä
+*** Update File: left/.netrc
+@@
+-b
++B
+*** Update File: left/c
+*** Move to: left/d
+"""
 AFTER = {"a.txt": b"one\r\nTWO\r\n", "moved/b.txt": b"x\nf\ny", "d.txt": b"d\n", "e.txt": b"e\n\n"}
 
 
@@ -32,8 +44,6 @@ def test_patches_with_and_without_the_daemon():
             write_tree(lab.root / folder, BEFORE)
         write_tree(lab.root, {"locked/a.txt": "locked\n", "unread/a.txt": "key\nvalue\n"})
         commit_all(lab.root)
-        settings = {"permission": {"read": {"*unread/*": "deny"}}}
-        merge_json(lab.user / ".config/opencode/opencode.json", settings)
         lab.ropewalk("install", "opencode")
         with lab.start("--model", "mock/gpt-5") as model:
 
@@ -54,6 +64,13 @@ def test_patches_with_and_without_the_daemon():
             assert files("locked") == {"a.txt": b"locked\n"}
             assert "value" not in apply("*** Update File: unread/a.txt\n@@\n-key\n+KEY\n")
             assert files("unread") == {"a.txt": b"KEY\nvalue\n"}
+            # These are left to opencode, whose tool the adapter stands in for.
+            left = lab.root / "left"
+            write_tree(left, {"a.png": b"\0\xff", ".netrc": b"a\n\xe9\nb\n", "c": b"\0\xff"})
+            (left / "c").chmod(0o700)
+            apply(LEFT_TO_THE_HOST)
+            assert tree(left) == {".netrc": "Ä\n".encode() + b"\xe9\nB\n", "d": b"\0\xff"}
+            assert (left / "d").stat().st_mode & 0o777 == 0o700
             with Neovim(lab.home, lab.root) as nvim:
                 nvim.open(lab.root / "with/d.txt")
                 nvim.command("normal! Gotyped")

@@ -10,6 +10,7 @@ from tests.editors.nvim.driver import Neovim
 from tests.harness.git import commit_all
 from tests.harness.home import tree, wait_until, write_tree
 from tests.hosts.own_tools import HOSTS, OwnTools
+from tests.servers.conftest import Scripted
 
 CODE = "def f():\n    return 1\n\n\ndef g():\n    return 2\n"
 
@@ -161,6 +162,26 @@ def test_a_secret_file_is_left_to_the_host(lab, model, seen):
     assert (file.read_text(), lab.log()) == ("password two\n", before)
 
 
+def test_parallel_edits_of_a_file_that_is_left_to_the_host_all_land(lab, model, seen):
+    file = seen("parallel/.netrc", "".join(f"key{n}\n" for n in range(8)))
+    model.send(*(lab.edit(file, f"key{n}", f"new{n}") for n in range(8)))
+    model.result()
+    assert file.read_text() == "".join(f"new{n}\n" for n in range(8))
+
+
+def test_an_edit_shows_nothing_of_a_file_that_may_not_be_read(lab, model):
+    write_tree(lab.root, {"unread/a.txt": "key = private\nvalue\n"})
+    for call in (
+        lab.edit("unread/a.txt", "key = privatX", "x"),
+        lab.edit("unread/a.txt", "value", "other"),
+        lab.write("unread/a.txt", "new\n"),
+    ):
+        assert "private" not in model.call(*call)
+    if lab.host != "claude":  # which wants to have read a file that it changes
+        assert (lab.root / "unread/a.txt").read_text() == "new\n"
+        assert [each["files"][0]["path"][-12:] for each in lab.log()[-2:]] == ["unread/a.txt"] * 2
+
+
 def test_ropewalks_own_deny_list_holds(lab, model, seen):
     file = seen("listed.txt", "one\n")
     settings = lab.home.path / "settings.toml"
@@ -233,6 +254,26 @@ def test_search_and_replace_pass_over_what_the_host_hides(lab, model):
     told = model.call(*lab.companion("replace", old="needle", new="pin"))
     assert "1 match in 1 file" in told and "hidden" not in told
     assert {name: (lab.root / name).read_text() for name in hidden} == hidden
+
+
+def test_rename_and_references_obey_the_hosts_rules(lab, model, tmp_path):
+    use = "from named import total, kept\n\ntotal(kept())\n"
+    files = {"named.py": "def total(a):\n    pass\ndef kept():\n    pass\n", "user.py": use}
+    files |= {"locked/user.py": "kept()\n", "hidden/total.md": "total\n", "hidden/b.py": "kept()\n"}
+    write_tree(lab.root, files)
+    Scripted(lab.home, tmp_path / "server")
+    try:
+        found = model.call(*lab.companion("references", path="named.py", symbol="kept"))
+        assert "locked/user.py" in found and "hidden" not in found
+        (lab.root / "hidden/b.py").unlink()
+        told = model.call(*lab.companion("rename", path="named.py", symbol="kept", new_name="k"))
+        assert re.search("denied|Denied|rule", told), told
+        told = model.call(*lab.companion("rename", path="named.py", symbol="total", new_name="t"))
+        assert "in 2 files" in told and "hidden" not in told
+    finally:
+        (lab.home.path / "settings.toml").unlink()
+        (lab.root / "locked/user.py").unlink()
+    assert (lab.root / "user.py").read_text() == use.replace("total", "t")
 
 
 def test_a_companion_can_insist(lab, model, seen):

@@ -1,6 +1,7 @@
 """`rename`, `references`, and the imports that `move` mends. The server is a scripted one."""
 
 from concurrent.futures import ThreadPoolExecutor
+from functools import partial
 
 import pytest
 
@@ -203,7 +204,22 @@ def test_under_a_host_a_rename_needs_its_files_approved(toy, root):
         "arguments": {"path": "lib.py", "symbol": "total", "new_name": "sum_of"},
     }
     paths = host.request("callTool", **call, preview=True)["paths"]
-    assert not host.request("callTool", **call, approved=paths[:1], writes=True)["ok"]
+    assert not host.request("callTool", **call, approved=paths, writes=paths[:1])["ok"]
     assert tree(root) == before
-    assert host.request("callTool", **call, approved=paths, writes=True)["ok"]
+    assert host.request("callTool", **call, approved=paths, writes=paths)["ok"]
     assert tree(root) == renamed(before)
+
+
+def test_under_a_host_nothing_is_told_of_a_hidden_file(toy, root):
+    write_tree(root, {"hidden.py": "def private():\n    thing.total()\n", "notes.md": "total\n"})
+    write_tree(root, {"pkg/mod.py": "", "hidden.md": "pkg/mod\n"})
+    call = partial(Adapter(toy.home, root).call_tool, denied=[*root.glob("hidden.*")])
+    for tool, more in (("references", {}), ("rename", {"new_name": "x"})):
+        told = call(tool, {"path": "hidden.py", "symbol": "privat", **more})["text"]
+        assert "denied by a rule" in told and "private" not in told
+    found = call("references", {"path": "lib.py", "symbol": "total"})["text"]
+    assert "app.py" in found and "hidden" not in found
+    left = call("rename", {"path": "lib.py", "symbol": "total", "new_name": "sum_of"})["text"]
+    assert "notes.md:1" in left and "hidden" not in left
+    moved = call("move", {"path": "pkg/mod.py", "to": "pkg/new.py"})
+    assert moved["ok"] and "hidden" not in moved["text"]

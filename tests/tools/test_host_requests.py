@@ -2,6 +2,7 @@
 
 import http.client
 import json
+import re
 import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
@@ -10,6 +11,7 @@ from itertools import count
 import pytest
 
 from ropewalk import wire
+from tests.harness.adapters import Adapter
 from tests.harness.git import commit_all
 from tests.harness.home import Home, write_tree
 
@@ -155,16 +157,63 @@ def test_a_companion_reaches_only_the_approved_files(root, ask):
     search = {"tool": "search", "arguments": {"query": "one"}}
     replace = {"tool": "replace", "arguments": {"old": "one", "new": "two"}}
     planned = ask("callTool", **replace, preview=True)
-    assert (planned["paths"], planned["writes"]) == ([str(root / "a.txt")], True)
+    assert (planned["paths"], planned["writes"]) == ([str(root / "a.txt")],) * 2
+    allowed = {"approved": planned["paths"], "writes": planned["writes"]}
     assert not ask("callTool", **replace, approved=planned["paths"])["ok"]  # only for reading
     write_tree(root, {"b.txt": "one key\n"})
     for call in (search, replace):
-        refused = ask("callTool", **call, approved=planned["paths"], writes=True)
+        refused = ask("callTool", **call, **allowed)
         assert refused["code"] == "busy" and "key" not in refused["text"]
     assert (root / "a.txt").read_text() == "one\n"
     hidden = [str(root / "b.txt")]
-    assert ask("callTool", **replace, approved=planned["paths"], writes=True, hidden=hidden)["ok"]
+    assert ask("callTool", **replace, **allowed, hidden=hidden)["ok"]
     assert [(root / name).read_text() for name in ("a.txt", "b.txt")] == ["two\n", "one key\n"]
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments"),
+    [
+        ("search", {"query": "key = ye.*"}),
+        ("search", {"query": "key = yes", "path": "z/hidden.py"}),
+        ("search", {"query": "key = yes", "glob": "hidden.*"}),
+        ("search", {"query": "plain|key = yes", "regex": True}),
+        ("search", {"query": "plain|key = yes", "regex": True, "files_only": True}),
+        ("replace", {"old": "key = yes", "new": "x"}),
+        ("replace", {"old": "key = ye.*", "new": "x"}),
+        ("replace", {"old": "key = yes", "new": "x", "glob": "hidden.*"}),
+        ("replace", {"old": "key = yes\nmore", "new": "x"}),
+        ("replace", {"old": "yes", "new": "x", "word": True, "path": "z/hidden.py"}),
+    ],
+)
+def test_no_answer_depends_on_the_text_of_a_hidden_file(home, root, tool, arguments):
+    host, answers = Adapter(home, root), []
+    write_tree(root, {f"{n}.txt": "plain\n" for n in range(250)})
+    for text in ("key = yes\n", "key = no\n"):
+        write_tree(root, {"z/hidden.py": text})
+        answer = host.call_tool(tool, arguments, denied=[root / "z/hidden.py"])
+        answers.append(re.sub(r"\[\w+\]", "", answer["text"]))  # without the ids of matches
+    assert answers[0] == answers[1]
+
+
+def test_the_deny_list_holds_where_ropewalk_has_no_other_part(tmp_path):
+    root, outside = tmp_path / "project", tmp_path / "private/a.txt"
+    write_tree(tmp_path, {"project/.env": "a\n", "project/b.txt": "a\n", "private/a.txt": "a\n"})
+    with Home() as home:
+        host, settings = Adapter(home, root), home.path / "settings.toml"
+        sections = "".join(f"*** Delete File: {name}\n" for name in (".env", "b.txt"))
+        for text, cause in (
+            (f'deny = ["{outside.parent}", "{root}/b.txt"]', "listed under `deny`"),
+            (f'deny = ["{outside.parent}"', "cannot be used"),
+        ):
+            settings.write_text(text)
+            for answer in (
+                host.request("readFile", path=str(outside)),
+                host.request("editFile", path=str(outside), content="b\n"),
+                host.request("lease", paths=[".env", "b.txt"]),
+                host.request("editFile", patch=f"*** Begin Patch\n{sections}*** End Patch"),
+            ):
+                assert not answer["ok"] and answer.get("code") != "not_covered"
+                assert cause in answer["text"]
 
 
 def test_a_companion_may_name_another_repository(root, ask):

@@ -3,6 +3,7 @@
 import os
 import time
 from collections.abc import Callable
+from itertools import filterfalse
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct, json
@@ -112,6 +113,8 @@ def run_call(
         answer = answer_refusal(context, refused, mutation=mutation)
     finally:
         workspace.calls_under_way.discard(call.id)
+    if call.hidden is not None:
+        answer.paths = sorted(filterfalse(os.path.isdir, context.caller.access.consulted))
     return with_new_errors(context, answer)
 
 

@@ -33,7 +33,7 @@ class Context(NamedTuple):
     arrival: Arrival = Arrival(0.0, None)
     page: PageSize = PageSize()
     # Under a host's own tools, the files that its rules keep from the model. The answer's `paths`
-    # then names the files that it tells of, so that the host can be asked about those too.
+    # then names the files that it consulted, so that the host can be asked about those too.
     hidden: frozenset[str] | None = None
     # Collects the steps that the call takes, until they are handed to the language servers.
     landed: list[Step] | None = None

@@ -68,6 +68,10 @@ class SettingsFile:
     def __init__(self, home: str) -> None:
         self.path = join_path(home, "settings.toml")
 
+    def denial(self, subject: str) -> str:
+        """What an agent is told of a file that `deny` covers."""
+        return f"{subject} is listed under `deny` in {self.path}. Only the person can change that."
+
     def read(self) -> Settings:
         """The current settings. A broken file is refused, as the defaults may allow too much."""
         try:

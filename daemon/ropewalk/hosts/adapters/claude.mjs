@@ -89,7 +89,7 @@ async function write($, e, next) {
   });
   if (!answer) return standIn ? { deny: "The edit did not reach the editor. Try again." } : next(e);
   if (!answer.ok) return { deny: answer.text };
-  if (answer.leased) return underLease($, e, next, call);
+  if (answer.leased) return written(await link.releaseAfter(io($), call, () => next(e)));
   const [made] = answer.changes ?? [];
   const common = { filePath: e.file_path, originalFile: null, structuredPatch: made?.hunks ?? [] };
   const result =
@@ -107,20 +107,11 @@ async function write($, e, next) {
 
 async function writeNotebook($, e, next) {
   const call = await caller($, e);
-  const answer = await link.askIfCovered(io($), "lease", { ...call, paths: [e.notebook_path] });
-  if (!answer) return next(e);
-  return answer.ok ? underLease($, e, next, call) : { deny: answer.text };
+  return written(await link.underLease(io($), call, e.notebook_path, () => next(e)));
 }
 
-async function underLease($, e, next, call) {
-  let out;
-  let released;
-  try {
-    out = await next(e);
-  } finally {
-    released = await link.ask(io($), "release", call);
-  }
-  return noted(out, released?.text);
+function written({ out, note, refusal }) {
+  return refusal ? { deny: refusal } : noted(out, note);
 }
 
 /** Diagnoses a miss. If the quote is in unsaved text, a stand-in takes it through the prompt. */
@@ -175,7 +166,7 @@ async function checkCompanion($, e, next) {
     return { decision: "deny", reason: "Denied, as this agent may not edit files." };
   }
   const changes = new Map(planned.changes?.map((each) => [each.path, each]));
-  const edits = (planned.writes ? planned.paths : []).map((file_path) => {
+  const edits = (planned.writes ?? []).map((file_path) => {
     const [old_string, new_string] = ["-", "+"].map((sign) => sideOf(changes.get(file_path), sign));
     return $.tool.check({ tool: "Edit", input: { file_path, old_string, new_string } });
   });

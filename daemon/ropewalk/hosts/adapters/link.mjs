@@ -70,6 +70,27 @@ export class Link {
     return answer ?? { ok: false, text: "Ropewalk did not answer. Look at the files first." };
   }
 
+  /**
+   * Runs the host's own `write` of a file under our lock, and journals it. Gives its `out`, and a
+   * `note` with the changed lines; or a `refusal`, and then it has not run.
+   */
+  async underLease(io, call, path, write) {
+    const answer = await this.askIfCovered(io, "lease", { ...call, paths: [path] });
+    if (!answer) return { out: await write() };
+    return answer.ok ? this.releaseAfter(io, call, write) : { refusal: answer.text };
+  }
+
+  /** As `underLease`, for a call that has its lease. */
+  async releaseAfter(io, call, write) {
+    const done = {};
+    try {
+      done.out = await write();
+    } finally {
+      done.note = (await this.ask(io, "release", call))?.text;
+    }
+    return done;
+  }
+
   /** Starts recording a shell command. Gives the function that ends it, with a note for the model. */
   async beginCommand(io, call) {
     const params = { ...call, wait: DAEMON_MS / 1000 };

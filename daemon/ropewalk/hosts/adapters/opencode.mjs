@@ -146,7 +146,7 @@ export async function Ropewalk({ client, directory, worktree }) {
       if (missing.length) throw new Error(`${name} needs ${missing.join(" and ")}, as text.`);
       const asked = { ...callOf(ctx, name), ...change(input) };
       const preview = await link.askIfCovered(io, "editFile", { ...asked, preview: true });
-      const planned = preview ?? (await planOnDisk(directory, asked));
+      const planned = preview ?? planOnDisk(directory, asked);
       // A refusal shows some of the file, and changes none of it.
       await permit(ctx, planned.ok ? "edit" : "read", absolute(planned.paths), describe(planned));
       if (!planned.ok) return result(planned);
@@ -154,7 +154,7 @@ export async function Ropewalk({ client, directory, worktree }) {
       ctx.abort?.throwIfAborted();
       const answer = preview && (await link.askIfCovered(io, "editFile", asked));
       if (skipped.length) link.tellOnce(io, "skipped", skippedNotice(skipped));
-      if (!answer) return result(await planOnDisk(directory, asked, { write: true }));
+      if (!answer) return result(planOnDisk(directory, asked, { write: true }));
       const terse = answer.ok ? "The change was made." : "The change failed. Nothing was changed.";
       return result(mayShow ? answer : { ...answer, text: terse });
     },
@@ -168,7 +168,7 @@ export async function Ropewalk({ client, directory, worktree }) {
       await ask(ctx, { permission: name, patterns: ["*"], always: ["*"], metadata: {} });
       const planned = await link.previewTool(io, asked, (paths) => hiddenAmong(ctx, paths));
       if (planned.isDown) return result(planned);
-      if (planned.writes) await permit(ctx, "edit", planned.paths, describe(planned));
+      if (planned.writes) await permit(ctx, "edit", planned.writes, describe(planned));
       ctx.abort?.throwIfAborted();
       return result(await link.runTool(io, planned));
     },

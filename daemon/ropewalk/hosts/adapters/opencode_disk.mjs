@@ -1,27 +1,41 @@
 // What opencode's edit, write and apply_patch do, for when the daemon has no part in a call:
 // opencode gives a plugin no way to run the tool that it has replaced. Texts match exactly.
-import { mkdir, readFile, rm, writeFile } from "node:fs/promises";
+// They are handled as one character for each byte, so that a file need not be UTF-8.
+import { mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from "node:fs";
 import { dirname, resolve } from "node:path";
 
-/** Answers as `editFile` does a preview; with `write`, makes the changes too. */
-export async function planOnDisk(root, call, { write = false } = {}) {
+const bytesOf = (text) => Buffer.from(text).toString("latin1");
+const textOf = (bytes) => Buffer.from(bytes, "latin1").toString();
+const BOM = bytesOf("\uFEFF");
+
+/**
+ * Answers as `editFile` does a preview; with `write`, makes the changes too. It is synchronous, so
+ * that no parallel call comes between its read and its write.
+ */
+export function planOnDisk(root, call, { write = false } = {}) {
   const sections = call.patch === undefined ? [call] : parsePatch(call.patch);
   const files = [];
+  // By path, what the earlier sections leave there.
+  const planned = new Map();
   for (const section of sections) {
     const [path, destination] = [section.path, section.to].map((p) => p && resolve(root, p));
     try {
-      const before = await readText(path);
-      files.push({ path, destination, before, after: changed(before, section) });
+      const before = planned.has(path) ? planned.get(path) : readBytes(path);
+      const after = changed(before, section);
+      files.push({ path, destination, before, after });
+      planned.set(path, undefined).set(destination ?? path, after);
     } catch (error) {
       return { ok: false, text: `${section.path}: ${error.message}`, paths: [path] };
     }
   }
   for (const { path, destination, after } of write ? files : []) {
-    if (after !== undefined) {
-      await mkdir(dirname(destination ?? path), { recursive: true });
-      await writeFile(destination ?? path, after);
+    if (after === undefined) {
+      rmSync(path);
+      continue;
     }
-    if (after === undefined || (destination && destination !== path)) await rm(path);
+    mkdirSync(dirname(destination ?? path), { recursive: true });
+    if (destination) renameSync(path, destination);
+    writeFileSync(destination ?? path, after, "latin1");
   }
   const paths = files.flatMap(({ path, destination }) =>
     destination ? [path, destination] : path,
@@ -29,26 +43,26 @@ export async function planOnDisk(root, call, { write = false } = {}) {
   return { ok: true, text: `Changed ${paths.join(", ")}.`, paths, changes: files.map(describe) };
 }
 
-async function readText(path) {
+function readBytes(path) {
   try {
-    return new TextDecoder("utf-8", { fatal: true, ignoreBOM: true }).decode(await readFile(path));
+    return readFileSync(path, "latin1");
   } catch (error) {
     if (error.code !== "ENOENT") throw error;
   }
 }
 
 function changed(before, { content, edits, remove }) {
-  if (content !== undefined) return content;
-  if (!before && edits[0]?.old === "" && !edits[0].isHunk) return edits[0].new;
+  if (content !== undefined) return bytesOf(content);
+  if (!before && edits[0]?.old === "" && !edits[0].isHunk) return bytesOf(edits[0].new);
   if (before === undefined) throw new Error("The file does not exist.");
   if (remove) return undefined;
   const ending = before.includes("\r\n") ? "\r\n" : "\n";
-  const inFileForm = (text) => text.replace(/\r?\n/g, ending);
+  const inFileForm = (text) => bytesOf(text).replace(/\r?\n/g, ending);
   let text = before;
   for (const edit of edits) {
     const [old, replacement] = [edit.old, edit.new].map(inFileForm);
     text = edit.isHunk
-      ? withHunk(text, old, replacement, edit.scope, ending)
+      ? withHunk(text, old, replacement, bytesOf(edit.scope), ending)
       : withReplacement(text, old, replacement, edit.all);
   }
   return text;
@@ -63,9 +77,10 @@ function withReplacement(text, old, replacement, all) {
 
 /** A hunk is whole lines, each with the ending before it. It applies after its `@@` line. */
 function withHunk(text, old, replacement, scope, ending) {
-  const bom = text.startsWith("\uFEFF") ? "\uFEFF" : "";
+  const bom = text.startsWith(BOM) ? BOM : "";
   const last = text.endsWith("\n") || !text ? "" : ending;
   const lines = ending + text.slice(bom.length) + last;
+  if (!old && !replacement) return text;
   if (!old) return text + last + replacement.slice(ending.length) + ending;
   const start = scope ? lines.indexOf(scope) : 0;
   const at =
@@ -104,7 +119,7 @@ function parsePatch(patch) {
 /** One hunk, from the first line that differs to the last. */
 function describe({ path, destination, before, after }) {
   const [old, now] = [before, after].map((text) =>
-    text ? text.replace(/\n$/, "").split("\n") : [],
+    text ? textOf(text).replace(/\n$/, "").split("\n") : [],
   );
   let first = 0;
   while (first < old.length && old[first] === now[first]) first++;

@@ -1,17 +1,31 @@
 // Ropewalk under pi's read, edit, write and bash. The definitions stay pi's own, with a new
 // `execute`, so other extensions' prompts and rules see the calls as they did.
+import { existsSync } from "node:fs";
 import { homedir } from "node:os";
 import { resolve } from "node:path";
 import * as host from "@earendil-works/pi-coding-agent";
 import { Link, sideOf } from "./link.mjs";
 import { caller, nodeIo } from "./node.mjs";
 
+const UNREADABLE = Symbol("a file that the model may not read");
+
 const link = new Link();
-// The companions' calls whose nested calls only ask whether other extensions allow them.
+// The calls whose nested calls only ask whether other extensions allow them.
 const probing = new Set();
+// The files whose read they have allowed.
+const readable = new Set();
 
 function isProbe(id) {
   return /\/\d+$/.test(id) && probing.has(id.replace(/\/\d+$/, ""));
+}
+
+async function probed(id, probe) {
+  probing.add(id);
+  return probe().finally(() => probing.delete(id));
+}
+
+async function mayRead(ctx, path, signal) {
+  return !(await ctx.executeTool("read", { path }, { signal })).isError;
 }
 
 function io(ctx) {
@@ -49,6 +63,7 @@ function reading(cwd, options) {
   async function execute(id, input, signal, onUpdate, ctx) {
     if (isProbe(id)) return { content: content("Allowed.") };
     const asked = { ...callOf(ctx, id, "read"), path: absolute(ctx, input.path) };
+    readable.add(asked.path);
     const [offset, limit] = [input.offset, input.limit].map((n) => Math.max(Math.trunc(n), 0));
     const seen = await link.ask(io(ctx), "readFile", { ...asked, offset, limit });
     if (seen && !seen.ok) throw new Error(seen.text);
@@ -70,14 +85,23 @@ function readingPage(cwd, { lines, first, lineCount }) {
 function writing(own, change) {
   async function execute(id, input, signal, onUpdate, ctx) {
     if (isProbe(id)) return { content: content("Allowed.") };
-    const path = absolute(ctx, input.path);
+    const [call, path] = [callOf(ctx, id, own.name), absolute(ctx, input.path)];
+    const runOwn = () => own.execute(id, input, signal, onUpdate, ctx);
     // The queue keeps parallel calls to one file in the order in which the model made them.
-    const answer = await host.withFileMutationQueue(path, () => {
+    const answer = await host.withFileMutationQueue(path, async () => {
       signal?.throwIfAborted();
-      const asked = { ...callOf(ctx, id, own.name), path, ...change(input) };
-      return link.askIfCovered(io(ctx), "editFile", asked);
+      // Our answers show lines of the file, which a rule may keep from the model.
+      const isKnown = readable.has(path) || !existsSync(path);
+      if (!isKnown && !(await probed(id, () => mayRead(ctx, input.path, signal))))
+        return UNREADABLE;
+      return link.askIfCovered(io(ctx), "editFile", { ...call, path, ...change(input) });
     });
-    if (!answer) return own.execute(id, input, signal, onUpdate, ctx);
+    if (!answer) return runOwn();
+    if (answer === UNREADABLE) {
+      const { out, refusal } = await link.underLease(io(ctx), call, path, runOwn);
+      if (refusal) throw new Error(refusal);
+      return out;
+    }
     if (!answer.ok) throw new Error(answer.text);
     return { content: content(answer.text), details: answer.changes && details(answer.changes[0]) };
   }
@@ -88,8 +112,7 @@ function writing(own, change) {
 function companion({ name, description, inputSchema }) {
   async function execute(id, input, signal, _onUpdate, ctx) {
     const asked = { ...callOf(ctx, id, name), arguments: input };
-    probing.add(id);
-    const planned = await allowed(ctx, asked, signal).finally(() => probing.delete(id));
+    const planned = await probed(id, () => allowed(ctx, asked, signal));
     signal?.throwIfAborted();
     const answer = await link.runTool(io(ctx), planned);
     if (!answer.ok) throw new Error(answer.text);
@@ -103,13 +126,13 @@ async function allowed(ctx, asked, signal) {
   const planned = await link.previewTool(io(ctx), asked, async (paths) => {
     const hidden = [];
     for (const path of paths) {
-      if ((await ctx.executeTool("read", { path }, { signal })).isError) hidden.push(path);
+      if (!(await mayRead(ctx, path, signal))) hidden.push(path);
     }
     return hidden;
   });
   if (planned.isDown) throw new Error(planned.text);
   const changes = new Map(planned.changes?.map((each) => [each.path, each]));
-  for (const path of planned.writes ? planned.paths : []) {
+  for (const path of planned.writes ?? []) {
     const [oldText, newText] = ["-", "+"].map((sign) => sideOf(changes.get(path), sign));
     const outcome = await ctx.executeTool(
       "edit",

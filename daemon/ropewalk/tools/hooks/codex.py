@@ -73,11 +73,10 @@ def answer(workspace: Workspace, event: Event, sender: Sender) -> dict[str, Any]
         case "PostToolUse", "apply_patch":
             return _reply(event, agent.end_edit(patch, paths))
         case "PreToolUse", tool if tool.startswith(_COMPANION):
-            if reason := rules.why_no_edits(event.permission_mode):
+            name, reason = tool.removeprefix(_COMPANION), rules.why_no_edits(event.permission_mode)
+            if reason and not companions.only_reads(name):
                 return _denial(reason)
-            companions.announce(
-                agent, tool.removeprefix(_COMPANION), event.tool_input, rules.forbids
-            )
+            companions.announce(agent, name, event.tool_input, rules.forbids)
     return {}
 
 

@@ -1,4 +1,4 @@
-"""`replace`, `move` and `delete` beside a host's own tools, served over MCP.
+"""The companions beside a host's own tools, served over MCP.
 
 An MCP call tells neither the session nor what the host permits. The hook that precedes it tells
 both, so a call runs only if a hook has announced it, and under that host's rules.
@@ -15,7 +15,7 @@ from ropewalk.platform.spelling import resolved_path
 from ropewalk.tools.answer import Answer
 from ropewalk.tools.calls import Call, run_call
 from ropewalk.tools.hooks.steps import Agent
-from ropewalk.tools.native.calls import for_model
+from ropewalk.tools.native.calls import DIALECT, for_model
 from ropewalk.workspace.access import HostRule
 from ropewalk.workspace.lru import Lru
 from ropewalk.workspace.workspace import Workspace
@@ -30,6 +30,11 @@ _UNANNOUNCED = (
 def announce(agent: Agent, tool: str, arguments: dict[str, Any], rule: HostRule) -> None:
     """Notes a call that the host is about to make, if its person agrees."""
     _ANNOUNCED.put(_key(agent.name, agent.roots[0], tool, arguments), (agent, rule))
+
+
+def only_reads(name: str) -> bool:
+    """Whether a companion can change nothing."""
+    return bool((tool := DIALECT.tool_named(name)) and tool.read_only)
 
 
 def run_announced(

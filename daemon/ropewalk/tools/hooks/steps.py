@@ -13,7 +13,14 @@ from ropewalk.edits.resolve.resolution import resolve
 from ropewalk.platform.paths import join_path
 from ropewalk.tools import commands
 from ropewalk.tools.hooks.transcripts import Fate, Mark
-from ropewalk.tools.native.calls import DeniedError, context_for, for_model, locate, project_roots
+from ropewalk.tools.native.calls import (
+    DeniedError,
+    context_for,
+    for_model,
+    locate,
+    project_roots,
+    raise_if_denied,
+)
 from ropewalk.tools.native.editing import EditCall, request_of
 from ropewalk.tools.refusals import answer_refusal
 from ropewalk.workspace.access import HostRule
@@ -90,14 +97,10 @@ class Agent(NamedTuple):
 
     def denial(self, edit: EditCall, paths: list[str]) -> str:
         """Why the person's `deny` setting forbids a path, or nothing."""
-        context = context_for(self.workspace, edit, paths)
-        for path in paths:
-            try:
-                locate(context, edit, path, writing=False)
-            except DeniedError as denied:
-                return str(denied)
-            except (Refusal, OSError):
-                continue  # the host's own rules decide
+        try:
+            raise_if_denied(self.workspace, edit, paths)
+        except DeniedError as denied:
+            return str(denied)
         return ""
 
     def begin_edit(self, edit: EditCall, paths: list[str] | None) -> str:

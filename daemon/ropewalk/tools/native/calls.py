@@ -4,6 +4,7 @@ import os
 import re
 import time
 from collections.abc import Sequence
+from contextlib import suppress
 from typing import Annotated
 
 from msgspec import Meta, Struct
@@ -11,7 +12,7 @@ from msgspec import Meta, Struct
 from ropewalk.dialects.registry import find_dialect
 from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.seen.order import Arrival
-from ropewalk.platform.paths import ABSOLUTE_PATTERN, join_path
+from ropewalk.platform.paths import ABSOLUTE_PATTERN, join_path, normal_path
 from ropewalk.platform.spelling import is_too_wide, resolved_path
 from ropewalk.tools.context import Context
 from ropewalk.tools.native.changes import FileChange, StandIn
@@ -70,8 +71,8 @@ class HostAnswer(Struct, rename="camel", omit_defaults=True):
     changes: list[FileChange] = []
     # Every file that the call would change, or of which `text` tells.
     paths: list[str] = []
-    # For a companion's preview, whether the call would change `paths`.
-    writes: bool = False
+    # For a companion's preview, those of `paths` that the call would change.
+    writes: list[str] = []
     syntax_errors: list[dict[str, str | int]] = []
     new_errors: list[dict[str, str | int]] = []
     leased: bool = False
@@ -127,15 +128,21 @@ def context_for(
 
 
 def locate(context: Context, call: HostCall, spelled: str, *, writing: bool) -> Location:
-    """Where a path leads; a refusal if it is denied or not covered."""
-    access, path = context.caller.access, join_path(call.roots[0], spelled)
+    """Where a path leads; a refusal if it is not covered."""
+    return context.caller.access.locate(join_path(call.roots[0], spelled), writing=writing)
+
+
+def raise_if_denied(workspace: Workspace, call: HostCall, paths: Sequence[str]) -> None:
+    """Applies `deny` to all of a call's paths, also to those that Ropewalk leaves to the host."""
+    settings = workspace.policy.settings
     try:
-        return access.locate(path, writing=writing)
-    except Refusal as refusal:
-        denied = access.rules.settings.deny
-        if refusal.code == "protected_path" and (path in denied or real_path(path) in denied):
-            raise DeniedError(refusal.code, str(refusal)) from None
-        raise
+        denied = settings.read().deny
+    except Refusal as broken:
+        raise DeniedError(broken.code, str(broken)) from None
+    for path in (join_path(call.roots[0], spelled) for spelled in paths):
+        with suppress(OSError, ValueError):  # `locate` will say why
+            if normal_path(path) in denied or real_path(path) in denied:
+                raise DeniedError("protected_path", settings.denial(path))
 
 
 def for_model(text: str) -> str:

@@ -37,7 +37,7 @@ _UNAPPROVED = "The call would now reach files that were not approved. Repeat it.
 class ToolCall(HostCall, kw_only=True):
     """`hidden` are files that the host's rules keep from the model.
 
-    `approved` are the paths of a preview that they let it read, and with `writes` change too.
+    `approved` are the paths of a preview that they let it read, and `writes` change.
     """
 
     arguments: Any = None
@@ -46,7 +46,7 @@ class ToolCall(HostCall, kw_only=True):
     preview: bool = False
     hidden: frozenset[str] = frozenset()
     approved: frozenset[str] = frozenset()
-    writes: bool = False
+    writes: frozenset[str] = frozenset()
 
 
 def list_tools(workspace: Workspace, params: object) -> list[dict[str, Any]]:
@@ -73,17 +73,17 @@ def call_tool(workspace: Workspace, call: ToolCall) -> HostAnswer:
         asked = Call(call.call, call.tool, roots, call.arguments, call.session, DIALECT.name)
         asked = replace(asked, agent=call.agent, umask=call.umask, hidden=call.hidden, **options)
         answer = _for_host(run_call(workspace, replace(asked, page=_PAGE), before_commit), roots)
+        if not answer.ok or _only_reads(call):
+            answer.writes = []
         if call.hidden.isdisjoint(answer.paths):
             return answer
         return HostAnswer(False, "A rule of the host denies one of its files.", "protected_path")
 
     def is_approved(answer: HostAnswer) -> bool:
-        return call.approved.issuperset(answer.paths)
+        return call.approved.issuperset(answer.paths) and call.writes.issuperset(answer.writes)
 
     if call.preview:
-        planned = run(preview=True)
-        planned.writes = planned.ok and not _only_reads(call)
-        return planned
+        return run(preview=True)
     if call.retry and (earlier := run(retry=True, settle_only=True)).code != "crashed":
         return earlier
     may_commit = call.writes and is_approved(run(preview=True))
@@ -113,9 +113,8 @@ def _refuse_unapproved() -> None:
 
 def _for_host(answer: Answer, roots: list[str]) -> HostAnswer:
     changes = changes_in(answer.diff, roots[0]) if answer.diff else []
-    paths = [*answer.paths, *(file.path for file in answer.files)]
-    paths += [path for change in changes for path in (change.path, change.destination) if path]
+    files = [file.path for file in answer.files]
+    files += [path for change in changes for path in (change.path, change.destination) if path]
+    paths, writes = ([*dict.fromkeys(each)] for each in (files + answer.paths, files))
     text = for_model(answer.text)
-    return HostAnswer(
-        answer.ok, text, answer.code, answer.operation, changes, [*dict.fromkeys(paths)]
-    )
+    return HostAnswer(answer.ok, text, answer.code, answer.operation, changes, paths, writes)

@@ -28,6 +28,7 @@ from ropewalk.tools.native.calls import (
     for_model,
     is_not_covered,
     locate,
+    raise_if_denied,
 )
 from ropewalk.tools.native.changes import changes_in, stand_in
 from ropewalk.tools.outcomes import render_outcome
@@ -87,6 +88,7 @@ def edit_file(workspace: Workspace, call: EditCall) -> HostAnswer:
     context = context_for(workspace, call, sources + destinations)
 
     def run() -> HostAnswer:
+        raise_if_denied(workspace, call, sources + destinations)
         intent = Intent(
             {path: locate(context, call, path, writing=True) for path in sources + destinations},
             partial(_plan, replace(request, insist=context.caller.session.last_slip)),
@@ -107,6 +109,7 @@ def lease(workspace: Workspace, call: LeaseCall) -> HostAnswer:
     context = context_for(workspace, call, call.paths)
 
     def run() -> HostAnswer:
+        raise_if_denied(workspace, call, call.paths)
         places = {path: locate(context, call, path, writing=True) for path in call.paths}
         held = Lease(workspace, context.caller, Intent(places, lambda _: Plan([])))
         _LEASES.put(call.call, held)

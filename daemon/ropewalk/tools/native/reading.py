@@ -8,7 +8,7 @@ from msgspec import Meta, Struct
 from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.seen.events import Viewed
 from ropewalk.tools.answer import Answer
-from ropewalk.tools.native.calls import DeniedError, HostCall, context_for, locate
+from ropewalk.tools.native.calls import DeniedError, HostCall, context_for, locate, raise_if_denied
 from ropewalk.tools.semantic.new_errors import with_new_errors
 from ropewalk.tools.semantic.serving import warm_up
 from ropewalk.workspace.workspace import Workspace
@@ -47,6 +47,7 @@ def read_file(workspace: Workspace, call: ReadCall) -> ReadAnswer:
     context, read_at = context_for(workspace, call, [call.path]), time.monotonic()
     session = context.caller.session
     try:
+        raise_if_denied(workspace, call, [call.path])
         opened = workspace.opener.open(session, locate(context, call, call.path, writing=False))
         file, rope = opened.state, opened.state.snapshot.rope
     except DeniedError as denied:

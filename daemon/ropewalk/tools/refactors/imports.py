@@ -76,7 +76,11 @@ class Imports:
     def report(self, answer: Answer) -> None:
         """Adds what the move has left undone to its answer."""
         context, lines = self._context, list(self._failures)
-        if not self._servers or not answer.ok or context.preview:
+        if not self._servers or not answer.ok:
+            return
+        if context.preview:
+            if context.hidden is not None:
+                self._leftovers()  # so that the host is asked about their files
             return
         if context.landed and self._answering:
             found = NewErrors(
@@ -89,7 +93,8 @@ class Imports:
                     f"The move is incomplete: {self._names()} could not mend all its uses."
                 )
             lines += ["Not every file that may import it was checked."] * (not found.is_complete)
-        answer.text = "\n".join([answer.text, *lines, *self._leftovers(answer)])
+        lines += self._leftovers() if answer.operation else []
+        answer.text = "\n".join([answer.text, *lines])
 
     def _names(self) -> str:
         return " and ".join(server.name for server in self._servers)
@@ -119,12 +124,12 @@ class Imports:
                     f"{server.name} was still indexing, and may have missed some."
                 )
 
-    def _leftovers(self, answer: Answer) -> list[str]:
+    def _leftovers(self) -> list[str]:
         """Strings, settings and docs name a module by a path, of which the last two parts tell."""
         tree = self._tree
         name = tree.top.name if tree.folders else os.path.splitext(tree.top.name)[0]
         parts = name.split("/")[-2:]
-        if len(parts) < 2 or not answer.operation:
+        if len(parts) < 2:
             return []
         extensions = [each for server in self._servers for each in server.row.languages]
         words = [os.fsencode(separator.join(parts)) for separator in "./"]

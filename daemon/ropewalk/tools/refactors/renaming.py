@@ -70,6 +70,8 @@ class _Renaming:
         answer = transact(checking, intent, self._summary, request.insist)
         if answer.ok and not context.preview:
             answer.text = "\n".join([answer.text, *self._collisions(), *self._leftovers()])
+        elif answer.ok and context.hidden is not None:
+            self._leftovers()  # so that the host is asked about their files
         return answer
 
     def _refuse_other_changes(self) -> None:

@@ -9,7 +9,7 @@ from ropewalk.edits.plan import Plan
 from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.seen.events import FileEvent, RevisionQuoted
 from ropewalk.edits.seen.knowledge import Knowledge
-from ropewalk.tools.answer import Answer, FileAnswer
+from ropewalk.tools.answer import Answer
 from ropewalk.tools.context import Context
 from ropewalk.tools.outcomes import render_outcome
 from ropewalk.tools.refactors.summaries import render_summary
@@ -59,12 +59,7 @@ def transact(
             problem._replace(needs_proof=False, insist=token) if problem.needs_proof else problem
             for problem in refusal.problems
         ]
-        refused = answer_refusal(context, refusal, mutation=True)
-    # A host checks that its model may read every file that a refusal could tell of.
-    listed = {file.path for file in refused.files}
-    paths = dict.fromkeys(place.entry for place in intent.places.values())
-    refused.files += [FileAnswer(path) for path in paths if path not in listed]
-    return refused
+        return answer_refusal(context, refusal, mutation=True)
 
 
 def _known(context: Context, file: FileState) -> Knowledge:

@@ -35,6 +35,10 @@ def search(context: Context, request: Search) -> Reply:
         scope.choose(request.path, request.glob, query)
         for path, count in scope.counts(query):
             results.add(scope, query, path, count)
+            # A host is asked about each file that is counted, which takes milliseconds.
+            if context.hidden is not None and results.is_full and results.files > MOST_HITS:
+                results.has_uncounted = True
+                break
     except TimeoutError:
         timed_out = True
     if not results.lines and (timed_out or scope.has_slow_ones):
@@ -51,8 +55,7 @@ def search(context: Context, request: Search) -> Reply:
     form = "path (matches)" if request.files_only else "line [match_id] text"
     head = f"{'At least ' * is_partial}{totals}, as: {form}" if results.lines else "No matches."
     text = "\n".join([head, *results.lines, *(f"({note})" for note in notes)])
-    paths = [] if context.hidden is None else results.paths
-    return Reply(Answer(True, text, paths=paths), results.page.events)
+    return Reply(Answer(True, text), results.page.events)
 
 
 def why_no_match(context: Context, scope: Scope, pattern: Pattern, glob: str | None) -> list[str]:
@@ -83,15 +86,11 @@ class _Results:
         self._request = request
         self.page = Page(context)
         self.lines: list[str] = []
-        self.paths: list[str] = []
         self.shown = self.matches = self.files = 0
         self.is_full = self.has_uncounted = False
 
     def add(self, scope: Scope, query: Query, path: str, count: int) -> None:
         self.matches, self.files = self.matches + count, self.files + 1
-        # Asking a host about a file takes milliseconds, so most that are only counted go unasked.
-        if not self.is_full or len(self.paths) < MOST_HITS:
-            self.paths.append(path)
         self.has_uncounted |= count == MOST_MATCHES + 1
         if self.is_full:
             return

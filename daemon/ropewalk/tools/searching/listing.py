@@ -27,8 +27,9 @@ def list_files(context: Context, path: str | None, glob: str | None = None) -> R
         scope.choose(path, glob, Query(context.workspace.pattern_workers, Pattern("")))
     except TimeoutError:
         raise scope.timeout() from None
-    entries = _entries(scope.paths, _MOST_GLOB_ENTRIES if glob else _MOST_ENTRIES)
-    lines, notes, total = list[str](), context.take_notices(), len(scope.paths)
+    paths = [each for each in scope.paths if each not in (context.hidden or ())]
+    entries = _entries(paths, _MOST_GLOB_ENTRIES if glob else _MOST_ENTRIES)
+    lines, notes, total = list[str](), context.take_notices(), len(paths)
     for index, (entry, count) in enumerate(entries):
         if not scope.may_list(entry.removesuffix("/")):
             total -= count
@@ -43,8 +44,8 @@ def list_files(context: Context, path: str | None, glob: str | None = None) -> R
         notes.append("`glob` matches no file that can be searched.")
     head = f"{counted(total, 'file')}:" if total else "No files."
     text = "\n".join([head, *lines, *(f"({note})" for note in notes)])
-    files = [] if context.hidden is None else [e for e, _ in entries if not e.endswith("/")]
-    return Reply(Answer(True, text, paths=files))
+    context.caller.access.consulted.update(e for e, _ in entries if not e.endswith("/"))
+    return Reply(Answer(True, text))
 
 
 def _entries(paths: Sequence[str], most: int) -> list[tuple[str, int]]:

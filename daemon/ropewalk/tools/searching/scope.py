@@ -48,9 +48,6 @@ class Scope:
         for place in [access.locate(each, writing=False) for each in spelled]:
             with query.listing() as deadline:
                 listing = self._list(place, deadline)
-            if self._hidden:  # a note on one of these would tell that the file has a match
-                files = [file for file in listing.files if file not in self._hidden]
-                listing = listing._replace(files=files)
             self._listings[place.path] = listing
             query.allow_for(len(listing.files))
         self._glob = (glob, query) if glob else None
@@ -63,7 +60,10 @@ class Scope:
 
     @property
     def paths(self) -> list[str]:
-        """All the files, in order. `counts` does without it, as a glob takes long on so many."""
+        """All the files, in order. `counts` does without it, as a glob takes long on so many.
+
+        Hidden files are among them, or their number would tell whether one had a match.
+        """
         if self._paths is None:
             found = (self._matching_glob(top, each.files) for top, each in self._listings.items())
             self._paths = _merged(*found)
@@ -76,6 +76,8 @@ class Scope:
             paths = _merged(*(self._candidates(*each, query) for each in self._listings.items()))
             for batch in self._batches(paths, query):
                 for path, count in zip(batch, query.counts([*batch.values()]), strict=True):
+                    if count != 0:
+                        self._access.consulted.add(path)
                     if count is None:
                         self._skipped[_TOO_SLOW].add(path)
                     elif count:
@@ -156,6 +158,8 @@ class Scope:
     def _candidates(self, top: str, listing: Listing, query: Query) -> Sequence[str]:
         """The files that have to be read. What is known to be binary is skipped here."""
         files, catalog = listing.files, listing.catalog
+        if self._hidden:  # a note on one of these would tell that the file has a match
+            files = [file for file in files if file not in self._hidden]
         others = [(e.path, e.is_folder and e.reason == "ignored") for e in listing.left_out]
         special = {*self._workspace.buffers.held_paths(), *self._session.encodings, *listing.linked}
         special |= self._access.rules.protected_from_outside(top, files, others)
@@ -196,6 +200,9 @@ class Scope:
 
     def open(self, path: str) -> FileState | None:
         """One of the files as it is now; None if it has to be skipped."""
+        if path in self._hidden:
+            return None
+        self._access.consulted.add(path)
         where = Location(self._access.name(path), path, path)
         try:
             file = self._workspace.opener.open(self._session, where, syncing=False).state

@@ -1,7 +1,7 @@
 """Where a name still stands that a server's answer does not cover. It is found by plain search."""
 
 from collections.abc import Iterator, Mapping, Sequence, Set
-from itertools import chain
+from itertools import chain, islice
 from typing import NamedTuple
 
 from ropewalk.edits.refusal import Refusal
@@ -91,7 +91,7 @@ class Leftovers:
     def _line(self, mention: _Mention) -> str:
         place = f"  {self._scope.name(mention.path)}:"
         rope = mention.snapshot.rope
-        if self._context.hidden is not None:  # the host was not asked whether it may be read
+        if self._context.hidden is not None:  # it may have gained the name since the host was asked
             return f"{place}{rope.line_of(mention.offset) + 1}"
         return place + numbered_line(mention.snapshot, mention.offset)
 
@@ -102,7 +102,8 @@ class Leftovers:
                 pattern = Pattern(word.decode(errors="replace"))
                 query = Query(self._context.workspace.pattern_workers, pattern, seconds=_SECONDS)
                 scope.choose(None, None, query)
-                paths.update(path for path, _ in scope.counts(query))
+                found = islice(scope.counts(query), len(covered) + _MOST_FILES + 1)
+                paths.update(path for path, _ in found)
         except (TimeoutError, Refusal):
             self._is_partial = True
         others = sorted(paths - covered.keys())

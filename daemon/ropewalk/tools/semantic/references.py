@@ -40,6 +40,4 @@ def references(context: Context, request: References) -> Answer:
         shown.append("(The rest are left out.)")
     total = counted(sum(len(spans) for _, spans in files.values()), "place")
     head = f"{spot.name.decode()} is declared or used in {total} in {counted(len(files), 'file')}:"
-    answer = Answer(True, "\n".join([head, *shown, *notes]))
-    answer.paths = [] if context.hidden is None else paths
-    return answer
+    return Answer(True, "\n".join([head, *shown, *notes]))

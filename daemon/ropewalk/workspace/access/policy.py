@@ -129,8 +129,7 @@ class Rules:
             if is_within(name, self._policy.home):
                 raise Refusal("protected_path", f"{subject} is in Ropewalk's own folder.")
             if name in settings.deny:
-                message = f"{subject} is listed under `deny` in {self._policy.settings.path}."
-                raise Refusal("protected_path", f"{message} Only the person can change that.")
+                raise Refusal("protected_path", self._policy.settings.denial(subject))
             if self._host_rule and (reason := self._host_rule(name, writing)):
                 raise Refusal("protected_path", f"{subject} {reason}.")
             if may_be_secret and sensitive.has_secret_name(folded):

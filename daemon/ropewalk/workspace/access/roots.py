@@ -43,6 +43,8 @@ class Access:
         self.roots = roots
         self._policy = policy
         self.rules = Rules(policy, roots, for_person=for_person, host_rule=host_rule)
+        # The real paths that the call has named, or whose text may shape its answer.
+        self.consulted: set[str] = set()
 
     def locate(self, spelled: str, *, writing: bool) -> Location:
         """Resolves a path, or refuses if the session may not go there."""
@@ -66,6 +68,7 @@ class Access:
         self.rules.check(path, spelled, spellings=spellings, writing=writing)
         if writing and own_path(spelled).endswith(("/", "/.")):
             raise Refusal("not_a_file", f"{spelled} names a folder, not a file.")
+        self.consulted.add(path)
         return Location(self.name(entry), path, entry)
 
     def locate_destination(self, spelled: str, source: Location) -> Location:
