@@ -24,6 +24,7 @@ _MOST_WAITING = 100
 _SLOW_SECONDS = 1.0
 # The pause before a restart, by the number of failures in a row.
 _PAUSES = (0.0, 0.0, 10.0, 60.0, 600.0)
+_HOLD_SECONDS = 1.0
 _RECOVERED_SECONDS = 300.0
 
 _log = logging.getLogger(__name__)
@@ -53,6 +54,7 @@ class Server:
         self._view: ServerView | None = None
         self._failures = 0
         self._paused_until = 0.0
+        self._held_until = 0.0
         self._busy_since: float | None = None
         self._is_closed = False
         self._new: deque[_Job] = deque()
@@ -91,13 +93,17 @@ class Server:
         """Queues a job. Jobs begin in order, and one that has yielded gives way to newer ones."""
         job = _Job(steps)
         with self._work:
-            self.used = time.monotonic()
+            self.used, self._held_until = time.monotonic(), 0.0
             if self._is_closed or len(self._new) >= _MOST_WAITING:
                 job.future.set_exception(ServerError("has too much to do"))
             else:
                 self._new.append(job)
                 self._work.notify()
         return job.future
+
+    def hold_back(self) -> None:
+        """Keeps half-done jobs from slowing a commit, until the next job or for a second."""
+        self._held_until = time.monotonic() + _HOLD_SECONDS
 
     def supervise(self) -> None:
         """Ends a process that has grown past its limit."""
@@ -149,7 +155,8 @@ class Server:
     def _next_job(self) -> _Job | None:
         with self._work:
             while True:
-                if self._new or self._begun:
+                held = 0 if self._is_closed else self._held_until - time.monotonic()
+                if self._new or (self._begun and held <= 0):
                     self._busy_since = time.monotonic()
                     job = self._new.popleft() if self._new else self._begun.pop()
                     if job.steps or job.future.set_running_or_notify_cancel():
@@ -158,7 +165,7 @@ class Server:
                 self._busy_since = None
                 if self._is_closed:
                     return None
-                self._work.wait()
+                self._work.wait(held if self._begun else None)
 
     def _step(self, job: _Job) -> None:
         try:

@@ -41,7 +41,13 @@ def answer_of(server: Server, work: Callable[[ServerView], _Result], seconds: fl
     """Waits for a job. Raises ServerError if the server fails, or takes longer."""
     if server.busy_seconds > seconds:
         raise ServerError("is not answering")
-    future = server.ask(work)
+
+    def work_then_hold(view: ServerView) -> _Result:
+        result = work(view)
+        server.hold_back()
+        return result
+
+    future = server.ask(work_then_hold)
     try:
         return future.result(seconds)
     except TimeoutError:
