@@ -341,3 +341,73 @@ def test_a_save_is_offered_when_an_edit_stays_unsaved(agent, editor, file):
     editor.save(file.as_uri())
     assert "offered" not in done(agent.replace(file, "= 5", "= 6")).text
     assert editor.sent("ropewalk/offerSave") == [{"uri": file.as_uri()}]
+
+
+CAFE = TEXT + "café\n"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "before", "after", "cause"),
+    [
+        ("utf-8", CAFE.encode(), CAFE.encode("utf-8-sig"), "encoding"),
+        ("utf-8", CAFE.encode("utf-8-sig"), CAFE.replace("3", "5").encode(), "encoding"),
+        ("utf-8", CAFE.encode("utf-8-sig"), CAFE.encode("utf-16"), "encoding"),
+        ("latin-1", CAFE.encode("latin-1"), CAFE.encode(), "encoding"),
+        ("utf-8", CAFE.encode(), b"\0\1\2" * 9, "cannot be read as text"),
+        ("utf-8", CAFE.encode(), b"", "empty"),
+    ],
+    ids=["gains a BOM", "loses it", "to UTF-16", "to UTF-8", "binary", "emptied"],
+)
+def test_a_change_that_is_no_matter_of_lines_is_a_conflict(
+    home, agent, file, encoding, before, after, cause
+):
+    file.write_bytes(before)
+    with window(home) as editor:
+        editor.state["encoding"] = encoding
+        editor.open(file.as_uri(), CAFE)
+        editor.report(file.as_uri(), dirty=False)
+        editor.type(file, "café", "typed\n")
+        done(agent.replace(file, "line 9", "nine"))
+        unsaved = editor.text(file)
+        file.write_bytes(after)
+        wait_until(lambda: outcomes(editor))
+        assert (outcomes(editor), editor.text(file)) == (["conflict"], unsaved)
+        assert cause in editor.sent("ropewalk/diskChanged")[0]["text"]
+        assert holds_disk(editor, file) is False
+        assert not agent.replace(file, "nine", "9").ok
+        file.write_bytes(before.replace(b"line 4", b"four"))
+        wait_until(lambda: outcomes(editor) == ["conflict", "resolved", "merged"])
+        assert editor.text(file) == unsaved.replace("line 4", "four")
+
+
+def test_a_save_over_a_file_that_we_cannot_read_keeps_the_editors_warning(home, file):
+    file.write_bytes(b"\0\1\2" * 9)
+    with window(home) as editor:
+        editor.load(file)
+        editor.type(file, "\0\1\2" * 9, "typed")
+        file.write_bytes(b"\0\1\3" * 9)
+        assert holds_disk(editor, file) is None
+
+
+@pytest.mark.parametrize("end", ["comes back", "is closed"])
+def test_a_conflict_that_ends_without_a_save_is_called_over(agent, editor, file, end):
+    done(agent.replace(file, "= 3", "= 5"))
+    (file.parent / "b.txt").write_text("b\n")
+    rewrite(file, "line 2\n", "two\n")
+    wait_until(lambda: "conflict with unsaved work" in done(agent.read("b.txt")).text)
+    if end == "comes back":
+        file.write_text(TEXT)
+    else:
+        editor.notify("textDocument/didClose", {"textDocument": {"uri": file.as_uri()}})
+    wait_until(lambda: outcomes(editor) == ["conflict", "resolved"])
+    wait_until(lambda: "is over" in done(agent.read("b.txt")).text)
+
+
+def test_a_file_that_goes_from_under_unsaved_work_is_told_to_both(agent, editor, file):
+    moved = file.rename(file.with_name("b.txt"))
+    wait_until(lambda: outcomes(editor) == ["gone"])
+    assert "moved or deleted" in done(agent.replace(file, "= 3", "= 5")).text
+    rewrite(moved, "line 9", "nine")
+    moved.rename(file)
+    wait_until(lambda: outcomes(editor) == ["gone", "resolved", "merged"])
+    assert editor.text(file) == TYPED.replace("line 9", "nine").replace("= 3", "= 5")

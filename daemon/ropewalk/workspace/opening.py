@@ -125,8 +125,8 @@ class Opener:
             )
         mirrors = [buffer.mirror for buffer in buffers]
         chosen = encoding or session.encodings.get(where.path)
-        for mirror in mirrors:
-            if mirror.dirty or not chosen:
+        for buffer, mirror in zip(buffers, mirrors, strict=True):
+            if mirror.dirty or not (chosen or self._was_converted(buffer)):
                 chosen = mirror.encoding or chosen
         chosen = chosen or UTF8
         disk = self._cache.read(where.path, chosen, where.name)
@@ -148,6 +148,13 @@ class Opener:
         return OpenFile(
             state, found.disk, chosen, buffers, found.shown_in, found.edit_refusal, found.notes
         )
+
+    def _was_converted(self, buffer: Buffer) -> bool:
+        """Whether the file has become UTF-8 since a buffer loaded it in another encoding."""
+        if buffer.base.encoding == UTF8:
+            return False
+        now = self._buffers.bases.version(buffer.path)
+        return buffer.base.is_converted_in(now) and not now.signature
 
     def probe(self, session: Session, where: Location) -> OpenFile:
         """A path that a file is to be moved to: only whether it is free matters."""

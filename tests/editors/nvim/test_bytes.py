@@ -101,3 +101,17 @@ def test_a_mac_buffer_is_edited_on_disk_and_refused_when_unsaved(start, agent, r
     assert (file.read_bytes(), nvim.lines()) == (b"one\r2\r", ["one", "2"])
     press(nvim, "omine<Esc>")
     assert try_replace(agent, file, "mine", "x").code == "unsaved_buffer"
+
+
+@pytest.mark.parametrize(
+    ("loaded", "converted"),
+    [("utf-8", "utf-8-sig"), ("utf-8-sig", "utf-8"), ("utf-8-sig", "utf-16"), ("latin-1", "utf-8")],
+)
+def test_an_edit_keeps_the_encoding_that_the_file_got_after_it_was_loaded(
+    shared_nvim, agent, root, loaded, converted
+):
+    file = opened(shared_nvim, root / "a.txt", "café\nold\n".encode(loaded))
+    file.write_bytes("café\nold\n".encode(converted))
+    replace(agent, file, "old", "thé")
+    assert file.read_bytes() == "café\nthé\n".encode(converted)
+    assert shared_nvim.text() == "café\nthé\n"

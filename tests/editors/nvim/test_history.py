@@ -88,14 +88,15 @@ def test_a_stash_leaves_and_comes_back(nvim, root, file):
     assert file.read_text() == LINES
 
 
-def test_hunks_come_along_to_another_branch_whose_text_is_nobodys(nvim, root, file):
+@pytest.mark.parametrize("command", ["rebase --autostash other", "pull --autostash . other"])
+def test_hunks_come_along_to_another_branch_whose_text_is_nobodys(nvim, root, file, command):
     git(root, "stash")
     git(root, "switch", "-qc", "other")
     rewrite(file, "line 5", "from git")
     commit_all(root)
     git(root, "switch", "-q", "main")
     git(root, "stash", "pop")
-    git(root, "rebase", "--autostash", "other")
+    git(root, *command.split())
     sees(nvim, "from git", marked=[TWO, EIGHT])
     revert(nvim, "file")
     sees(nvim, "reverted", marked=[])

@@ -38,6 +38,24 @@ def test_a_formatter_run_is_one_undo_step_and_the_save_asks_nothing(start, root,
     assert b"WARNING" not in nvim.drawn and b"W12" not in nvim.drawn
 
 
+def test_undoing_past_a_merge_to_the_saved_text_does_not_hide_the_disk(nvim, root):
+    file = opened(nvim, root / "a.txt", TEXT)
+    press(nvim, "A typed<Esc>")
+    rewrite(file, "three", "THREE")
+    wait_until(lambda: "THREE" in nvim.text())
+    press(nvim, "uu")
+    nvim.settle()
+    press(nvim, "GA more<Esc>:write<CR>")
+    assert file.read_text() == "one\ntwo\nTHREE\nRETRIES = 3 more\n"
+
+
+def test_a_file_that_is_moved_from_under_unsaved_work_is_told_at_once(nvim, root):
+    file = opened(nvim, root / "a.txt", TEXT)
+    press(nvim, "A typed<Esc>")
+    file.rename(root / "b.txt")
+    assert "a.txt was moved or deleted" in wait_until(lambda: explanation(nvim))[0]
+
+
 def test_a_save_without_autocommands_is_not_merged_back(nvim, agent, root):
     file = opened(nvim, root / "a.txt", TEXT)
     press(nvim, "A typed<Esc>Gosaved, and then deleted<Esc>")

@@ -87,7 +87,9 @@ def save(file: OpenFile, mirror: Mirror, cache: DiskCache) -> SaveStatus:
     """Asks the editor to save a buffer that was saved before the edit, and checks that it did."""
     buffer = file.shown_in[0].buffer
     editor, path = buffer.editor, file.state.path
-    if file.state.unsaved:
+    if file.state.unsaved and not file.disk.content and buffer.base.fingerprint:
+        cause = "its file was moved or deleted, and a save would create it again"
+    elif file.state.unsaved:
         cause = "it has unsaved work, so it was not saved"
     elif not editor.has_plugin:
         cause = "that editor cannot be asked to save"

@@ -1,5 +1,6 @@
 """Which version of its file a buffer started from, judged by comparing the two."""
 
+import os
 import time
 from collections.abc import Iterable
 
@@ -14,10 +15,13 @@ from ropewalk_buffers import UTF8, Rope, Snapshot, similarity
 # After a save that the file no longer shows. It matches no file, and gives nothing to merge from.
 _LOST = Base("lost")
 _FRESH_SECONDS = 1.0
+# The fingerprint of any file that is there, but binary, too large or closed to us.
+UNREADABLE = "unreadable"
+_NOT_UTF8 = "not UTF-8"
 
 
 class Bases:
-    """A file that cannot be read counts as missing."""
+    """A file that is missing, or cannot be read as text, gives a base without one."""
 
     def __init__(self, cache: DiskCache) -> None:
         self._cache = cache
@@ -26,19 +30,23 @@ class Bases:
         """The file as it is now, in the buffer's encoding."""
         encoding = mirror.encoding or UTF8
         as_utf8 = self._read(path, UTF8)
+        version = _version(path, as_utf8)._replace(encoding=encoding, certainty=certainty)
         content = as_utf8 if encoding == UTF8 else self._read(path, encoding)
         if not as_utf8 or not content:
-            return Base("", None, encoding, certainty)
+            return version
         # The buffer's own snapshot lets its descendants say exactly what was typed since.
         text = (
             mirror.snapshot if mirror.snapshot.rope == content.snapshot.rope else content.snapshot
         )
-        return Base(as_utf8.snapshot.fingerprint, text, encoding, certainty)
+        return version._replace(text=text)
+
+    def version(self, path: str) -> Base:
+        """Which version the file is now, without its text."""
+        return _version(path, self._read(path, UTF8))
 
     def fingerprint(self, path: str) -> str:
         """That of the file as it is now; empty if there is none."""
-        content = self._read(path, UTF8)
-        return content.snapshot.fingerprint if content else ""
+        return self.version(path).fingerprint
 
     def is_fresh(self, path: str) -> bool:
         """Whether the file may have changed since an editor last looked at it."""
@@ -51,6 +59,12 @@ class Bases:
         """The base of a buffer that its plugin says has no unsaved work."""
         disk, text = self.on_disk(path, mirror), mirror.snapshot
         if agrees(mirror, disk):
+            has_bom = disk.signature not in ("", _NOT_UTF8)
+            is_behind = earlier.is_converted_in(disk) and mirror.state.bom not in (None, has_bom)
+            return earlier if is_behind else disk
+        if earlier.is_merged and not agrees(mirror, earlier):  # the person has undone the merge
+            return base_from_text(text, mirror)
+        if disk.fingerprint == UNREADABLE and not agrees(mirror, earlier):
             return disk
         if earlier.certainty is not Certainty.UNCHECKED and (
             earlier.fingerprint == disk.fingerprint or agrees(mirror, earlier)
@@ -65,13 +79,24 @@ class Bases:
         """The base of a buffer that was saved, as it is or as it was a few keys ago."""
         disk = self.on_disk(path, mirror)
         was_written = disk.text and any(text.rope == disk.text.rope for text in recent)
-        return disk if was_written or agrees(mirror, disk) else _LOST
+        is_unknowable = disk.fingerprint and not disk.text
+        return disk if was_written or is_unknowable or agrees(mirror, disk) else _LOST
 
     def _read(self, path: str, encoding: str) -> Content | None:
         try:
             return self._cache.read(path, encoding).content
         except (Refusal, OSError):
             return None
+
+
+def version_of(as_utf8: Content) -> Base:
+    """The version that a file is, without its text."""
+    signature = as_utf8.format.bom.hex() or ("" if as_utf8.decodable else _NOT_UTF8)
+    return Base(as_utf8.snapshot.fingerprint, signature=signature)
+
+
+def _version(path: str, as_utf8: Content | None) -> Base:
+    return version_of(as_utf8) if as_utf8 else Base(UNREADABLE if os.path.exists(path) else "")
 
 
 def base_from_text(text: Snapshot, mirror: Mirror) -> Base:

@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from ropewalk.edits.content import Content
 from ropewalk.edits.refusal import Refusal
 from ropewalk.workspace.disk.cache import DiskCache, DiskFile
-from ropewalk.workspace.editors.editor import Buffer
+from ropewalk.workspace.editors.bases import version_of
+from ropewalk.workspace.editors.editor import Base, Buffer
 from ropewalk.workspace.editors.routing import Route, best_saved_buffer
 from ropewalk_buffers import UTF8, FileFormat
 
@@ -33,7 +34,7 @@ class CurrentText:
         routes = [Route(buffer, buffer.mirror) for buffer in buffers]
         if dirty := [route for route in routes if route.base.dirty]:
             as_utf8 = cache.read(path).content if encoding != UTF8 and on_disk else on_disk
-            self._take_unsaved(dirty, encoding, as_utf8.snapshot.fingerprint if as_utf8 else "")
+            self._take_unsaved(dirty, encoding, version_of(as_utf8) if as_utf8 else Base(""))
         elif on_disk and (saved := best_saved_buffer(routes, on_disk)):
             self.shown_in = [saved]
             # The texts are equal, but the buffer's snapshot knows how it was typed.
@@ -44,7 +45,7 @@ class CurrentText:
         if locked := next((buffer for buffer, base in routes if base.state.read_only), None):
             self.refuse_edits("read_only", f"{self.name} is read-only in {locked.editor.name}.")
 
-    def _take_unsaved(self, dirty: list[Route], encoding: str, disk_fingerprint: str) -> None:
+    def _take_unsaved(self, dirty: list[Route], encoding: str, disk_version: Base) -> None:
         (buffer, base), on_disk = dirty[0], self.disk.content
         editor, name = buffer.editor.name, self.name
         for other, mirror in dirty[1:]:
@@ -66,9 +67,11 @@ class CurrentText:
                 f"{editor} could not decode all of {name}, and saving its unsaved text would "
                 "destroy those bytes. The person must reopen it in the right encoding.",
             )
+        if not on_disk and buffer.base.fingerprint:
+            self.notes.append(f"{name} was moved or deleted on disk; a save would create it again.")
         if on_disk and on_disk.snapshot.rope != base.snapshot.rope:
             for other, _ in dirty:
-                if other.base.fingerprint != disk_fingerprint:
+                if not other.base.is_same_version(disk_version):
                     self._refuse_over_changed_disk(other)
                     break
         if lost := next((b for b, mirror in dirty if mirror.out_of_step), None):

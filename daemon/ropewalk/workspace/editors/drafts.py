@@ -32,7 +32,7 @@ class Drafts:
         draft = Draft(
             editor.pid or 0,
             time.time(),
-            (base.fingerprint, _storable(base.text), base.encoding, base.certainty),
+            (base.fingerprint, _storable(base.text), *base[2:]),
             mirror.state.restorable,
             _storable(mirror.snapshot) if leaving else None,
             list(buffer.trail.fingerprints) if leaving else [],
@@ -72,8 +72,8 @@ class Drafts:
 
 def base_of(draft: Draft) -> Base:
     """The base that a draft's buffer had."""
-    fingerprint, text, encoding, certainty = draft.base
-    return Base(fingerprint, None if text is None else Snapshot(text), encoding, certainty)
+    fingerprint, text = draft.base[:2]
+    return Base(fingerprint, None if text is None else Snapshot(text), *draft.base[2:])
 
 
 def _storable(text: Snapshot | None) -> bytes | None:

@@ -30,6 +30,8 @@ class BufferState(Struct, frozen=True, rename="camel"):
     # Whether the editor lost bytes of the file when it decoded it.
     lossy: bool = False
     encoding: str | None = None
+    # Whether a save starts the file with a BOM.
+    bom: bool | None = None
     # Whether the editor keeps unsaved text when it exits, and brings it back.
     restorable: bool = False
 
@@ -52,6 +54,18 @@ class Base(NamedTuple):
     text: Snapshot | None = None
     encoding: str = UTF8
     certainty: Certainty = Certainty.SURE
+    # What the bytes show of their encoding, which a fingerprint leaves out; None if unknown.
+    signature: str | None = None
+    # Whether the buffer got this version by a merge, which the person can undo.
+    is_merged: bool = False
+
+    def is_converted_in(self, other: Base) -> bool:
+        """Whether another version of the file has another encoding or BOM."""
+        return None not in (self.signature, other.signature) and self.signature != other.signature
+
+    def is_same_version(self, other: Base) -> bool:
+        """Whether the two stand for the same bytes."""
+        return self.fingerprint == other.fingerprint and not self.is_converted_in(other)
 
 
 class Draft(Struct, frozen=True):
@@ -59,7 +73,7 @@ class Draft(Struct, frozen=True):
 
     pid: int
     time: float
-    base: tuple[str, bytes | None, str, Certainty]
+    base: tuple[str, bytes | None, str, Certainty, str | None, bool]
     restorable: bool
     text: bytes | None
     fingerprints: list[str]
@@ -78,10 +92,12 @@ class Conflict(NamedTuple):
     disk: Base
     version: int
     time: float
-    # Such as ", at line 3"; empty if it is no matter of lines.
+    # Such as ", at line 3" or ", as the file is empty now". It may be empty.
     place: str
     # Those that were told.
     sessions: set[str]
+    # How often the buffer had been saved.
+    saves: int
 
 
 class Trail:
@@ -181,7 +197,10 @@ class Editor(Protocol):
         """Says that the buffer's file was moved, or without a destination deleted."""
 
     def disk_changed(self, buffer: Buffer, outcome: str, text: str) -> None:
-        """Tells the person that changes on disk were `merged`, are in `conflict`, or `resolved`."""
+        """Tells the person that changes on disk were `merged`, are in `conflict`, or `resolved`.
+
+        The outcome is `gone` if the file is no longer there.
+        """
 
     def offer_save(self, buffer: Buffer) -> None:
         """Says that the buffer has an edit which the disk lacks."""
@@ -239,6 +258,7 @@ class Buffer:
         # The draft of an earlier buffer that this one may turn out to continue.
         self.draft: Draft | None = None
         self.conflict: Conflict | None = None
+        self.saves = 0
         # The file's fingerprint at the last request to reload, so that we ask only once.
         self.reloaded_at = ""
         # The journal's record that this buffer may have unsaved work, and the lock that guards it

@@ -247,6 +247,7 @@ class OpenBuffers:
         """The editor wrote the buffer. Typing may have followed before it told us."""
         mirror, path = buffer.mirror, buffer.path
         self.on_saved(path)
+        buffer.saves += 1
         with buffer.hold_lock:
             if buffer.editor.has_plugin:
                 buffer.base = self.bases.of_saved(path, mirror, buffer.trail.recent)

@@ -65,8 +65,9 @@ def _takes_saved_edit(route: Route, on_disk: Content) -> bool:
     editor, state = route.buffer.editor, route.base.state
     if not editor.has_plugin:
         return editor.advertises_edits
-    same_encoding = bool(on_disk.format.bom) or route.base.encoding == on_disk.format.encoding
-    return editor.takes_edits and state.can_save and not state.lossy and same_encoding
+    stored = on_disk.format
+    same_format = route.base.encoding == stored.encoding and state.bom in (None, bool(stored.bom))
+    return editor.takes_edits and state.can_save and not state.lossy and same_format
 
 
 def _route_text(step: Rewrite, file: OpenFile) -> Sequence[Route]:

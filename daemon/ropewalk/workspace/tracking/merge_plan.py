@@ -39,15 +39,18 @@ def plan_merge(
         inferred = history and history.infer_base(ours)
         assumed = base._replace(certainty=Certainty.ASSUMED)
         base = base_from_text(inferred, mirror) if inferred else assumed
-    if disk.text is None:
-        return plan._replace(base=base)
-    if disk.fingerprint == base.fingerprint:
+    if disk.is_same_version(base):
         return plan._replace(base=base if base.text else disk._replace(certainty=base.certainty))
+    if not disk.fingerprint:
+        return plan._replace(base=base)
+    if disk.text is None or base.is_converted_in(disk):
+        return plan._replace(base=base, overlap=Overlap(LineSet()))
     earlier = base.text or (history.text(base.fingerprint) if history else None)
     if agrees(mirror._replace(snapshot=ours), disk):
-        return plan._replace(base=disk)
+        return plan._replace(base=disk._replace(is_merged=True))
     base = base._replace(text=earlier)
-    if earlier is None or not _can_merge(mirror, base, disk):
+    # A command that writes its output to the file leaves it empty for as long as it runs.
+    if earlier is None or not len(disk.text.rope) or not _can_merge(mirror, base, disk):
         return plan._replace(base=base, overlap=Overlap(LineSet()))
     theirs = disk.text
     if _was_normalised(earlier.rope, ours.rope):
@@ -55,7 +58,7 @@ def plan_merge(
     merged = merge(earlier, ours, theirs, history.agents_lines() if history else ())
     if isinstance(merged, Overlap):
         return plan._replace(base=base, overlap=merged)
-    return plan._replace(text=merged, base=disk, merged_from=base.text)
+    return plan._replace(text=merged, base=disk._replace(is_merged=True), merged_from=base.text)
 
 
 def _recall(

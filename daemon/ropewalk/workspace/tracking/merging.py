@@ -15,6 +15,7 @@ from ropewalk.history.merge import Overlap, Replay
 from ropewalk.platform.files import file_status
 from ropewalk.workspace.commit.buffer_edits import deliver
 from ropewalk.workspace.disk.cache import DiskCache
+from ropewalk.workspace.editors.bases import UNREADABLE
 from ropewalk.workspace.editors.editor import Base, Buffer, Certainty, Conflict, EditReply, Mirror
 from ropewalk.workspace.editors.open_buffers import OpenBuffers
 from ropewalk.workspace.sessions import Sessions
@@ -27,6 +28,8 @@ _POLL_SECONDS = 0.1
 # A file is merged once it has been left alone this long, as it may be half written. It takes longer
 # if the editor itself may be saving it, and has yet to say so.
 _QUIET_SECONDS, _SAVING_SECONDS = 0.1, 1.0
+# Git and editors replace a file by removing it first, and a renamed one's buffer closes after it.
+_GONE_SECONDS = 1.0
 # While the person types, a conflict is looked at again only this often.
 _RECHECK_SECONDS = 1.0
 # For so long after a buffer opens, it may turn out to continue a draft.
@@ -56,6 +59,8 @@ class Merger:
         self._buffers = buffers
         self._sessions = sessions
         self._closed = threading.Event()
+        # The unsaved buffers whose files have gone: since when, or None once the person was told.
+        self._gone: dict[Buffer, float | None] = {}
 
     def start(self) -> None:
         """Starts the thread, which sleeps while no buffer has unsaved work."""
@@ -79,31 +84,50 @@ class Merger:
         self.merge(buffer.path, seconds)
         if self._has_diverged(buffer):
             return False
-        return buffer.base.certainty is Certainty.SURE or None
+        base = buffer.base
+        return (base.certainty is Certainty.SURE and base.fingerprint != UNREADABLE) or None
 
     def _run(self) -> None:
         wanted = self._buffers.needs_looking
+        watched: set[Buffer] = set()
         while wanted.wait() and not self._closed.wait(_POLL_SECONDS):
             wanted.clear()
-            for buffer in self._buffers.all():
-                if buffer.editor.has_plugin and (buffer.hold or buffer.draft or buffer.conflict):
-                    wanted.set()
-                    try:
-                        self._look_at(buffer)
-                    except Exception as error:  # the next look, or the next call, will try again
-                        _log.error("%s while merging into a buffer", type(error).__name__)
+            # One that was just saved or closed gets a last look, which ends its warnings.
+            earlier, watched = watched, set(filter(_needs_watching, self._buffers.all()))
+            for buffer in earlier | watched:
+                wanted.set()
+                try:
+                    self._look_at(buffer)
+                except Exception as error:  # the next look, or the next call, will try again
+                    _log.error("%s while merging into a buffer", type(error).__name__)
 
     def _look_at(self, buffer: Buffer) -> None:
         conflict, now = buffer.conflict, time.monotonic()
-        if conflict and not (buffer.mirror.dirty and self._has_diverged(buffer)):
+        is_unsaved = buffer.mirror.dirty and buffer in self._buffers.of(buffer.path)
+        had_file = is_unsaved and bool(buffer.base.fingerprint)
+        self._tell_if_gone(buffer, is_gone=had_file and not os.path.exists(buffer.path))
+        if conflict and not (is_unsaved and self._has_diverged(buffer)):
             self._end_conflict(buffer)
         elif not conflict or now - conflict.time > _RECHECK_SECONDS:
             self.merge(buffer.path, 0)
         if now - buffer.trail.began > _POLL_SECONDS:
             self._buffers.keep_draft(buffer)
 
+    def _tell_if_gone(self, buffer: Buffer, *, is_gone: bool) -> None:
+        name, now = os.path.basename(buffer.path), time.monotonic()
+        if not is_gone:
+            if self._gone.pop(buffer, now) is None and not buffer.conflict:
+                buffer.editor.disk_changed(buffer, "resolved", f"The conflict in {name} is over.")
+        elif (since := self._gone.setdefault(buffer, now)) and now - since > _GONE_SECONDS:
+            self._gone[buffer] = None
+            told = (
+                f"{name} was moved or deleted on disk. Saving your changes would create it again."
+            )
+            buffer.editor.disk_changed(buffer, "gone", told)
+
     def _has_diverged(self, buffer: Buffer) -> bool:
-        return self._buffers.bases.fingerprint(buffer.path) not in ("", buffer.base.fingerprint)
+        now = self._buffers.bases.version(buffer.path)
+        return bool(now.fingerprint) and not now.is_same_version(buffer.base)
 
     def _is_due(self, buffer: Buffer) -> bool:
         mirror, conflict = buffer.mirror, buffer.conflict
@@ -113,8 +137,9 @@ class Merger:
             return True
         if not mirror.dirty or not self._has_diverged(buffer):
             return False
-        now = mirror.version, self._buffers.bases.fingerprint(buffer.path)
-        return not conflict or (conflict.version, conflict.disk.fingerprint) != now
+        if not conflict or conflict.version != mirror.version:
+            return True
+        return not conflict.disk.is_same_version(self._buffers.bases.version(buffer.path))
 
     def _attempt(self, buffer: Buffer) -> bool:
         """False if the merge has yet to be made."""
@@ -128,7 +153,7 @@ class Merger:
         mirror, base = buffer.mirror, buffer.base
         history = self._history(path, disk)
         plan = plan_merge(buffer, mirror, disk, history)
-        if self._buffers.bases.fingerprint(path) != disk.fingerprint:
+        if not self._buffers.bases.version(path).is_same_version(disk):
             return False
         text = mirror.snapshot
         if is_changed := plan.text.rope != text.rope:
@@ -147,7 +172,7 @@ class Merger:
         if plan.overlap and self._has_diverged(buffer):
             self._tell_conflict(buffer, mirror, disk, plan.overlap, history)
             return True
-        self._end_conflict(buffer, is_merged=True)
+        self._end_conflict(buffer)
         earlier = plan.merged_from or (plan.base.text if plan.uses_draft else None)
         if history and earlier:
             history.record(earlier, text, f"the person in {editor.name}")
@@ -186,14 +211,16 @@ class Merger:
         history: MergeHistory | None,
     ) -> None:
         earlier, editor, path = buffer.conflict, buffer.editor, buffer.path
-        place = f", at {describe(overlap.rows)}" if overlap.rows else ""
-        if earlier and earlier.disk.fingerprint == disk.fingerprint:
+        place = _place(buffer.base, disk, overlap)
+        if earlier and earlier.disk.is_same_version(disk):
             again = earlier._replace(version=mirror.version, time=time.monotonic(), place=place)
             buffer.conflict = again
             return
         base = buffer.base.text
         sessions = history.sessions_since(base) if history else set()
-        buffer.conflict = Conflict(base, disk, mirror.version, time.monotonic(), place, sessions)
+        buffer.conflict = Conflict(
+            base, disk, mirror.version, time.monotonic(), place, sessions, buffer.saves
+        )
         editor.disk_changed(
             buffer,
             "conflict",
@@ -204,14 +231,15 @@ class Merger:
         for session in sessions:
             self._sessions.notify(session, _conflict_notice(buffer))
 
-    def _end_conflict(self, buffer: Buffer, *, is_merged: bool = False) -> None:
+    def _end_conflict(self, buffer: Buffer) -> None:
         conflict, buffer.conflict = buffer.conflict, None
         if not conflict:
             return
         name = os.path.basename(buffer.path)
         buffer.editor.disk_changed(buffer, "resolved", f"The conflict in {name} is over.")
         now = self._buffers.bases.on_disk(buffer.path, buffer.mirror).text
-        is_overwritten = not is_merged and now and not _has_changes_of(conflict, now)
+        is_saved = buffer.saves != conflict.saves
+        is_overwritten = is_saved and now and not _has_changes_of(conflict, now)
         for session in conflict.sessions:
             was_told = not self._sessions.withdraw(session, _conflict_notice(buffer))
             if is_overwritten:
@@ -219,6 +247,20 @@ class Merger:
                 self._sessions.notify(session, notice)
             elif was_told:
                 self._sessions.notify(session, f"The conflict in {buffer.path} is over.")
+
+
+def _needs_watching(buffer: Buffer) -> bool:
+    return buffer.editor.has_plugin and bool(buffer.hold or buffer.draft or buffer.conflict)
+
+
+def _place(base: Base, disk: Base, overlap: Overlap) -> str:
+    if disk.text is None:
+        return ", as the file cannot be read as text"
+    if base.is_converted_in(disk):
+        return ", as the file has another encoding or BOM now"
+    if not len(disk.text.rope):
+        return ", as the file is empty now"
+    return f", at {describe(overlap.rows)}" if overlap.rows else ""
 
 
 def _conflict_notice(buffer: Buffer) -> str:

@@ -149,6 +149,7 @@ function Document:send_state(base)
     -- JSON cannot carry such bytes, so the daemon's text is not quite the buffer's.
     lossy = self.has_stray_bytes,
     encoding = encoding.of(self.buffer),
+    bom = vim.bo[self.buffer].bomb and not vim.bo[self.buffer].binary,
   }
   if not vim.deep_equal(state, self.state) then
     self.state = state

@@ -94,6 +94,8 @@ function M.disk_changed(params)
   show_note()
   if params.outcome == "conflict" then
     message.explain({ params.text, "", ":Ropewalk diff compares the two. :edit! takes the disk's." })
+  elseif params.outcome == "gone" then
+    message.explain({ params.text })
   elseif params.outcome == "merged" and vim.fn.mode() == "n" then
     message.info(params.text)
   end
