@@ -6,6 +6,7 @@ from contextlib import closing
 
 import pytest
 
+from ropewalk_buffers import Change, Splice
 from tests.harness.agents import Agent, done, refused, rewrite
 from tests.harness.history import listed
 from tests.harness.home import wait_until
@@ -411,3 +412,24 @@ def test_a_file_that_goes_from_under_unsaved_work_is_told_to_both(agent, editor,
     moved.rename(file)
     wait_until(lambda: outcomes(editor) == ["gone", "resolved", "merged"])
     assert editor.text(file) == TYPED.replace("line 9", "nine").replace("= 3", "= 5")
+
+
+def test_what_the_person_has_saved_is_theirs(agent, editor, file):
+    editor.save(file.as_uri())
+    done(agent.replace(file, "= 3", "= 5"))
+    with editor.lock:
+        at = len(editor.text(file)) - 1
+        editor.change(file.as_uri(), Change([Splice(at, at, b"0")]))
+        editor.save(file.as_uri())
+    editor.settle()
+    assert hunks(editor, file) == [("robin", "RETRIES = 3\n", "the person in Window")]
+
+
+@pytest.mark.parametrize(("backup", "result"), [("ty", "typed "), ("typed more ", "typed more ")])
+def test_a_backup_from_between_two_reports_loses_no_key(home, editor, file, backup, result):
+    leave(home, editor, "drop")
+    rewrite(file, "line 9", "nine")
+    with window(home) as again:
+        again.load(file, unsaved=TYPED.replace("typed ", backup))
+        wait_until(lambda: "nine" in again.text(file))
+        assert again.text(file) == TYPED.replace("typed ", result).replace("line 9", "nine")

@@ -18,6 +18,7 @@ export interface BufferState {
   lossy: boolean;
   restorable: boolean;
   encoding: string;
+  bom: boolean;
 }
 
 export interface GuardedEdit extends ApplyWorkspaceEditParams {
@@ -69,7 +70,7 @@ export interface SkippedFile {
 
 export interface DiskChange {
   uri: string;
-  outcome: "merged" | "conflict" | "resolved";
+  outcome: "merged" | "conflict" | "gone" | "resolved";
   text: string;
 }
 

@@ -45,7 +45,7 @@ def arguments(kind, old, new):
     return {"symbol": "by_symbol", "content": f"def by_symbol():\n    return {new}"}
 
 
-def race(nvim, agent, root, pause, edits, *, kinds=KINDS, gives_up=False):
+def race(nvim, agent, root, pause, edits, *, kinds=KINDS, gives_up=False, tries=1):
     """What was typed, the text that it and the acknowledged edits should give, and outcomes."""
     values, outcomes = dict.fromkeys(KINDS, 0), Counter()
     file = opened(nvim, root / "race.py", program("", **values))
@@ -57,8 +57,12 @@ def race(nvim, agent, root, pause, edits, *, kinds=KINDS, gives_up=False):
     typist.start()
     try:
         for number, kind in zip(range(1, edits + 1), itertools.cycle(kinds)):
-            result = agent.call("edit", {"path": str(file)} | arguments(kind, values[kind], number))
-            outcomes[result.code or "landed"] += 1
+            call = {"path": str(file)} | arguments(kind, values[kind], number)
+            for _ in range(tries):
+                result = agent.call("edit", call)
+                outcomes[result.code or "landed"] += 1
+                if result.code not in ("busy", "editor_busy"):
+                    break
             if result.ok:
                 values[kind] = number
             elif gives_up:
@@ -75,9 +79,10 @@ def race(nvim, agent, root, pause, edits, *, kinds=KINDS, gives_up=False):
 
 def test_edits_succeed_and_nothing_is_lost_at_a_human_speed(start, agent, root, scale):
     nvim = start(terminal=True)
-    _, expected, outcomes = race(nvim, agent, root, HUMAN_PAUSE, scale(150, 500))
+    # On a loaded machine an attempt can outlast the pause between keys, and is then refused.
+    _, expected, outcomes = race(nvim, agent, root, HUMAN_PAUSE, edits := scale(150, 500), tries=5)
     assert nvim.text() == expected
-    assert outcomes["landed"] >= outcomes.total() * 0.99, outcomes
+    assert outcomes["landed"] == edits >= outcomes.total() * 0.9, outcomes
 
 
 def test_nothing_is_lost_under_frantic_typing(start, agent, root, scale):

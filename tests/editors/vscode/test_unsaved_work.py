@@ -11,6 +11,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.editors.vscode.harness.calls import attempt_replace, read, replace
+from tests.editors.vscode.harness.code_server import DISCARD_TAB
 from tests.harness.home import wait_until
 
 SOURCE = "\n\nRETRIES = 3\n\nTIMEOUT = 9\n"
@@ -130,6 +131,17 @@ def test_an_overlap_is_told_at_once_and_until_it_is_over(window, agent, opened):
     expect(window.page.locator(".monaco-diff-editor .editor.original")).to_contain_text("ATTEMPTS")
     window.picture("overlap")
     file.write_text(SOURCE)
+    expect(window.notifications).to_have_count(0)
+
+
+def test_a_file_that_has_gone_is_told_until_its_tab_is_closed(window, opened):
+    file = opened("settings.py", SOURCE)
+    window.type("# typed")
+    file.rename(file.with_name("config.py"))
+    expect(window.notifications).to_contain_text(["settings.py was moved or deleted"])
+    window.picture("gone")
+    window.press(DISCARD_TAB)
+    expect(window.tabs).to_have_count(0)
     expect(window.notifications).to_have_count(0)
 
 

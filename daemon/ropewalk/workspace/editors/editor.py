@@ -96,8 +96,8 @@ class Conflict(NamedTuple):
     place: str
     # Those that were told.
     sessions: set[str]
-    # How often the buffer had been saved.
-    saves: int
+    # The buffer's, by which a later save is known.
+    last_saved: Base | None
 
 
 class Trail:
@@ -258,7 +258,7 @@ class Buffer:
         # The draft of an earlier buffer that this one may turn out to continue.
         self.draft: Draft | None = None
         self.conflict: Conflict | None = None
-        self.saves = 0
+        self.last_saved: Base | None = None
         # The file's fingerprint at the last request to reload, so that we ask only once.
         self.reloaded_at = ""
         # The journal's record that this buffer may have unsaved work, and the lock that guards it

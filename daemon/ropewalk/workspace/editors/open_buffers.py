@@ -247,12 +247,12 @@ class OpenBuffers:
         """The editor wrote the buffer. Typing may have followed before it told us."""
         mirror, path = buffer.mirror, buffer.path
         self.on_saved(path)
-        buffer.saves += 1
         with buffer.hold_lock:
             if buffer.editor.has_plugin:
                 buffer.base = self.bases.of_saved(path, mirror, buffer.trail.recent)
             else:
                 buffer.base = self.bases.on_disk(path, mirror)
+            buffer.last_saved = buffer.base
             if _state_is_inferred(buffer.editor, mirror):
                 mirror = mirror._replace(state=BufferState(dirty=not agrees(mirror, buffer.base)))
             buffer.swap(mirror._replace())

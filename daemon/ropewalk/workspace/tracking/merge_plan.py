@@ -9,7 +9,7 @@ from ropewalk.workspace.editors.bases import agrees, base_from_text
 from ropewalk.workspace.editors.drafts import base_of
 from ropewalk.workspace.editors.editor import Base, Buffer, Certainty, Draft, Mirror
 from ropewalk.workspace.tracking.merge_history import MergeHistory
-from ropewalk_buffers import LineSet, Rope, Snapshot, is_all_crlf, is_utf8
+from ropewalk_buffers import LineSet, Rope, Snapshot, is_all_crlf, is_utf8, narrowed
 
 # An editor that has just started may show a file as saved, and restore its unsaved text after that.
 _RESTORING_SECONDS = 1.0
@@ -75,7 +75,7 @@ def _recall(
         if is_earlier_state:
             return MergePlan(last, base, uses_draft=True)
         if buffer.base.certainty is Certainty.UNCHECKED:
-            return MergePlan(_combined(base, text, last), base, uses_draft=True)
+            return MergePlan(_recovered(base, text, last), base, uses_draft=True)
         if draft.lacks_backup:
             return MergePlan(_combined(base, text, last), buffer.base, uses_draft=True)
     elif is_earlier_state and agrees(mirror, disk):  # it was saved before the plugin had started
@@ -84,6 +84,20 @@ def _recall(
     elif draft.lacks_backup and time.monotonic() - buffer.opened_at > _RESTORING_SECONDS:
         return MergePlan(last, base, uses_draft=True)
     return None
+
+
+def _recovered(base: Base, backup: Snapshot, last: Snapshot) -> Snapshot:
+    """A backup that we never saw, together with the last text that we did.
+
+    Keys are reported in batches, so the backup may be from before or after that text. Where the
+    two differ, the last text is taken only if it has all that the backup has.
+    """
+    own, other = _combined(base, backup, last), _combined(base, last, backup)
+    data = bytes(own.rope)
+    difference = narrowed(0, data, bytes(other.rope))
+    remaining = iter(difference.text)
+    has_all = all(byte in remaining for byte in data[difference.start : difference.end])
+    return other if has_all else own
 
 
 def _combined(base: Base, ours: Snapshot, theirs: Snapshot) -> Snapshot:

@@ -219,7 +219,7 @@ class Merger:
         base = buffer.base.text
         sessions = history.sessions_since(base) if history else set()
         buffer.conflict = Conflict(
-            base, disk, mirror.version, time.monotonic(), place, sessions, buffer.saves
+            base, disk, mirror.version, time.monotonic(), place, sessions, buffer.last_saved
         )
         editor.disk_changed(
             buffer,
@@ -238,7 +238,7 @@ class Merger:
         name = os.path.basename(buffer.path)
         buffer.editor.disk_changed(buffer, "resolved", f"The conflict in {name} is over.")
         now = self._buffers.bases.on_disk(buffer.path, buffer.mirror).text
-        is_saved = buffer.saves != conflict.saves
+        is_saved = buffer.last_saved is not conflict.last_saved
         is_overwritten = is_saved and now and not _has_changes_of(conflict, now)
         for session in conflict.sessions:
             was_told = not self._sessions.withdraw(session, _conflict_notice(buffer))

@@ -213,8 +213,12 @@ class Tracker:
         )
 
     def _author(self, state: FileState) -> str:
-        editors = [buffer.editor.name for buffer in self._buffers.of(state.path) if state.unsaved]
-        return f"the person in {editors[0]}" if editors else OUTSIDER
+        found = state.content and state.content.snapshot
+        for buffer in self._buffers.of(state.path):
+            saved = buffer.last_saved and buffer.last_saved.text
+            if state.unsaved or (found and saved and found.rope == saved.rope):
+                return f"the person in {buffer.editor.name}"
+        return OUTSIDER
 
     def _saved_version(self, found: Version, state: FileState) -> Version | None:
         """For a file with unsaved text, what is on disk."""

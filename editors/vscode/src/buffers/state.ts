@@ -20,6 +20,7 @@ export function stateOf(document: TextDocument): Omit<BufferState, "lossy"> {
     canSave: canSave(document),
     restorable: hasHotExit(),
     encoding: pythonEncoding(document.encoding),
+    bom: ["utf8bom", "utf16le", "utf16be"].includes(document.encoding),
   };
 }
 

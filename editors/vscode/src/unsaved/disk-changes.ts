@@ -13,6 +13,7 @@ export function showDiskChanges(link: Link): Disposable {
     warnings.get(uri)?.dispose();
     warnings.delete(uri);
     if (outcome === "merged") sayInPassing(inert(text, 200));
+    if (outcome === "gone") warnings.set(uri, showUntilResolved(inert(text, 600), {}));
     if (outcome === "conflict") {
       // A parenthesis would end the link.
       const argument = encodeURIComponent(JSON.stringify([uri])).replaceAll(")", "%29");
