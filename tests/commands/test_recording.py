@@ -225,9 +225,20 @@ def test_outside_the_roots_only_their_own_worktree_is_recorded(shell, making, is
 
 
 @pytest.mark.parametrize(
-    "command", ["rm -r src; echo file > src", "rm b.txt; mkdir b.txt; echo file > b.txt/x"]
+    "command",
+    [
+        "rm -r src; echo file > src",
+        "rm b.txt; mkdir b.txt; echo file > b.txt/x",
+        "rm -r src/deep; ln -s nowhere src/deep",
+        "mv src lib; ln -s lib src",
+        "rm -r src; mkdir -p lib/deep; echo other > lib/app.py; ln -s lib src",
+        "mv src/app.py t; rm -r src; mv t src",
+        "mv b.txt t; mkdir b.txt; mv t b.txt/x",
+        "rm link; mkdir link; echo file > link/x",
+        "rm b.txt; mkdir b.txt; ln -s ../src b.txt/x",
+    ],
 )
-def test_a_folder_becomes_a_file_or_back(shell, command):
+def test_a_folder_becomes_a_file_or_a_symlink_or_back(shell, command):
     before = picture(shell.root)
     shell.run(command)
     shell.run("rm a.txt")

@@ -8,7 +8,7 @@ from ropewalk.edits.plan import Create, Delete, Move
 from ropewalk.platform.paths import join_path
 from ropewalk.review.conflicts import Conflict, plain_conflict
 from ropewalk.review.reversal import TAKEN, FileReversal
-from ropewalk.workspace.disk.paths import file_above
+from ropewalk.workspace.disk.paths import file_above, is_link, link_above
 
 
 def blocked_paths(
@@ -32,8 +32,9 @@ def blocked_paths(
 def kept_out(file: int, path: str, name: Callable[[str], str]) -> Conflict:
     """The conflict of a file whose path is taken."""
     cause = "is now a folder." if os.path.isdir(path) else TAKEN
-    if above := file_above(path):
-        cause = f"needs the folder {name(above)}, which is now a file."
+    if above := link_above(path) or file_above(path):
+        kind = "symlink" if is_link(above) else "file"
+        cause = f"needs the folder {name(above)}, which is now a {kind}."
     return plain_conflict(path, name(path), cause)._replace(kept_out=file)
 
 
@@ -44,7 +45,11 @@ def freed_paths(reversals: Sequence[FileReversal]) -> set[str]:
 
 def is_cleared(path: str, freed: set[str]) -> bool:
     """Whether a folder at a path, or a file in the place of its folder, goes with `freed`."""
-    if above := file_above(path):
+    if above := link_above(path) or file_above(path):
         return above in freed
-    inside = (join_path(folder, name) for folder, _, names in os.walk(path) for name in names)
+    inside = (
+        join_path(folder, name)
+        for folder, inner, names in os.walk(path)
+        for name in [*names, *(each for each in inner if is_link(join_path(folder, each)))]
+    )
     return next(inside, None) in freed and freed.issuperset(inside)

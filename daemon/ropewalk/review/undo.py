@@ -20,7 +20,7 @@ from ropewalk.review.taken_paths import blocked_paths, freed_paths, is_cleared, 
 from ropewalk.workspace.access import Location
 from ropewalk.workspace.commit.pipeline import Intent, Outcome, commit
 from ropewalk.workspace.disk.folders import set_folders
-from ropewalk.workspace.disk.paths import file_above
+from ropewalk.workspace.disk.paths import file_above, link_above
 from ropewalk.workspace.sessions import Caller
 from ropewalk.workspace.tracking.git import Repositories
 from ropewalk.workspace.tracking.renames import follow_renames
@@ -204,7 +204,7 @@ class Undoer(Generic[_Answer]):
         """The places of the files that can be read. Each other one is a conflict."""
         places, readable = {}, []
         for file in files:
-            if file_above(file.path):
+            if file_above(file.path) or (not file.attributes.exists and link_above(file.path)):
                 if self._would_return(file, chooser):
                     conflicts.append(kept_out(file.id, file.path, self._caller.access.name))
                 continue

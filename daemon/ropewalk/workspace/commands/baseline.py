@@ -20,7 +20,7 @@ from ropewalk.platform.stamps import is_settled
 from ropewalk.workspace.access import Policy, sensitive
 from ropewalk.workspace.access.policy import Rules
 from ropewalk.workspace.commands.copies import Copies, Copy, is_same
-from ropewalk.workspace.disk.paths import ancestors, is_real, is_within
+from ropewalk.workspace.disk.paths import ancestors, is_real, is_within, link_above
 from ropewalk.workspace.index.tree import Tree, stamp_of, status_of
 from ropewalk_buffers import Rope
 
@@ -133,11 +133,12 @@ class Baseline:
                 self.put({path: self.look(path, self.get(path), rules) for path in batch})
 
     def may_differ(self, path: str, old: Copy | None) -> bool:
-        """Whether a path has to be looked at, by one `stat`."""
+        """Whether a path has to be looked at, without reading it."""
         status = status_of(path)
         if not status or not old:
             return bool(status or old)
-        return not old.settled or old.stamp != stamp_of(status)
+        # A folder may have been moved, and a symlink to it left in its place.
+        return not old.settled or old.stamp != stamp_of(status) or bool(link_above(path))
 
     def look(self, path: str, old: Copy | None, rules: Rules) -> Copy | None:
         """A copy of what is at a path now."""

@@ -23,7 +23,7 @@ from ropewalk.workspace.access import Access
 from ropewalk.workspace.commands.baseline import TOO_LARGE
 from ropewalk.workspace.commands.command import Command
 from ropewalk.workspace.disk.cache import content_of
-from ropewalk.workspace.disk.paths import ancestors
+from ropewalk.workspace.disk.paths import ancestors, is_within
 from ropewalk.workspace.sessions import Caller, Session
 from ropewalk.workspace.tracking.recording import Place, additions_for
 from ropewalk.workspace.tracking.tracker import Tracker, encoding_to_read, inode_of
@@ -188,7 +188,11 @@ def _with_moves(changes: Iterable[FileChange]) -> Iterator[tuple[FileChange, Fil
             paths = (
                 p for clue in clues for p in suspects.get(clue, ())[:_MOST_COMPARED] if p in gone
             )
-            found = next((p for p in paths if _resembles(gone[p].before, change.after)), None)
+            # No one step moves a file into the place of its own folder, or back.
+            apart = (
+                p for p in paths if not (is_within(p, change.path) or is_within(change.path, p))
+            )
+            found = next((p for p in apart if _resembles(gone[p].before, change.after)), None)
             source = gone.pop(found) if found else change
         yield source, change
     yield from ((change, change) for change in gone.values())

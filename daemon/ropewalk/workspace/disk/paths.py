@@ -30,6 +30,11 @@ def file_above(path: str) -> str | None:
     return None if os.path.isdir(nearest) or os.path.islink(nearest) else nearest
 
 
+def link_above(path: str) -> str | None:
+    """The outermost symlink that stands where a path needs a folder, if there is one."""
+    return next(filter(is_link, reversed([*ancestors(path)])), None)
+
+
 def look_alike(path: str) -> str | None:
     """For a path that does not exist, the same one through a name in another Unicode form."""
     if path.isascii():

@@ -19,7 +19,7 @@ from ropewalk.platform.files import entry_status
 from ropewalk.workspace.access import Location
 from ropewalk.workspace.commit.locks import PathLocks
 from ropewalk.workspace.disk.cache import DiskCache
-from ropewalk.workspace.disk.paths import file_above, is_link, is_real, real_path
+from ropewalk.workspace.disk.paths import file_above, is_link, is_real, link_above, real_path
 from ropewalk.workspace.editors.open_buffers import OpenBuffers
 from ropewalk.workspace.lru import Lru
 from ropewalk.workspace.opening import Opener
@@ -115,7 +115,7 @@ class Tracker:
         if self.is_secret(path):
             raise Refusal("protected_path", f"{path} is secret, so it has no history.")
         folder = os.path.dirname(path)
-        if file_above(path):
+        if file_above(path) or (not like.exists and link_above(path)):
             return FileState(path, path, path, None, Knowledge(), exists=False)
         if not is_real(folder):
             raise Refusal("not_a_file", f"A folder of {path} is now a symlink.")
