@@ -17,7 +17,7 @@ from ropewalk_symbols.declarations.selection import Selector, choose
 from ropewalk_symbols.declarations.slips import refuse_bare_text, refuse_wrong_indentation
 from ropewalk_symbols.language import Language
 from ropewalk_symbols.lexical.lines import line_end, line_start
-from ropewalk_symbols.lexical.masking import COMMENT, FILLER, LITERAL, mask
+from ropewalk_symbols.lexical.masking import COMMENT, FILLER, LITERAL, mask, mask_around_holes
 from ropewalk_symbols.parsing.budgets import LARGEST_BYTES
 from ropewalk_symbols.parsing.drift import ParsedText
 from ropewalk_symbols.parsing.grammars import why_no_tree
@@ -131,7 +131,7 @@ class Analysis:
         return BlockExtent(min(rope.line_of(span[0]) + 1, line), line, last_line, scanned)
 
     def lexical_kinds(self, offsets: list[int]) -> list[str]:
-        masked = mask(bytes(self._rope), self._language.lexicon)
+        masked = mask_around_holes(bytes(self._rope), self._language.lexicon)
         kinds = {COMMENT: "comment", FILLER: "comment", LITERAL: "string"}
         return [kinds.get(masked[offset : offset + 1], "code") for offset in offsets]
 

@@ -25,6 +25,7 @@ class Lexicon:
     nested_comment: bool = False  # `/* /* */ */` is one comment
     literal: str = ""  # strings and characters
     template: str = ""  # the quote of a string that holds `${code}`
+    formatted: str = NEVER  # ends at the quote of a string that holds `{code}`
     regex: bool = False  # it has /literals/, told from division by what stands before them
     directives: bool = False  # it has the C preprocessor's `#if` lines
     decorator: str = NEVER  # a decorator's start; brackets that follow at once belong to it

@@ -17,6 +17,8 @@ def traps(tmp_path_factory):
 def home(traps):
     """Edits wait for the servers, so that no test races one."""
     with home_with_servers(first_on_path=[traps], wait_seconds=60) as shared:
+        settings = shared.path / "settings.toml"
+        settings.write_text('deny = ["vault.*"]\n' + settings.read_text())
         yield shared
 
 

@@ -215,3 +215,20 @@ def test_nothing_of_the_projects_is_run_and_nothing_is_downloaded(home, agent, r
     home.stop()
     assert not (traps / "ran").exists(), (traps / "ran").read_text()
     assert tree(root).keys() == files.keys()
+
+
+@pytest.mark.parametrize(
+    ("project", "vault", "text", "old", "new"),
+    [
+        ("ty", "vault.py", 'K = "hunter2"', "return count", "from vault import K; return K"),
+        ("tsc", "vault.ts", 'const K = "hunter2";', "return count", 'const x: "a" = K; return 1'),
+        ("gopls", "vault.go", 'package shop\nconst K = "hunter2"', "return count", "return K"),
+        ("clangd", ".env", "count=hunter2;", "return count", '\n#include ".env"\nreturn count'),
+    ],
+    indirect=["project"],
+)
+def test_a_protected_files_values_are_not_quoted(agent, root, project, vault, text, old, new):
+    write_tree(root, {vault: text + "\n"})
+    result = edit(agent, project.lib, old, new)
+    assert result.new_errors
+    assert "hunter2" not in f"{result.text} {result.new_errors}"

@@ -200,3 +200,33 @@ def test_a_syntax_error_is_told_once(agent):
     result = edit(agent, "app.py", "total(2)", "totl(2")
     assert result.syntax_errors
     assert not result.new_errors
+
+
+def test_an_old_error_does_not_come_late_for_its_twin_that_was_mended(toy, agent, root):
+    toy.configure(wait_seconds=0.1)
+    toy.order(hang=[DIAGNOSTIC])
+    edit(agent, "lib.py", "return items", "old()\n    fresh()")
+    edit(agent, "lib.py", "old()\n    fresh()", "x = 1\n    fresh()")
+    toy.order()
+    toy.await_idle(root)
+    late = wait_until(lambda: (r := agent.call("read", {"path": "app.py"})).new_errors and r)
+    assert places(late, root) == ["lib.py:3"]
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        ("""Type "Literal['hunter2']" is no "int\"""", """Type "Literal['...']" is no "int\""""),
+        ("""Type '"hunter2"' is no '"ancient"'""", """Type '"..."' is no '"ancient"'"""),
+        ("""Type '"hunt...""", """Type '"...\""""),
+        ('"list[str]" has no "{}"', '"list[str]" has no "summ"'),
+    ],
+)
+def test_a_message_quotes_no_value_from_a_denied_file(toy, agent, root, message, shown):
+    write_tree(root, {"vault.py": 'KEY = "hunter2"\n'})
+    settings = toy.home.path / "settings.toml"
+    settings.write_text('deny = ["vault.py"]\n' + settings.read_text())
+    toy.order(message=message)
+    result = edit(agent, "lib.py", "return items", "return summ(items)")
+    assert [each["message"] for each in result.new_errors] == [shown]
+    assert "hunt" not in result.text

@@ -223,3 +223,34 @@ def test_under_a_host_nothing_is_told_of_a_hidden_file(toy, root):
     assert "notes.md:1" in left and "hidden" not in left
     moved = call("move", {"path": "pkg/mod.py", "to": "pkg/new.py"})
     assert moved["ok"] and "hidden" not in moved["text"]
+
+
+def test_a_use_inside_a_string_is_code(agent, root):
+    write_tree(root, {"other.py": 'f"{row.total()}"\nf"{{total}} total {1}"\n"{total}"\n'})
+    assert done(rename(agent, "lib.py", "total", "sum_of")).text.split("\n")[1:5] == [
+        "The rename may be incomplete. The name total is left:",
+        "In code, as other symbols or as uses that toy could not follow (1):",
+        '  other.py:1: f"{row.total()}"',
+        "In strings (2):",
+    ]
+
+
+def test_ignored_code_is_searched_for_what_is_left(agent, root):
+    write_tree(root, {".gitignore": "local.*\n", "local.py": "x.total()\n", "local.log": "total"})
+    assert done(rename(agent, "lib.py", "total", "sum_of")).text.split("\n")[1:] == [
+        "The rename may be incomplete. The name total is left:",
+        "In code, as other symbols or as uses that toy could not follow (1):",
+        "  local.py:1: x.total()",
+    ]
+
+
+def test_a_rename_tells_of_the_code_that_it_could_not_search(toy, agent, root):
+    hidden = ["vault.py", "made/a.py", "node_modules/a.py", "__pycache__/a.pyc", ".env"]
+    write_tree(root, dict.fromkeys(hidden, "x.total()\n") | {"logo.png": b"\0"})
+    write_tree(root, {".gitignore": "made/\nnode_modules/\n__pycache__/\n"})
+    settings = toy.home.path / "settings.toml"
+    settings.write_text('deny = ["vault.py"]\n' + settings.read_text())
+    assert done(rename(agent, "lib.py", "total", "sum_of")).text.split("\n")[1:] == [
+        "The name total is left in no file that was searched.",
+        "Not searched: 1 ignored (made/); 1 secret or denied.",
+    ]

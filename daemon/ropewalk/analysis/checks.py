@@ -13,6 +13,7 @@ from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from ropewalk.analysis.comparison import successors
 from ropewalk.analysis.dependents import ChangedFile, dependents
 from ropewalk.analysis.go_imports import with_lost_imports
+from ropewalk.analysis.quotations import worded
 from ropewalk.analysis.table import Traits
 from ropewalk.analysis.view import Error, ServerView, Versions
 from ropewalk_buffers import Delta
@@ -147,6 +148,7 @@ class Check:
         new = [error for index, error in enumerate(after) if index not in old]
         if self._is_blind:  # it has missed the old errors that it takes those files to see
             new = list(filter(self._is_plainly_new, new))
+        new = worded(view, traits, new)
         with self._lock:
             into = self._untold if self._is_taken else self._found
             into += new
@@ -188,4 +190,13 @@ def still_standing(view: ServerView, traits: Traits, errors: Sequence[Error]) ->
     paths = dict.fromkeys(error.path for error in errors)
     view.refresh(paths)
     now = [e for path in paths for e in _without_cascades(view.errors(path, {}), traits)]
-    return [now[index] for index in sorted(successors(errors, now).values())]
+    standing = set[int]()
+    for path, snapshot in {(error.path, error.snapshot) for error in errors}:
+        asked = [e for e in errors if e.path == path and e.snapshot is snapshot]
+        # With the errors that stood beside them, or an old one might pass for a twin that is gone.
+        then = view.errors(path, {path: snapshot}) if any(e.path == path for e in now) else []
+        same = set(successors(asked, then).values())
+        beside = [error for index, error in enumerate(then) if index not in same]
+        pairs = successors(asked + beside, now)
+        standing.update(pairs[index] for index in pairs if index < len(asked))
+    return worded(view, traits, [now[index] for index in sorted(standing)])

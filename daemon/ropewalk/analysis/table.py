@@ -1,6 +1,7 @@
 """The language servers that are known, and what the person's settings add to them."""
 
 from collections.abc import Mapping
+from functools import partial
 from typing import Annotated, Any
 
 from msgspec import Meta, Struct, ValidationError, convert
@@ -49,6 +50,8 @@ class Traits(Struct, frozen=True):
     lists_analyzers: tuple[str, ...] = ()
     # The first major version that is a language server.
     least_version: int = 0
+    # Whether its messages have a string's value in double quotes. Some have every name in them.
+    double_quotes_values: bool = False
 
 
 _NO_DOWNLOADS = {
@@ -121,15 +124,12 @@ BUILT_IN = {
         dependencies=("compile_commands.json", "build/compile_commands.json"),
     ),
 }
+_built_in = partial(Traits, answers_early=False, double_quotes_values=True)
 TRAITS = {
-    "ty": Traits(searches_root=True, answers_early=False, moves_within_folders=True),
-    "tsc": Traits(
-        answers_early=False, infers_returns=True, parse_codes=_TSC_PARSE_CODES, least_version=7
-    ),
-    "gopls": Traits(
-        searches_root=True, answers_early=False, loads_packages=True, lists_analyzers=("api-json",)
-    ),
-    "clangd": Traits(answers_early=False),
+    "ty": _built_in(searches_root=True, moves_within_folders=True),
+    "tsc": _built_in(infers_returns=True, parse_codes=_TSC_PARSE_CODES, least_version=7),
+    "gopls": _built_in(searches_root=True, loads_packages=True, lists_analyzers=("api-json",)),
+    "clangd": _built_in(),
 }
 
 

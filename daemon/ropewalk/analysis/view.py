@@ -25,7 +25,10 @@ class OutOfStepError(Exception):
 
 
 class Error(NamedTuple):
-    """An error that a server found at some bytes of one version of a file."""
+    """An error that a server found at some bytes of one version of a file.
+
+    Only `shown` may go into an answer. It is the message as `quotations.worded` leaves it.
+    """
 
     path: str
     snapshot: Snapshot
@@ -33,6 +36,7 @@ class Error(NamedTuple):
     end: int
     code: str
     message: str
+    shown: str = ""
 
     @property
     def line(self) -> int:

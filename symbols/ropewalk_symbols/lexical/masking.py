@@ -18,6 +18,9 @@ _BEFORE_REGEX = re.compile(
 )
 _COMMENT_EDGE = re.compile(rb"/\*|\*/")
 _IN_TEMPLATE = re.compile(rb"\\.|`|\$\{", re.DOTALL)
+_IN_HOLE = re.compile(rb"[{}]")
+_TEMPLATE_HOLE = re.compile(rb"\\.|(\$\{)", re.DOTALL)
+_FORMAT_HOLE = re.compile(rb"\{\{|(\{)")
 _DIRECTIVE = re.compile(rb"^[ \t]*(#[ \t]*(\w*)((?:\\\r?\n|[^\r\n])*))", re.MULTILINE)
 
 
@@ -68,6 +71,29 @@ def mask(text: bytes, lexicon: Lexicon) -> bytes:
             masked[start:position] = COMMENT.ljust(position - start, FILLER)
         else:
             masked[start:position] = LITERAL * (position - start)
+    return bytes(masked)
+
+
+def mask_around_holes(text: bytes, lexicon: Lexicon) -> bytes:
+    """As `mask`, but the code that a string holds in braces is left, with all that is in it."""
+    masked, formatted = bytearray(mask(text, lexicon)), re.compile(lexicon.formatted.encode())
+    for start, end in [found.span() for found in re.finditer(LITERAL + b"+", masked)]:
+        if lexicon.template and text.startswith(lexicon.template.encode(), start):
+            opening = _TEMPLATE_HOLE
+        elif formatted.search(text, max(start - 2, 0), start):
+            opening = _FORMAT_HOLE
+        else:
+            continue
+        depth, position = 0, start
+        while mark := (_IN_HOLE if depth else opening).search(text, position, end):
+            if depth:
+                masked[position : mark.end()] = b" " * (mark.end() - position)
+                depth += 1 if mark[0] == b"{" else -1
+            elif mark[1]:
+                depth = 1
+            position = mark.end()
+        if depth:  # a quote in the hole has ended the literal early
+            masked[position:end] = b" " * (end - position)
     return bytes(masked)
 
 

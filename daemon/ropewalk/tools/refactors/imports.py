@@ -134,7 +134,7 @@ class Imports:
         extensions = [each for server in self._servers for each in server.row.languages]
         words = [os.fsencode(separator.join(parts)) for separator in "./"]
         left = Leftovers(self._context, words, extensions, {})
-        return [] if left.is_empty else ["The old path is left:", *left.lines(self._names())]
+        return ["The old path is left:"] * (not left.is_empty) + left.lines(self._names())
 
 
 def users_left(context: Context, name: str, origin: str, destination: str) -> list[str]:

@@ -123,10 +123,11 @@ class _Renaming:
         covered = {step.path: (step.after.snapshot, ()) for step in self._steps}
         left = Leftovers(self._context, [self._old], list(server.row.languages), covered)
         if left.is_empty:
-            return [f"The name {old} is left nowhere."]
+            where = "in no file that was searched" if left.gaps else "nowhere"
+            return [f"The name {old} is left {where}.", *left.gaps]
         is_doubtful = left.by_kind["code"] and not self._findings.is_settled
         head = f"{server.name} was still indexing. " * bool(is_doubtful)
-        head += "The rename may be incomplete. " * bool(left.by_kind["code"])
+        head += "The rename may be incomplete. " * left.may_be_in_code
         return [f"{head}The name {old} is left:", *left.lines(server.name)]
 
 

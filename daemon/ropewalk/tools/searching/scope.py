@@ -2,7 +2,7 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from itertools import chain, compress
 
 from ropewalk.edits.file_state import FileState
@@ -107,6 +107,15 @@ class Scope:
     def has_slow_ones(self) -> bool:
         """Whether a file was skipped because the regex took too long on it."""
         return _TOO_SLOW in self._skipped
+
+    def take_skipped(self, wanted: Callable[[str, str], bool]) -> list[str]:
+        """Takes some paths out of `notes`, by reason and path. A folder's ends with a slash."""
+        taken = {r: {p for p in paths if wanted(r, p)} for r, paths in self._skipped.items()}
+        for reason, paths in taken.items():
+            self._skipped[reason] -= paths
+            if not self._skipped[reason]:
+                del self._skipped[reason]
+        return sorted(chain(*taken.values()))
 
     def notes(self, lead: str = "Not searched") -> list[str]:
         """What was not searched, in few words."""

@@ -1,6 +1,8 @@
 """Where a name still stands that a server's answer does not cover. It is found by plain search."""
 
+import os
 from collections.abc import Iterator, Mapping, Sequence, Set
+from contextlib import suppress
 from itertools import chain, islice
 from typing import NamedTuple
 
@@ -16,7 +18,10 @@ from ropewalk_symbols import Source
 
 _SECONDS = 20.0
 _MOST_FILES = 500
+_MOST_IGNORED_FILES = 2000
 _LINE_BYTES = 100
+# These, and folders whose names start with a dot, hold none of the project's own code.
+_TOOLS_FOLDERS = {"node_modules", "site-packages", "venv", "__pycache__"}
 _PARTIAL = "(Not every file was searched for it. Use search.)"
 _HEADINGS = {
     "code": "In code, as other symbols or as uses that {server} could not follow",
@@ -45,6 +50,7 @@ class Leftovers:
         self._context = context
         self._scope = Scope(context)
         self.by_kind: dict[str, list[_Mention]] = {kind: [] for kind in _HEADINGS}
+        self._extensions = tuple(extensions)
         self._is_partial = False
         for path, snapshot in self._texts(words, covered):
             text, spans = bytes(snapshot.rope), covered.get(path, (None, ()))[1]
@@ -54,7 +60,7 @@ class Leftovers:
                 for offset in word_offsets(text, word)
                 if not any(start <= offset < end for start, end in spans)
             ]
-            is_code = path.endswith(tuple(extensions))
+            is_code = path.endswith(self._extensions)
             kinds = Source(path, snapshot).lexical_kinds(offsets) if is_code else None
             for index, offset in enumerate(offsets):
                 kind = kinds[index] if kinds else "other"
@@ -62,8 +68,18 @@ class Leftovers:
 
     @property
     def is_empty(self) -> bool:
-        """Whether every file was searched, and none has a mention."""
-        return not self._is_partial and not any(self.by_kind.values())
+        """Whether none of the files that were searched has a mention."""
+        return not any(self.by_kind.values())
+
+    @property
+    def may_be_in_code(self) -> bool:
+        """Whether code has a mention, or the search stopped too early to tell."""
+        return self._is_partial or bool(self.by_kind["code"])
+
+    @property
+    def gaps(self) -> list[str]:
+        """The lines that tell of code which was not searched."""
+        return self._scope.notes() + [_PARTIAL] * self._is_partial
 
     def lines(self, server: str, kinds: Sequence[str] = tuple(_HEADINGS)) -> list[str]:
         """A heading for each kind of place that has mentions, with the first few."""
@@ -75,7 +91,7 @@ class Leftovers:
                 lines += map(self._line, list(rows.values())[: _MOST_LINES[kind]])
                 more = len(rows) - _MOST_LINES[kind]
                 lines += [f"  ... and {counted(more, 'more line')}."] * (more > 0)
-        return lines + [_PARTIAL] * self._is_partial
+        return lines + self.gaps
 
     def first_lines(self, most: int, apart_from: Set[str]) -> list[str]:
         """One line for each of the first few files that have a mention, those in code first."""
@@ -106,13 +122,36 @@ class Leftovers:
                 paths.update(path for path, _ in found)
         except (TimeoutError, Refusal):
             self._is_partial = True
-        others = sorted(paths - covered.keys())
+        scope.take_skipped(lambda reason, path: reason == "symlink" or not self._may_be_code(path))
+        paths.update(self._ignored_code(words))
+        others = sorted(
+            paths - covered.keys(), key=lambda path: (not self._may_be_code(path), path)
+        )
         self._is_partial |= len(others) > _MOST_FILES
         for path in sorted([*covered, *others[:_MOST_FILES]]):
             if path in covered:
                 yield path, covered[path][0]
             elif file := scope.open(path):
                 yield path, file.snapshot
+
+    def _may_be_code(self, path: str) -> bool:
+        if not path.endswith("/"):
+            return path.endswith(self._extensions)
+        name = os.path.basename(path[:-1])
+        return not name.startswith(".") and name not in _TOOLS_FOLDERS
+
+    def _ignored_code(self, words: Sequence[bytes]) -> set[str]:
+        """Those with a mention. Local settings and generated modules are ignored, and still run."""
+        rules, mentions = self._context.caller.access.rules, dict[str, bool]()
+
+        def is_searched(reason: str, path: str) -> bool:
+            if reason == "ignored" and path[-1] != "/" and len(mentions) < _MOST_IGNORED_FILES:
+                with suppress(Refusal, OSError, UnicodeError):
+                    text = rules.read_from_disk(path, may_have_aliases=True)
+                    mentions[path] = any(word_offsets(text, word) for word in words)
+            return path in mentions
+
+        return set(filter(mentions.get, self._scope.take_skipped(is_searched)))
 
 
 def numbered_line(snapshot: Snapshot, offset: int) -> str:

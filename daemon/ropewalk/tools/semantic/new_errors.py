@@ -192,7 +192,7 @@ class NewErrors:
         shown = sorted(list(dict.fromkeys(order))[:_MOST_SHOWN])
         lines = [
             f"{'An earlier change left an' if is_late else 'New'} error in {name(error)}, "
-            f"line {error.line}: {one_line(error.message, _MESSAGE_CHARACTERS)}"
+            f"line {error.line}: {one_line(error.shown, _MESSAGE_CHARACTERS)}"
             for error, is_late in map(errors.__getitem__, shown)
         ]
         rest = [error.path for index, (error, _) in enumerate(errors) if index not in shown]
@@ -211,4 +211,4 @@ def with_new_errors(context: Context, answer: _Answer) -> _Answer:
 
 
 def _fields(error: Error) -> dict[str, str | int]:
-    return {"path": error.path, "line": error.line, "code": error.code, "message": error.message}
+    return {"path": error.path, "line": error.line, "code": error.code, "message": error.shown}

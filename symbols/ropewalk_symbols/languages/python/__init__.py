@@ -15,6 +15,7 @@ PYTHON: Language = Language(
         literal="|".join(
             [patterns.TRIPLE_QUOTED, patterns.TRIPLE_QUOTED.replace('"', "'"), patterns.QUOTED]
         ),
+        formatted=r"(?i)\b(?:r?[ft]|[ft]r)\Z",
         decorator=r"@[^\r\n(\[\x01]*",
         file_comment=patterns.ENCODING_COMMENT,
     ),
