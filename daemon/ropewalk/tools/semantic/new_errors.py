@@ -205,7 +205,10 @@ def with_new_errors(context: Context, answer: _Answer) -> _Answer:
     session = context.caller.session
     if (context.landed or session.untold_errors) and not context.preview:
         found = NewErrors(context.workspace, session, context.caller.access)
-        found.check(context.take_landed(), renaming=context.caller.tool in ("rename", "move"))
+        steps, tool = context.take_landed(), context.caller.tool
+        # A declaration that moves takes its errors to another file, which renaming never does.
+        moves_files = tool == "move" and any(isinstance(step, Move) for step in steps)
+        found.check(steps, renaming=tool == "rename" or moves_files)
         answer.text = "\n".join([*found.lines(answer), *[answer.text] * bool(answer.text)])
     return answer
 

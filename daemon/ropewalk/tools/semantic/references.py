@@ -25,7 +25,8 @@ def references(context: Context, request: References) -> Answer:
     others = Leftovers(context, [spot.name], list(server.row.languages), covered)
     notes = [*others.lines(server.name, ["code"]), *context.take_notices()]
     if findings.elsewhere:
-        notes.append(f"(Also in {counted(len(findings.elsewhere), 'file')} outside the project.)")
+        more = counted(len(findings.elsewhere), "file")
+        notes.append(f"(Also in {more} outside the project, protected or unreadable.)")
     if not findings.is_settled:
         notes.append(f"({server.name} was still indexing, so there may be more.)")
     page.spend("\n".join(notes))
