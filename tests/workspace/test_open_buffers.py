@@ -4,7 +4,7 @@ import subprocess
 
 import pytest
 
-from tests.harness.agents import Agent, done, refused
+from tests.harness.agents import Agent, done, refused, viewer
 from tests.harness.home import tree, wait_until
 from tests.harness.lsp import PlainEditor, PluginEditor
 
@@ -303,3 +303,17 @@ def test_a_client_that_cannot_take_versioned_edits(home, agent, file):
         editor.load(file)
         editor.type(file, "three", "typed ")
         refused(agent.replace(file, "three", "3"), "unsaved_buffer")
+
+
+def test_saves_that_overlap_each_other_and_typing_are_no_conflict(home, root):
+    (file := root / "a.txt").write_text("#end\n")
+    with PluginEditor(home) as editor:
+        editor.load(file)
+        editor.type(file, "#end", "1")
+        editor.type(file, "#end", "2")
+        for saved, typed_next in (("1#end\n", "3"), ("12#end\n", "4")):
+            file.write_text(saved)
+            editor.notify("textDocument/didSave", {"textDocument": {"uri": file.as_uri()}})
+            editor.type(file, "#end", typed_next)
+        done(viewer(home, file).replace("a.txt", "#end", "#END"))
+        assert editor.text(file) == "1234#END\n"

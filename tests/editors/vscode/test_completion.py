@@ -18,7 +18,11 @@ PLACES = [("#top", "#{}\n#top"), ("#bottom", "#{}\n#bottom"), ("#end", "#{}\n#en
 def complete(window, rng, pause_ms):
     """Types a call by choosing the first or second suggestion, and says how the line then reads."""
     first, steps = rng.choice([0, 2]), rng.randrange(2)
-    window.keyboard.type(WORDS[first][: rng.randint(3, 6)], delay=pause_ms)
+    letter, *others = WORDS[first][: rng.randint(3, 6)]
+    window.keyboard.type(letter)
+    # A slow window that is typed at before its list has come suggests the half-typed word itself.
+    expect(window.suggestion).to_be_visible()
+    window.keyboard.type("".join(others), delay=pause_ms)
     expect(window.suggestion).to_contain_text(WORDS[first][:6])
     expect(window.page.locator(".suggest-widget .monaco-list-row")).to_have_count(2)
     for _ in range(steps):

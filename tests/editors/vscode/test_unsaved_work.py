@@ -31,6 +31,7 @@ def test_an_edit_made_while_the_window_is_closed_is_saved_with_the_typing(
     wait_until(lambda: server.has_backed_up(f"# typed{SOURCE}"))
     with window.closed():
         wait_until(lambda: attempt_replace(agent, file, "RETRIES = 3", "RETRIES = 5").ok)
+    window.show(file)  # a browser may close before VS Code has stored which tabs it had
     both = f"# typed{SOURCE}".replace("3", "5")
     window.expect_text(both)
     window.expect_marks(3)

@@ -103,8 +103,10 @@ class Conflict(NamedTuple):
 class Trail:
     """The texts that a buffer has had since it was last saved."""
 
-    def __init__(self) -> None:
+    def __init__(self, before: Trail | None = None) -> None:
         self.recent: deque[Snapshot] = deque(maxlen=16)
+        # With auto-save, the next save may be writing one of these by the time we hear of the last.
+        self.before_save: tuple[Snapshot, ...] = tuple(before.recent) if before else ()
         # By these, a backup that the editor restores is known for an earlier state of the buffer.
         self.fingerprints: deque[str] = deque(maxlen=50_000)
         self.began = self._changed = time.monotonic()

@@ -249,7 +249,8 @@ class OpenBuffers:
         self.on_saved(path)
         with buffer.hold_lock:
             if buffer.editor.has_plugin:
-                buffer.base = self.bases.of_saved(path, mirror, buffer.trail.recent)
+                texts = (*buffer.trail.before_save, *buffer.trail.recent)
+                buffer.base = self.bases.of_saved(path, mirror, texts)
             else:
                 buffer.base = self.bases.on_disk(path, mirror)
             buffer.last_saved = buffer.base
@@ -362,7 +363,7 @@ class OpenBuffers:
 
     def _release(self, buffer: Buffer, end: Unsettled | None) -> None:
         """Ends a buffer's unsaved work, which without an `end` was saved."""
-        buffer.trail = Trail()
+        buffer.trail = Trail(buffer.trail)
         if buffer.kept_base:
             buffer.kept_base = None
             self._drafts.drop(buffer.path, buffer.editor.pid or 0)
