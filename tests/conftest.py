@@ -1,3 +1,4 @@
+import sys
 from contextlib import nullcontext
 
 import pytest
@@ -60,5 +61,11 @@ def pytest_addoption(parser):
 
 @pytest.fixture
 def scale(request):
-    """Picks the quick figure, or under `make stress` the long one."""
-    return lambda quick, long: long if request.config.getoption("--stress") else quick
+    """Picks the quick figure, or under `make stress` the long one. Wine may need a smaller one."""
+
+    def pick(quick, long, *, wine=None):
+        if request.config.getoption("--stress"):
+            return long
+        return wine if wine and sys.platform == "win32" else quick
+
+    return pick

@@ -86,6 +86,7 @@ def test_undoing_a_session_keeps_a_persons_edits(own_home, root, restart):
     files = {f"src/{number}.txt": TEXT for number in range(19)} | {"old.sh": "old\n"}
     write_tree(root, files)
     (root / "old.sh").chmod(0o750)
+    mode = (root / "old.sh").stat().st_mode
     agent = Agent(own_home, root, "apply_patch")
     for name in list(files)[:19]:
         done(agent.change_lines(name, 5, ["line 5"], ["five", "5"]))
@@ -113,7 +114,7 @@ def test_undoing_a_session_keeps_a_persons_edits(own_home, root, restart):
         name: (kept if "src" in name else text).encode() for name, text in files.items()
     }
     assert sorted(os.listdir(root)) == ["old.sh", "src"]
-    assert (root / "old.sh").stat().st_mode & 0o777 == 0o750
+    assert (root / "old.sh").stat().st_mode == mode
     own_home.run("undo", undone["operation"], cwd=root)
     assert tree(root) == after
 

@@ -107,6 +107,8 @@ def _serve():
 
     for name in filter(partial(hasattr, os), CALLS):
         setattr(os, name, sabotaged(name, getattr(os, name)))
+    if sys.platform == "win32":  # where this is the rename onto a file
+        os.replace = sabotaged("rename", os.replace)
     Database.write = sabotaged("journal", Database.write)
     connection.run_call = run_call
     run_daemon(str(home), 600, lambda: None)

@@ -1,13 +1,19 @@
 """One file under several spellings. `root` must be on a disk that folds case."""
 
+import json
 import os
+import sys
+from itertools import count
 
 import pytest
 
 from tests.harness.agents import Agent, done, refused
+from tests.harness.faulty_daemon import FaultyDaemon
 from tests.harness.history import ask
-from tests.harness.home import write_tree
+from tests.harness.home import Home, wait_until, write_tree
 from tests.harness.lsp import PlainEditor, PluginEditor
+
+EDIT_AND_RENAME = "*** Update File: Src/App.py\n*** Move to: Src/app.py\n@@\n-a = 1\n+a = 2\n"
 
 
 @pytest.fixture(autouse=True)
@@ -141,3 +147,93 @@ def test_nothing_is_put_on_another_spelling_of_a_file(home, root):
     write_tree(root, {"app.py": "the person's\n"})
     assert not ask(home, root, "undo")["ok"]
     assert (names(root), (root / "app.py").read_text()) == (["app.py", "b.py"], "the person's\n")
+
+
+@pytest.mark.parametrize(
+    ("tool", "arguments", "after"),
+    [
+        (
+            "apply_patch",
+            {"patch": f"*** Begin Patch\n{EDIT_AND_RENAME}*** End Patch"},
+            {"Src/app.py": "a = 2\n", "Src/b.py": "b\n"},
+        ),
+        ("move", {"path": "Src", "to": "src"}, {"src/App.py": "a = 1\n", "src/b.py": "b\n"}),
+    ],
+    ids=["file", "folder"],
+)
+def test_a_kill_at_each_rename_of_a_change_of_case(own_home, root, tool, arguments, after):
+    before = {"Src/App.py": "a = 1\n", "Src/b.py": "b\n"}
+    for renames in count():
+        write_tree(folder := root / str(renames), before)
+        with FaultyDaemon(own_home) as daemon:
+            client = own_home.connect(folder, "apply_patch")
+            daemon.arm("kill", "rename", skip=renames)
+            pending = client.begin(tool, arguments)
+            wait_until(lambda: daemon.hit or pending.connection.has_whole_reply())  # noqa: B023
+            pending.abandon()
+        operations = ask(own_home, folder, "log")["operations"]
+        own_home.stop()
+        found = {name: (folder / name).read_text() for name in names(folder)}
+        assert (found, len(operations)) == ((before, 0) if daemon.hit else (after, 1)), renames
+        if not daemon.hit:
+            break
+    assert renames
+
+
+def test_the_daemons_folder_is_protected_under_every_spelling(root):
+    (root / "Home").mkdir()
+    with Home(root / "HOME") as home:
+        agent = Agent(home, root)
+        for path in ("home/new.txt", "Home/new.txt", "HOME/SETTINGS.TOML"):
+            refused(agent.write(path, "x\n"), "protected_path")
+        refused(agent.read("hoMe/daemon.log"), "protected_path")
+
+
+def test_the_settings_hold_under_every_spelling(own_home, root):
+    write_tree(root, {"Private/a.txt": "a\n", ".env": "A=1\n"})
+    settings = {"deny": [str(root / "private")], "allow": [str(root / ".env")]}
+    (own_home.path / "settings.toml").write_text(
+        "".join(f"{key} = {json.dumps(value)}\n" for key, value in settings.items())
+    )
+    agent = Agent(own_home, root)
+    refused(agent.read("PRIVATE/A.txt"), "protected_path")
+    refused(move(agent, "Private", "PRIVATE"), "protected_path")
+    done(Agent(own_home, root.with_name("PROJECT")).read(".env"))
+
+
+def test_a_change_of_case_leaves_unsaved_work_alone(home, root):
+    write_tree(root, {"Src/App.py": "a = 1\n"})
+    with PluginEditor(home) as editor:
+        editor.load(root / "src/app.py", unsaved="a = 1\ntyped = 0\n")
+        agent = Agent(home, root)
+        for old, new in [("SRC/app.py", "Src/APP.py"), ("SRC", "src")]:
+            assert "unsaved" in move(agent, old, new).text
+        assert not agent.call("delete", "src/APP.py").ok
+        assert names(root) == ["Src/App.py"]
+
+
+def test_an_agents_view_and_undo_follow_its_change_of_case(home, root):
+    write_tree(root, {"App.py": "a = 1\n"})
+    agent = Agent(home, root)
+    done(agent.read("App.py"))
+    done(agent.replace("App.py", "1", "2"))
+    done(move(agent, "App.py", "app.py"))
+    write_tree(root, {"app.py": "a = 2\nprecious = 0\n"})
+    refused(agent.call("delete", "APP.py"), "unseen_change")
+    done(agent.undo("App.py"))
+    assert names(root) == ["App.py"]
+    done(agent.undo("app.py"))
+    assert (root / "App.py").read_text() == "a = 1\nprecious = 0\n"
+
+
+def test_a_recorded_command_that_changes_case_is_undone(home, root):
+    write_tree(root, {"App.py": "a = 1\n", "Src/b.py": "b\n"})
+    script = (
+        "import os\n"
+        "for old, new in [('App.py', 'app.py'), ('Src', 'src')]:\n"
+        "    os.rename(old, 'aside'); os.rename('aside', new)\n"
+    )
+    assert home.run("run", "--", sys.executable, "-c", script, cwd=root).returncode == 0
+    assert names(root) == ["app.py", "src/b.py"]
+    undone = ask(home, root, "undo")
+    assert (undone["ok"], names(root)) == (True, ["App.py", "Src/b.py"]), undone

@@ -118,7 +118,7 @@ def test_an_operation_that_cannot_be_recovered_is_not_retried_by_every_call(own_
 
 
 def test_a_kill_at_each_step_lands_the_call_once(own_home, root, scale):
-    for number in count(1, scale(5, 1)):
+    for number in count(1, scale(5, 1, wine=11)):
         folder = project(root, number)
         with FaultyDaemon(own_home) as daemon:
             agent = Agent(own_home, folder, "apply_patch")
@@ -171,7 +171,7 @@ def test_kills_at_random_moments(own_home, root, scale):
     write_tree(root, dict.fromkeys(names, "END\n"))
     agent, expected, settled = Agent(own_home, root, "apply_patch"), dict.fromkeys(names, ""), 0
     calls = count()
-    for kill in range(scale(6, 200)):
+    for kill in range(scale(6, 200, wine=4)):
         done(agent.read(names[0]))
         killer = threading.Thread(
             target=lambda: (time.sleep(chance.uniform(0, 0.06)), own_home.kill())

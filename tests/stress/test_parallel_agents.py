@@ -43,7 +43,7 @@ def work(home, root, number, edits):
 def test_no_acknowledged_edit_is_lost_and_no_refused_one_lands(home, root, scale):
     owners = ["everyone", *(f"agent{number}" for number in range(AGENTS))]
     write_tree(root, dict.fromkeys(FILES, "".join(f"{owner}:;\n}}\n" for owner in owners)))
-    each = scale(800, 10_000) // AGENTS
+    each = scale(800, 10_000, wine=120) // AGENTS
     with ProcessPoolExecutor(AGENTS, get_context("spawn")) as pool:
         jobs = [pool.submit(work, home.path, root, number, each) for number in range(AGENTS)]
         results = [job.result() for job in jobs]

@@ -84,9 +84,10 @@ class _Output:
         self._written += len(data)
         if self._pipe:
             self._pipe.write(data)
-        else:
-            sys.stdout.buffer.write(data)
-            sys.stdout.buffer.flush()
+            return
+        # Windows reports a host that has stopped reading as EINVAL. Its calls still run.
+        with suppress(OSError), open(1, "wb", closefd=False) as output:
+            output.write(data)
 
     async def flush(self) -> None:
         if self._pipe:

@@ -31,7 +31,7 @@ def run_demo() -> None:
     with tempfile.TemporaryDirectory(prefix="ropewalk-") as scratch:
         file, home = Path(scratch, "project", "app.py").resolve(), f"{scratch}/home"
         file.parent.mkdir()
-        file.write_text(_SOURCE)
+        file.write_bytes(_SOURCE.encode())
         environment = {**os.environ, "ROPEWALK_HOME": home}
 
         async def run() -> None:

@@ -128,7 +128,7 @@ def _tell_once(event: bytes, cause: str) -> None:
     try:
         os.close(os.open(marker := _marker(event), os.O_CREAT | os.O_EXCL, 0o600))
     except FileExistsError:
-        os.utime(marker, follow_symlinks=False)
+        os.utime(marker, follow_symlinks=os.utime not in os.supports_follow_symlinks)
         return
     notice = (
         f"Ropewalk's daemon is unavailable ({cause}). The agent's own tools work as usual, but "

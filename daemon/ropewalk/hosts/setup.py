@@ -149,7 +149,7 @@ def _vscode(installation: Installation) -> list[Step]:
     return [
         Step(
             "Run this to add the extension, which offers the tools to VS Code's agent:",
-            shlex.join([installation.program, "install", "vscode"]),
+            command_line([installation.program, "install", "vscode"]),
         ),
         Step(
             "Save as .github/agents/ropewalk.agent.md, and pick that agent in the Chat view:",

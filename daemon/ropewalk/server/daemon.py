@@ -18,7 +18,7 @@ from filelock import FileLock, Timeout
 from ropewalk import wire
 from ropewalk.platform.channel import Channel
 from ropewalk.platform.endpoint import Listener, make_private_folder
-from ropewalk.platform.files import file_status
+from ropewalk.platform.files import file_status, remove
 from ropewalk.platform.paths import join_path
 from ropewalk.platform.processes import allow_many_open_files
 from ropewalk.server.connection import ClientConnection
@@ -99,7 +99,7 @@ class _Daemon:
             self._accept(idle_seconds)
             if self.owns_socket():
                 with suppress(FileNotFoundError):
-                    os.unlink(self._path)
+                    remove(self._path, lambda: None)  # waits for a client that is reading it
         self.workspace.close()
         _log.info("Stopped")
 
