@@ -46,7 +46,10 @@ def test_misuse_exits_with_2(home, root, arguments):
 
 def test_the_home_folder_is_a_root_only_by_name(home, root):
     (root / "a.txt").write_text("one\n")
-    view, env = edit_file(command="view"), home.env | dict.fromkeys(["HOME", "USERPROFILE"], str(root))
+    view, env = (
+        edit_file(command="view"),
+        home.env | dict.fromkeys(["HOME", "USERPROFILE"], str(root)),
+    )
     assert "--root" in home.run(*view, cwd=root, env=env).stdout
     assert "--root" in home.run(*view, cwd="/").stdout
     assert home.run(*view, "--root", root, cwd=root, env=env).returncode == 0

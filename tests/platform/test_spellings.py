@@ -10,7 +10,7 @@ import pytest
 from tests.harness.agents import Agent, done, refused
 from tests.harness.faulty_daemon import FaultyDaemon
 from tests.harness.history import ask
-from tests.harness.home import Home, wait_until, write_tree
+from tests.harness.home import Home, tree, wait_until, write_tree
 from tests.harness.lsp import PlainEditor, PluginEditor
 
 EDIT_AND_RENAME = "*** Update File: Src/App.py\n*** Move to: Src/app.py\n@@\n-a = 1\n+a = 2\n"
@@ -226,14 +226,27 @@ def test_an_agents_view_and_undo_follow_its_change_of_case(home, root):
     assert (root / "App.py").read_text() == "a = 1\nprecious = 0\n"
 
 
-def test_a_recorded_command_that_changes_case_is_undone(home, root):
-    write_tree(root, {"App.py": "a = 1\n", "Src/b.py": "b\n"})
+@pytest.mark.parametrize("text", ["a = 1\n", "nothing like it\n"])
+def test_a_recorded_command_that_changes_case_is_undone(home, root, text):
+    write_tree(root, before := {"App.py": b"a = 1\n", "Src/b.py": b"b\n", "Src/c/d.py": b"d\n"})
     script = (
         "import os\n"
         "for old, new in [('App.py', 'app.py'), ('Src', 'src')]:\n"
         "    os.rename(old, 'aside'); os.rename('aside', new)\n"
+        f"open('app.py', 'wb').write({text.encode()})\n"
     )
     assert home.run("run", "--", sys.executable, "-c", script, cwd=root).returncode == 0
-    assert names(root) == ["app.py", "src/b.py"]
+    assert names(root) == ["app.py", "src/b.py", "src/c/d.py"]
     undone = ask(home, root, "undo")
-    assert (undone["ok"], names(root)) == (True, ["App.py", "Src/b.py"]), undone
+    assert (undone["ok"], tree(root)) == (True, before), undone
+
+
+def test_a_search_finds_a_file_once_after_a_shell_has_changed_its_case(home, root):
+    write_tree(root, {"App.py": "old = 1\n"})
+    client = home.connect(root)
+    assert "App.py" in client.call("search", {"query": "old"}).text
+    os.rename(root / "App.py", root / "aside")
+    os.rename(root / "aside", root / "app.py")
+    assert "App.py" not in client.call("search", {"query": "old"}).text
+    done(client.call("replace", {"old": "old", "new": "new", "expect": 1}))
+    assert tree(root) == {"app.py": b"new = 1\n"}

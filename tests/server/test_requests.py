@@ -29,7 +29,7 @@ def call(root, tool, **arguments):
         ("ropewalk/call", None, "missing required field"),
         ("ropewalk/call", [1], "Expected `object`"),
         ("ropewalk/call", {"id": "1", "tool": "x", "roots": ["relative"]}, "roots"),
-        ("ropewalk/log", {"folder": "/", "limit": 10**30}, "limit"),
+        ("ropewalk/log", {"limit": 10**30, "folder": "/"}, "limit"),
         ("initialize", {"capabilities": 3}, "capabilities"),
         ("initialize", {"initializationOptions": {"ropewalk": {"protocol": 99}}}, "protocol 99"),
         ("initialize", {"processId": "one"}, r"\$\.processId"),

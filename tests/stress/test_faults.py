@@ -151,7 +151,7 @@ def test_recovery_keeps_a_change_made_after_the_crash(own_home, root):
         pending.abandon()
     assert [(root / name).read_text()[:3] for name in "abc"] == ["ONE", "one", "one"]
     for name in "ab":
-        with (root / name).open("a") as file:
+        with (root / name).open("a", newline="") as file:
             file.write("later\n")
     assert own_home.json("log", cwd=root) == []
     later = {name: text + "later\n" * (name != "c") for name, text in files.items()}

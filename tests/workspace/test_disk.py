@@ -169,7 +169,7 @@ def test_a_kill_at_each_step_of_a_move_across_mounts(own_home, root, scale):
             client = own_home.connect(folder, "apply_patch")
             call = client.begin("apply_patch", {"patch": f"*** Begin Patch\n{MOVE}*** End Patch"})
             hit = own_home.path / "fault.hit"
-            wait_until(lambda: hit.exists() or own_home.json("log", cwd=folder))  # noqa: B023
+            wait_until(lambda: hit.exists() or call.connection.has_whole_reply())  # noqa: B023
             if killed := hit.exists():
                 process.wait(20)
                 hit.unlink()

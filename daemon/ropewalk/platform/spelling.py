@@ -48,15 +48,19 @@ def as_stored(path: str) -> str:
         return known
     so_far, names = split_top(path)
     for depth, name in enumerate(names, 1):
-        for other in _other_spellings(name):
-            # `access` is the cheapest test, but follows links, and the last name may be one.
-            if os.access(place := f"{so_far}/{other}", os.F_OK) or (
-                depth == len(names) and os.path.lexists(place)
-            ):
-                name = _stored_name(so_far, name)
-                break
-        so_far += f"/{name}"
+        so_far += "/" + stored_name(so_far, name, may_be_link=depth == len(names))
     return so_far if names else path
+
+
+def stored_name(folder: str, name: str, *, may_be_link: bool = True) -> str:
+    """A name as its folder spells it. The folder's path has no slash at its end."""
+    # A short name of Windows, such as `202401~1`, may have no letter.
+    for other in _other_spellings(name) or [name] * ("~" in name):
+        # `access` is the cheapest test, but follows links.
+        place = f"{folder}/{other}"
+        if os.access(place, os.F_OK) or (may_be_link and os.path.lexists(place)):
+            return _listed_name(folder, name)
+    return name
 
 
 def exists_as_spelled(path: str) -> bool:
@@ -97,7 +101,7 @@ def _other_spellings(name: str) -> tuple[str, ...]:
     return (*swapped, *(form for form in forms if form != name))
 
 
-def _stored_name(folder: str, name: str) -> str:
+def _listed_name(folder: str, name: str) -> str:
     with suppress(OSError):  # the name does not exist, or the folder may not be listed
         status, now = entry_status(f"{folder}/{name}"), time.time_ns()
         folder_status = file_status(f"{folder}/")

@@ -16,6 +16,7 @@ from xxhash import xxh3_128_digest
 
 from ropewalk.edits.refusal import Refusal
 from ropewalk.platform.files import entry_status, open_file
+from ropewalk.platform.spelling import exists_as_spelled
 from ropewalk.platform.stamps import is_settled
 from ropewalk.workspace.access import Policy, sensitive
 from ropewalk.workspace.access.policy import Rules
@@ -134,7 +135,7 @@ class Baseline:
 
     def may_differ(self, path: str, old: Copy | None) -> bool:
         """Whether a path has to be looked at, without reading it."""
-        status = status_of(path)
+        status = _status_as_spelled(path)
         if not status or not old:
             return bool(status or old)
         # A folder may have been moved, and a symlink to it left in its place.
@@ -145,7 +146,8 @@ class Baseline:
         if not self.tree:
             return self._copy(path, old, rules, is_ignored=False)
         if entry := self.tree.entry(path):
-            return self._copy(path, old, rules, is_ignored=entry.kind not in _KEPT_KINDS)
+            is_ignored = entry.kind not in _KEPT_KINDS
+            return self._copy(path, old, rules, is_ignored=is_ignored, is_listed=True)
         # It has gone, or its folder is ignored now, or it came after the index was read.
         try:
             if not old or not is_real(folder := os.path.dirname(path)):
@@ -173,8 +175,16 @@ class Baseline:
         above = (each for each in ancestors(path) if each != self.name and self.covers(each))
         return list(takewhile(lambda each: not ((old := self.get(each)) and old.is_folder), above))
 
-    def _copy(self, path: str, old: Copy | None, rules: Rules, *, is_ignored: bool) -> Copy | None:
-        now, status = time.time_ns(), status_of(path)
+    def _copy(
+        self,
+        path: str,
+        old: Copy | None,
+        rules: Rules,
+        *,
+        is_ignored: bool,
+        is_listed: bool = False,
+    ) -> Copy | None:
+        now, status = time.time_ns(), (status_of if is_listed else _status_as_spelled)(path)
         if not status:
             return None
         bare = Copy(
@@ -258,6 +268,11 @@ class Baseline:
 
 
 _COPY = msgpack.Decoder(Copy | None)
+
+
+def _status_as_spelled(path: str) -> os.stat_result | None:
+    """After a rename of case alone the old path still leads to the file, but must count as gone."""
+    return status_of(path) if exists_as_spelled(path) else None
 
 
 def _with_bytes(path: str, bare: Copy, data: bytes, rules: Rules) -> Copy:

@@ -10,6 +10,7 @@ from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
 from ropewalk.platform.files import entry_status
+from ropewalk.platform.spelling import stored_name
 from ropewalk.platform.stamps import is_settled, stamp
 from ropewalk.workspace.disk.paths import ancestors, is_within
 from ropewalk.workspace.disk.staging import PREFIX, TEMPORARY_NAMES
@@ -195,9 +196,10 @@ class Tree:
     ) -> tuple[IgnoreRules, list[_Found]]:
         """Updates a folder's known entries, and gives those that have to be judged."""
         folder, prefix, now = self._folders[path], path.rstrip("/") + "/", time.time_ns()
-        listed = self._list(path) if names is None else names
+        listed = self._list(path) if names is None else {stored_name(prefix[:-1], n) for n in names}
         statuses = {name: status_of(prefix + name) for name in listed if not _is_temporary(name)}
-        statuses |= dict.fromkeys(folder.entries.keys() - statuses.keys() if names is None else ())
+        asked = folder.entries.keys() if names is None else names
+        statuses |= dict.fromkeys(asked - statuses.keys())
         if folder.rules and any(
             _rule_stamp(name, statuses[name], now) != _known_stamp(folder.entries.get(name))
             for name in RULE_NAMES
