@@ -5,9 +5,10 @@ FOR_WINDOWS := --python-platform windows --python-version 3.12 --only-binary :al
 
 .PHONY: test-folding test-windows test-wheels fuse wine
 
+# The FUSE disk works by whole paths, so the "overlong" cases cannot make their deep folders on it.
 test-folding: $(READY) fuse
-	$(BIN)/pytest -q --folding tests/platform/test_spellings.py tests/platform/test_unicode_forms.py \
-		tests/workspace tests/server
+	$(BIN)/pytest -q --folding tests/platform/test_spellings.py tests/platform/test_folding_disk.py \
+		tests/workspace tests/server -k 'not (hard_to_resolve and overlong)'
 
 test-windows: $(READY) $(WINDOWS)/python.sh
 	rm -rf $(WINDOWS)/wheel

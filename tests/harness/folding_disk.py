@@ -11,6 +11,9 @@ from pathlib import Path
 
 from tests.harness.home import wait_until
 
+# Under a folder of this name a rename of case alone does nothing, as on Linux's own folding disks.
+AS_ON_LINUX = "as-on-linux"
+
 
 @contextmanager
 def folding_disk():
@@ -30,6 +33,20 @@ def folding_disk():
             subprocess.run(["fusermount3", "-uz", mount])
             server.kill()
             server.wait()
+
+
+def names(root):
+    """Each file as its folders spell it."""
+    return sorted(
+        os.path.relpath(os.path.join(folder, name), root).replace(os.sep, "/")
+        for folder, _, files in os.walk(root)
+        for name in files
+    )
+
+
+def change_case(file, name):
+    """Goes by way of a third name, as Linux and Wine take a rename onto itself as done."""
+    file.rename(file.with_name("aside")).rename(file.with_name(name))
 
 
 def _key(name):
@@ -65,7 +82,7 @@ class _Disk:
     def rename(self, old, new):
         source, target = self._at(old), self._at(new)
         # A rename onto another file keeps that one's spelling. One onto itself takes the new one.
-        if source == target:
+        if source == target and f"/{AS_ON_LINUX}/" not in new:
             target = os.path.join(os.path.dirname(target), os.path.basename(new))
         os.rename(source, target)
 

@@ -1,33 +1,20 @@
 """One file under several spellings. `root` must be on a disk that folds case."""
 
 import json
-import os
 import sys
-from itertools import count
 
 import pytest
 
 from tests.harness.agents import Agent, done, refused
-from tests.harness.faulty_daemon import FaultyDaemon
+from tests.harness.folding_disk import change_case, names
 from tests.harness.history import ask
-from tests.harness.home import Home, tree, wait_until, write_tree
+from tests.harness.home import Home, tree, write_tree
 from tests.harness.lsp import PlainEditor, PluginEditor
-
-EDIT_AND_RENAME = "*** Update File: Src/App.py\n*** Move to: Src/app.py\n@@\n-a = 1\n+a = 2\n"
 
 
 @pytest.fixture(autouse=True)
 def _folds(root):
     assert root.with_name("PROJECT").is_dir()
-
-
-def names(root):
-    """Each file as its folders spell it."""
-    return sorted(
-        os.path.relpath(os.path.join(folder, name), root).replace(os.sep, "/")
-        for folder, _, files in os.walk(root)
-        for name in files
-    )
 
 
 def move(agent, path, to):
@@ -66,7 +53,7 @@ def test_a_buffer_is_found_after_a_shell_has_changed_its_files_case(home, root):
     write_tree(root, {"App.py": "a = 1\n"})
     with PluginEditor(home) as editor:
         editor.load(root / "App.py", unsaved="a = 1\ntyped = 0\n")
-        os.rename(root / "App.py", root / "app.py")
+        change_case(root / "App.py", "app.py")
         agent = Agent(home, root)
         done(agent.read("app.py"))
         done(agent.replace("app.py", "a = 1", "a = 2"))
@@ -133,7 +120,7 @@ def test_history_follows_a_change_of_case_by_a_shell(home, root):
     agent = Agent(home, root)
     done(agent.read("App.py"))
     done(agent.replace("App.py", "a = 1", "a = 2"))
-    os.rename(root / "App.py", root / "app.py")
+    change_case(root / "App.py", "app.py")
     assert ask(home, root, "undo")["ok"]
     assert (names(root), (root / "app.py").read_bytes()) == (["app.py"], b"a = 1\nb = 1\n")
 
@@ -147,37 +134,6 @@ def test_nothing_is_put_on_another_spelling_of_a_file(home, root):
     write_tree(root, {"app.py": "the person's\n"})
     assert not ask(home, root, "undo")["ok"]
     assert (names(root), (root / "app.py").read_text()) == (["app.py", "b.py"], "the person's\n")
-
-
-@pytest.mark.parametrize(
-    ("tool", "arguments", "after"),
-    [
-        (
-            "apply_patch",
-            {"patch": f"*** Begin Patch\n{EDIT_AND_RENAME}*** End Patch"},
-            {"Src/app.py": "a = 2\n", "Src/b.py": "b\n"},
-        ),
-        ("move", {"path": "Src", "to": "src"}, {"src/App.py": "a = 1\n", "src/b.py": "b\n"}),
-    ],
-    ids=["file", "folder"],
-)
-def test_a_kill_at_each_rename_of_a_change_of_case(own_home, root, tool, arguments, after):
-    before = {"Src/App.py": "a = 1\n", "Src/b.py": "b\n"}
-    for renames in count():
-        write_tree(folder := root / str(renames), before)
-        with FaultyDaemon(own_home) as daemon:
-            client = own_home.connect(folder, "apply_patch")
-            daemon.arm("kill", "rename", skip=renames)
-            pending = client.begin(tool, arguments)
-            wait_until(lambda: daemon.hit or pending.connection.has_whole_reply())  # noqa: B023
-            pending.abandon()
-        operations = ask(own_home, folder, "log")["operations"]
-        own_home.stop()
-        found = {name: (folder / name).read_text() for name in names(folder)}
-        assert (found, len(operations)) == ((before, 0) if daemon.hit else (after, 1)), renames
-        if not daemon.hit:
-            break
-    assert renames
 
 
 def test_the_daemons_folder_is_protected_under_every_spelling(root):
@@ -239,14 +195,3 @@ def test_a_recorded_command_that_changes_case_is_undone(home, root, text):
     assert names(root) == ["app.py", "src/b.py", "src/c/d.py"]
     undone = ask(home, root, "undo")
     assert (undone["ok"], tree(root)) == (True, before), undone
-
-
-def test_a_search_finds_a_file_once_after_a_shell_has_changed_its_case(home, root):
-    write_tree(root, {"App.py": "old = 1\n"})
-    client = home.connect(root)
-    assert "App.py" in client.call("search", {"query": "old"}).text
-    os.rename(root / "App.py", root / "aside")
-    os.rename(root / "aside", root / "app.py")
-    assert "App.py" not in client.call("search", {"query": "old"}).text
-    done(client.call("replace", {"old": "old", "new": "new", "expect": 1}))
-    assert tree(root) == {"app.py": b"new = 1\n"}

@@ -7,6 +7,7 @@ import stat
 import subprocess
 import sys
 import threading
+from contextlib import closing
 from urllib.parse import quote
 
 import psutil
@@ -15,6 +16,7 @@ import win32api
 import win32file
 import win32security
 
+from ropewalk.bridge.connection import Connection
 from tests.harness.agents import Agent, done, refused, viewer
 from tests.harness.history import ask, listed
 from tests.harness.home import tree, wait_until, write_tree
@@ -262,6 +264,26 @@ def test_install_writes_where_each_host_looks_and_is_taken_back(home, tmp_path):
 
     assert home.run("uninstall", *hosts, env=env).returncode == 0
     assert tree(user) == {}
+
+
+def test_a_hook_says_once_that_the_daemon_does_not_start(own_home, root):
+    module = [sys.executable, "-m", "ropewalk.hosts.hook_module"]
+    event = json.dumps({"session_id": str(own_home.path)}).encode()
+    first, second = (
+        subprocess.check_output([*module, "gemini", root, "gone"], input=event, env=own_home.env)
+        for _ in range(2)
+    )
+    assert (b"unavailable" in first, second) == (True, b"")
+
+
+def test_the_daemon_stops_cleanly_while_a_client_reads_its_address(own_home):
+    own_home.run("start")
+    daemon = psutil.Process(own_home.status()["pid"])
+    with open(own_home.path / "socket"), closing(Connection.open(str(own_home.path))) as client:
+        client.send("ropewalk/stop", None)
+        threading.Event().wait(0.5)
+    daemon.wait(20)
+    assert not (own_home.path / "socket").exists()
 
 
 def test_the_wheel_is_what_runs():

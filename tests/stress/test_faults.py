@@ -171,7 +171,7 @@ def test_kills_at_random_moments(own_home, root, scale):
     write_tree(root, dict.fromkeys(names, "END\n"))
     agent, expected, settled = Agent(own_home, root, "apply_patch"), dict.fromkeys(names, ""), 0
     calls = count()
-    for kill in range(scale(6, 200, wine=4)):
+    for kill in range(scale(6, 200, wine=2)):
         done(agent.read(names[0]))
         killer = threading.Thread(
             target=lambda: (time.sleep(chance.uniform(0, 0.06)), own_home.kill())

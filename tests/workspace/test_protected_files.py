@@ -169,7 +169,9 @@ def test_hosts_settings_are_read_and_never_changed(home, root):
         refused(agent.change_lines(path, 1, ["a"], ["b"]), "protected_path")
         refused(agent.apply(f"*** Delete File: {path}\n"), "protected_path")
         refused(agent.apply(move(path, "away")), "protected_path")
-    assert tree(root) == dict.fromkeys(["plain", *HOST_SETTINGS.split()], b"a\n")
+    expected = {root / path for path in ["plain", *HOST_SETTINGS.split()]}
+    assert {file.read_bytes() for file in expected} == {b"a\n"}
+    assert {root / path for path in tree(root)} <= expected
 
 
 @pytest.mark.parametrize(

@@ -63,6 +63,7 @@ class WorkerProcess:
         self._texts: OrderedDict[str, tuple[int, int]] = OrderedDict()  # serial and size by path
         self._text_bytes = 0
         self._cpu_before_job = self._cpu = 0.0
+        self._last_reading: float | None = None  # of the system's clock, during this job
         self._ready = False
         self._child = subprocess.Popen(
             [sys.executable, "-P", "-m", f"{__package__}.worker", str(os.getpid())],
@@ -82,9 +83,9 @@ class WorkerProcess:
             if not self._ready:
                 self.job = RunningJob(question, monotonic(), _START_SECONDS)
                 # In a virtual environment on Windows, the child only launches the interpreter.
-                self._process, self._ready = psutil.Process(pickle.load(stdout)), True
-                self.measure_cpu()
-            self._cpu_before_job = self._cpu
+                pid, self._cpu = pickle.load(stdout)
+                self._process, self._ready = psutil.Process(pid), True
+            self._cpu_before_job, self._last_reading = self._cpu, None
             self.job = RunningJob(question, monotonic(), seconds)
             send(stdin, tuple(self._job_for(question)))
         except _BROKEN:
@@ -115,10 +116,14 @@ class WorkerProcess:
         return self._cpu - self._cpu_before_job
 
     def measure_cpu(self) -> None:
-        """Updates `job_cpu`."""
+        """Adds to `job_cpu` what was used since the job's last reading.
+
+        A reading is compared only with another, as the worker's own clock may differ: Wine's does.
+        """
         with suppress(psutil.Error):
             times = self._process.cpu_times()
-            self._cpu = max(times.user + times.system, self._cpu)
+            last, self._last_reading = self._last_reading, (now := times.user + times.system)
+            self._cpu += 0 if last is None else max(now - last, 0)
 
     def measure_memory(self) -> None:
         """Updates `memory`."""

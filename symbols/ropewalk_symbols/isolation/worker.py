@@ -54,12 +54,12 @@ class _RemoteRope(Rope):
 
 
 def main() -> None:
-    """Announces the process's id, then answers jobs."""
+    """Announces the process's id and the CPU time of its start, then answers jobs."""
     threading.Thread(target=_exit_when_orphaned, args=[int(sys.argv[1])], daemon=True).start()
     gc.freeze()
     gc.set_threshold(100_000)  # an outline makes many objects and no cycles
     snapshots: dict[str, Snapshot] = {}
-    send(_REPLIES, os.getpid())
+    send(_REPLIES, (os.getpid(), time.process_time()))
     while True:
         try:
             job = WorkerJob._make(pickle.load(sys.stdin.buffer))
