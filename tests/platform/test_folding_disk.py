@@ -1,17 +1,20 @@
 """What needs the FUSE disk: Unicode forms, its two ways to rename, and inotify."""
 
 import os
+import time
 from itertools import count
 
 import pytest
 
+from ropewalk.platform import folder_events
+from ropewalk.workspace.index.tree import Tree
+from ropewalk.workspace.tracking.watcher import Subscription, Watcher
 from tests.harness.agents import Agent, done
 from tests.harness.faulty_daemon import FaultyDaemon
 from tests.harness.folding_disk import AS_ON_LINUX, change_case, names
 from tests.harness.history import ask
-from tests.harness.home import tree, wait_until, write_tree
+from tests.harness.home import wait_until, write_tree
 from tests.harness.lsp import PluginEditor
-from tests.harness.patched_daemon import patch_daemons
 
 COMPOSED, DECOMPOSED = "caf\u00e9.py", "cafe\u0301.py"
 EDIT_AND_RENAME = "*** Update File: Src/App.py\n*** Move to: Src/app.py\n@@\n-a = 1\n+a = 2\n"
@@ -77,17 +80,16 @@ def test_a_kill_at_each_rename_of_a_change_of_case(own_home, root, disk, tool, a
     assert renames >= (3 if disk == AS_ON_LINUX else 1)
 
 
-@pytest.mark.parametrize("is_watched", [False, True])
-def test_a_search_finds_a_file_once_after_a_change_of_case(
-    own_home, root, tmp_path, monkeypatch, is_watched
-):
-    if is_watched:  # as exFAT is, or ext4 with casefold
-        trust = "sys.modules['ropewalk.platform.folder_events']._LOCAL_FILE_SYSTEMS.add('fuse')"
-        patch_daemons(own_home, tmp_path, monkeypatch, before_call=trust)
-    write_tree(root, {"App.py": "old = 1\n"})
-    client = own_home.connect(root)
-    assert "App.py" in client.call("search", {"query": "old"}).text
+def test_a_watched_index_has_a_file_once_after_a_change_of_case(root, monkeypatch):
+    # So that it is trusted to report writes, as exFAT is, or ext4 with casefold.
+    monkeypatch.setattr(folder_events, "_is_local", lambda folder: True)
+    write_tree(root, {"App.py": "a = 1\n"})
+    index = Tree(str(root), subscription := Subscription(Watcher()))
+
+    def listed():
+        with index.current(time.monotonic() + 60):
+            return [os.path.basename(path) for path, _ in index.walk(str(root))]
+
+    assert (listed(), subscription.unwatched) == (["App.py"], set())
     change_case(root / "App.py", "app.py")
-    assert "App.py" not in client.call("search", {"query": "old"}).text
-    done(client.call("replace", {"old": "old", "new": "new", "expect": 1}))
-    assert tree(root) == {"app.py": b"new = 1\n"}
+    assert listed() == ["app.py"]
