@@ -280,3 +280,32 @@ def test_a_git_that_never_answers_is_given_up(project, tmp_path, monkeypatch):
     monkeypatch.setattr(tracking, "_SECONDS", 0.05)
     with tracking.Repositories() as repositories, pytest.raises(TimeoutError):
         repositories.of(str(project.file)).blob("HEAD", [str(project.file)])
+
+
+def upstream_commit(project, old, new):
+    other = project.root.with_name("other")
+    project.git(f"clone -q . {other}")
+    rewrite(other / "a.py", old, new)
+    commit_all(other)
+    return other.as_uri()
+
+
+def test_amending_a_pulled_commit_does_not_make_its_text_the_agents(project):
+    url = upstream_commit(project, "a_2 = 2", "same")
+    change = project.edit("a_2 = 2", "same")
+    for command in ("checkout .", f"pull {url} main", "commit --amend -m reworded"):
+        project.git(command)
+    assert "came from git" in project.undo(id=change)["text"]
+    assert project.file.read_text() == TEXT.replace("a_2 = 2", "same")
+
+
+@pytest.mark.parametrize("amends", [0, 2])
+def test_a_commit_is_still_undone_after_a_pull_that_rebases_from_a_url(project, amends):
+    url = upstream_commit(project, "d_2 = 2", "theirs")
+    change = project.edit("a_2 = 2", "mine")
+    project.git("commit -am mine")
+    project.git(f"pull --rebase {url} main")
+    for number in range(amends):
+        project.git(f"commit --amend -m {number}")
+    assert "It was committed" in project.undo(id=change)["text"]
+    assert project.file.read_text() == TEXT.replace("d_2 = 2", "theirs")

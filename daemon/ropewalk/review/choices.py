@@ -91,10 +91,11 @@ def awaiting_review(
 
 
 def edits_of_hunk(review: FileReview, listed: str) -> list[TrackedEdit]:
-    """The edits of a hunk, if it is still as it was listed."""
+    """The edits of a hunk, with any pieces of them elsewhere, if it is still as it was listed."""
     for hunk in review.hunks:
         if is_same_hunk(hunk, listed):
-            return hunk.edits
+            origins = {edit.origin for edit in hunk.edits}
+            return [edit for edit in review.edits if edit.origin in origins]
     raise Refusal("stale_review", "That change is no longer as it was listed. Look at it again.")
 
 

@@ -138,7 +138,10 @@ def review_of(
     in_the_way = obstacles(timeline, pending)
     hunks: dict[str, ReviewHunk] = {}
     for mark in marks:
-        hunk = _hunk(mark, pending, in_the_way, len(hunks))
+        hunk = _hunk(mark, pending, in_the_way)
+        # Someone's lines can cut one edit into several hunks.
+        if hunk.changed or hunk.id in hunks:
+            hunk = hunk._replace(id=f"{hunk.id}-{len(hunks)}")
         hunks[hunk.id] = hunk
     return FileReview(current, original, list(hunks.values()), _in_order(edits), spared)
 
@@ -155,18 +158,13 @@ def is_same_hunk(hunk: ReviewHunk, listed: str) -> bool:
 
 
 def _hunk(
-    mark: Mark,
-    pending: set[TrackedEdit],
-    in_the_way: dict[TrackedEdit, set[TrackedEdit]],
-    index: int,
+    mark: Mark, pending: set[TrackedEdit], in_the_way: dict[TrackedEdit, set[TrackedEdit]]
 ) -> ReviewHunk:
     edits = _in_order(mark.edits & pending)
     others = mark.edits.union(*(in_the_way.get(edit, ()) for edit in edits)) - pending
     # The id names the edits, so that acting on it later never takes in a newer one.
     digest = xxh32_hexdigest(repr([edit.origin for edit in edits]).encode())
     identity = f"{max(edit.source.operation or 0 for edit in edits)}-{digest}"
-    # Someone's insertion can cut one edit into several hunks.
-    identity += f"-{index}" if others else ""
     changed = [edit.source for edit in _in_order(others)]
     return ReviewHunk(identity, mark.first, mark.end, mark.splice.text, edits, changed)
 

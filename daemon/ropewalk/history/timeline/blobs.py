@@ -45,6 +45,9 @@ class Git(Protocol):
     def commits_since(self, source: Provenance) -> Sequence[tuple[str, str]]:
         """Each commit made here since a transition, with one of HEAD that it may have become."""
 
+    def head_before(self, commit: str) -> str:
+        """What was checked out when a commit was made here: its parent, or what it amended."""
+
     def merging(self) -> str | None:
         """The commit whose changes a merge has put in the work tree, and not yet committed."""
 
@@ -72,6 +75,9 @@ class NoGit:
 
     def commits_since(self, source: Provenance) -> Sequence[tuple[str, str]]:
         return ()
+
+    def head_before(self, commit: str) -> str:
+        return commit
 
     def merging(self) -> None:
         return None

@@ -2,13 +2,14 @@
 
 from collections.abc import Generator, Iterator
 
-from ropewalk.history.timeline.moves import MOST_MOVED_BLOCKS, rearranged
+from ropewalk.history.timeline.moves import LEAST_SIMILARITY, MOST_MOVED_BLOCKS, rearranged
 from ropewalk.history.timeline.observation import Explanation, explain_text, observe
 from ropewalk.history.timeline.recognition import changed_lines
 from ropewalk.history.timeline.repeating import follow_line_endings, follow_moved_block
+from ropewalk.history.timeline.sorting import sorted_lines
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import Transition, Version
-from ropewalk_buffers import Delta, Snapshot
+from ropewalk_buffers import Delta, Snapshot, similarity
 
 
 def transitions_to(
@@ -19,9 +20,19 @@ def transitions_to(
     With `before`, a return to a known text means a version older than that one.
     """
     is_new = found.attributes.exists and timeline.known(found.snapshot.fingerprint) is None
+    if is_new and not len(current.rope) and (refilled := _before_truncation(timeline, found)):
+        yield refilled[0]
+        current = refilled[1]
     if is_new and (converted := follow_line_endings(timeline, current, found.snapshot)):
         yield from converted[0]
         current = converted[1]
+    if is_new and (sorting := sorted_lines(timeline, Delta(current, found.snapshot))):
+        current = timeline.version(sorting.edits).snapshot
+        ids = sorted(edit.id for edit in sorting.edits)
+        yield Transition(timeline.attributes, current.fingerprint, [], ids)
+        yield from transitions_to(timeline, current, Version(found.attributes, sorting.rest))
+        yield Transition(found.attributes, found.snapshot.fingerprint, sorting.repeats)
+        return
     explained = explain_text(timeline, current, found, before)
     if timeline.attributes.exists and _is_rather_moved(current, found.snapshot, explained):
         current = yield from _moves(timeline, current, Delta(current, found.snapshot), found)
@@ -35,6 +46,18 @@ def transitions_to(
         moved = yield from _moves(timeline, current, delta, found)
         explained = Explanation(set(), delta if moved is current else Delta(moved, found.snapshot))
     yield observe(timeline, found, explained)
+
+
+def _before_truncation(timeline: Timeline, found: Version) -> tuple[Transition, Snapshot] | None:
+    """The way back, if the file was seen empty only because a program was about to write it."""
+    last = timeline.moments[timeline.number]
+    if last.source.operation or not last.attributes.exists or any(e.sets for e in last.touched):
+        return None
+    earlier = timeline.version(last.touched).snapshot
+    if similarity(bytes(earlier.rope), bytes(found.snapshot.rope)) < LEAST_SIMILARITY:
+        return None
+    ids = sorted(edit.id for edit in last.touched)
+    return Transition(last.attributes, earlier.fingerprint, [], ids), earlier
 
 
 def _is_rather_moved(current: Snapshot, found: Snapshot, explained: Explanation) -> bool:

@@ -60,7 +60,8 @@ class Commits:
         if edit.source.operation or not has(HEAD, edit.added):
             return False
         commits = (made for made, _ in self._git.commits_since(since))
-        return not any(has(c, edit.added) and not has(f"{c}^", edit.added) for c in commits)
+        before = self._git.head_before
+        return not any(has(c, edit.added) and not has(before(c), edit.added) for c in commits)
 
     def committed_lines(self, edits: Iterable[TrackedEdit]) -> dict[Run, bytes]:
         """For edits that are only partly committed, what HEAD has in the place of their runs."""

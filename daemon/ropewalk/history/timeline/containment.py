@@ -108,6 +108,7 @@ class Containment:
         """Whether a commit made here, and its form in HEAD, have what their parents have not."""
         return any(
             all(is_in(commit) and not is_in(f"{commit}^") for commit in pair)
+            and not is_in(self._git.head_before(pair[0]))
             for pair in self._git.commits_since(since)
         )
 

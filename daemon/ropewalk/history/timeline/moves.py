@@ -106,7 +106,7 @@ class _Texts:
         """A line is a landmark also if it was copied with others, and its original then changed."""
         (a, b, c, d), old = block, self._old
         header, *body = [row for row in range(a, b) if old[row].strip()]
-        if header in self._landmarks and body and _depth(old[body[0]]) > _depth(old[header]):
+        if header in self._landmarks and body and depth(old[body[0]]) > depth(old[header]):
             return False
         lines = set(old[max(a - 1, 0) : b + 1]) & set(self._new[max(c - 1, 0) : d + 1])
         return any(map(WORD.search, lines & self._multiplied))
@@ -120,20 +120,20 @@ class _Texts:
             a, c = a - 1, c - 1
             starts.append((a, c))
         a, c = min(starts, key=lambda rows: boundary_cost(rope, rows[0]))
-        depth = min(map(_depth, old[a : last + 1]))
+        least = min(map(depth, old[a : last + 1]))
         b, d = last, self._landmarks[last]
         ends = list[tuple[int, int]]()
         while not ends or (b < len(old) and old[b : b + 1] == new[d : d + 1]):
             b, d = b + 1, d + 1
-            while b < len(old) and b not in self._landmarks and _depth(old[b]) > depth:
+            while b < len(old) and b not in self._landmarks and depth(old[b]) > least:
                 b += 1
-            while d < len(new) and d not in self._new_landmarks and _depth(new[d]) > depth:
+            while d < len(new) and d not in self._new_landmarks and depth(new[d]) > least:
                 d += 1
             ends.append((b, d))
         b, d = min(ends, key=lambda rows: boundary_cost(rope, rows[0]))
         return LineRegion(a, b, c, d)
 
 
-def _depth(line: bytes) -> float:
+def depth(line: bytes) -> float:
     """A line's indentation. A blank line is inside any block."""
     return len(line) - len(line.lstrip()) if line.strip() else float("inf")

@@ -1,6 +1,7 @@
 """A file's transitions, played into a weave."""
 
 from bisect import bisect_right
+from collections import Counter
 from collections.abc import Collection, Iterable
 from typing import NamedTuple
 
@@ -151,9 +152,12 @@ class Timeline:
                 owner = run.killer if run.hidden else run.creator
                 if owner and "exists" not in owner.sets:
                     owner.followers.append(edit)
-        shift = 0
+        shift, lines = 0, Counter[EditId]()
         for edit, change in zip(made, changes, strict=True):
             shift += self.weave.splice(edit, change.row + shift, change)
+            for run in edit.added if change.repeats else ():  # it may be repeated in pieces
+                run.offset = lines[edit.origin]
+                lines[edit.origin] += run.lines
         return made
 
     def _create_or_delete(self, source: Provenance, transition: Transition) -> TrackedEdit:

@@ -10,6 +10,7 @@ import zlib
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
 from functools import cached_property, lru_cache
+from itertools import pairwise
 from typing import IO, NamedTuple, cast
 
 from ropewalk.edits.content import MOST_FILE_BYTES
@@ -22,17 +23,20 @@ from ropewalk.workspace.lru import Lru
 
 _MOST_COMMITS = 5000
 _SECONDS = 30
+_AMENDED = b"commit (amend):"
 # The log's words for a commit of the work tree, unlike a clean merge, pick or rebase.
 _COMMITTED_HERE = (
     b"commit:",
-    b"commit (amend):",
+    _AMENDED,
     b"commit (initial):",
     b"commit (merge):",
     b"commit (cherry-pick):",
     b"rebase (continue):",
 )
-# Its words for a commit that a rebase made of others.
-_REBASED = re.compile(rb"(?:rebase|pull)[^:]*\((?:pick|reword|edit|fixup|squash|continue)\):")
+# Its words for a commit that was made of others. Those of a pull include its arguments.
+_REWRITTEN = re.compile(
+    rb"(?:commit|rebase|pull)(?:(?!: ).)* \((?:amend|pick|reword|edit|fixup|squash|continue)\):"
+)
 _SQUASHED = re.compile(rb"(?m)^commit ([0-9a-f]{40,})$")
 # A position in the log of HEAD is its length, below a checksum of the bytes that end there.
 _LENGTH_BITS = 32
@@ -106,16 +110,19 @@ class Repository:
             self._made[count] = self._commits_of(self._moves[:count])
         return self._made[count]
 
+    def head_before(self, commit: str) -> str:
+        return self._amended.get(commit, f"{commit}^")
+
     def merging(self) -> str | None:
         return self._incoming
 
     def _commits_of(self, moves: list[_Move]) -> list[tuple[str, str]]:
         made = [move.commit for move in moves if move.action.startswith(_COMMITTED_HERE)]
-        rebased = [move.commit for move in moves if _REBASED.match(move.action)]
+        rewritten = [move.commit for move in moves if _REWRITTEN.match(move.action)]
         return [
             (commit, form)
             for commit in made
-            for form in ([commit] if commit in self._ancestors else rebased)
+            for form in ([commit] if commit in self._ancestors else rewritten)
             if form in self._ancestors
         ]
 
@@ -178,6 +185,15 @@ class Repository:
             _Move(commit.decode(), int(when.strip(b"HEAD@{}")), action)
             for commit, when, action in rows
         ]
+
+    @cached_property
+    def _amended(self) -> dict[str, str]:
+        """By the result of each amend, the commit that it replaced."""
+        return {
+            move.commit: earlier.commit
+            for move, earlier in pairwise(self._moves)
+            if move.action.startswith(_AMENDED) and move.commit != earlier.commit
+        }
 
     @cached_property
     def _ancestors(self) -> set[str]:
