@@ -98,6 +98,19 @@ def test_a_formatters_change_is_merged_as_one_undo_step(window, agent, opened):
     expect_saved_as(window, file, f"# typed{formatted}".replace("TIMEOUT", "WAIT"))
 
 
+def test_undoing_past_a_merge_to_the_saved_text_does_not_hide_the_disk(window, opened):
+    file, formatted = opened("settings.txt", SOURCE), SOURCE.replace("9", "99")
+    window.type("1")
+    file.write_text(formatted)
+    window.expect_text(f"1{formatted}")
+    window.press("Control+z", "Control+z")
+    wait_until(lambda: window.mirrored("unsaved") == 0)
+    window.press("Control+Home")
+    window.type("2")
+    window.expect_text(f"2{formatted}")
+    expect_saved_as(window, file, f"2{formatted}")
+
+
 def test_a_change_just_before_a_save_is_in_it_though_a_list_is_open(window, opened):
     file = opened("settings.py", SOURCE)
     window.type("RETR")

@@ -12,7 +12,12 @@ export function showDiskChanges(link: Link): Disposable {
   function changed({ uri, outcome, text }: protocol.DiskChange): void {
     warnings.get(uri)?.dispose();
     warnings.delete(uri);
-    if (outcome === "merged") sayInPassing(inert(text, 200));
+    if (outcome === "merged") {
+      // An undo makes a document count as saved, though VS Code has not loaded the newer file.
+      const buffer = link.connection?.mirror.find(uri);
+      if (buffer) buffer.stampWhenSaved = undefined;
+      sayInPassing(inert(text, 200));
+    }
     if (outcome === "gone") warnings.set(uri, showUntilResolved(inert(text, 600), {}));
     if (outcome === "conflict") {
       // A parenthesis would end the link.
