@@ -2,6 +2,7 @@
 
 import os
 import re
+from contextlib import suppress
 from typing import BinaryIO
 
 from ropewalk.platform.channel import Channel
@@ -33,8 +34,15 @@ def socket_path(home: str) -> str:
 
 
 def pid_path(home: str) -> str:
-    """Where the daemon writes its process id, for messages about a daemon that does not answer."""
+    """Where the daemon writes its process id."""
     return join_path(home, "daemon.pid")
+
+
+def daemon_pid(home: str) -> int | None:
+    """The process id of the daemon that started last."""
+    with suppress(OSError, ValueError), open(pid_path(home), "rb") as file:
+        return int(file.read())
+    return None
 
 
 def open_channel(home: str) -> Channel | None:

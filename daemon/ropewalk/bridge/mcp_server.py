@@ -1,6 +1,8 @@
 """The agent bridge: MCP on standard input and output, tool calls to the daemon."""
 
 import asyncio
+import gc
+from importlib import import_module
 from typing import Any
 
 import anyio
@@ -29,6 +31,13 @@ def serve_mcp(client: Client, *, follows_roots: bool) -> None:
 
     client.settings["details"] = False
     asyncio.run(run())
+
+
+def load_all() -> None:
+    """Does now what a session would do on first use, so that a fork finds it done."""
+    import_module("anyio._backends._asyncio")
+    import_module("ropewalk.dialects.registry")
+    gc.freeze()  # or each fork's first collection would copy every page
 
 
 class _Bridge:

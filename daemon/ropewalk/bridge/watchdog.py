@@ -38,9 +38,7 @@ class Watchdog:
 
 def unresponsive(home: str) -> UnresponsiveError:
     """The error for a daemon that answers nothing, with what a person can do about it."""
-    pid = "PID"
-    with suppress(OSError, ValueError), open(wire.pid_path(home)) as file:
-        pid = str(int(file.read()))
+    pid = str(wire.daemon_pid(home) or "PID")
     return UnresponsiveError(
         f"The daemon in {home} is not responding; it may be suspended. "
         f"{advice_for_stuck(pid)}, and the next call starts another."

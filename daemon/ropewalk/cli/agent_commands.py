@@ -3,7 +3,6 @@
 import json
 import os
 import sys
-import threading
 from collections.abc import Callable
 from typing import Any
 
@@ -11,7 +10,6 @@ import click
 
 from ropewalk import wire
 from ropewalk.bridge.client import connect
-from ropewalk.bridge.mcp_beside import BesideClient
 from ropewalk.cli.terminal import print_json, print_text
 from ropewalk.dialects import DEFAULT_DIALECT, DIALECT_NAMES
 
@@ -66,12 +64,10 @@ def mcp(beside: str | None, default_home: str | None, **options: Any) -> None:
     """Serve one agent session over MCP on standard input and output."""
     if default_home and not os.environ.get("ROPEWALK_HOME"):
         os.environ["ROPEWALK_HOME"] = default_home
-    client = connect(**options)
-    with (client := BesideClient(client.settings, beside) if beside else client):
-        threading.Thread(target=client.warm_up, daemon=True).start()  # while the SDK is imported
-        from ropewalk.bridge.mcp_server import serve_mcp
+    from ropewalk.bridge.mcp_start import start_mcp
 
-        serve_mcp(client, follows_roots=not options["root"] and not beside)
+    follows_roots = not options["root"] and not beside
+    sys.exit(start_mcp(connect(**options).settings, beside, follows_roots=follows_roots))
 
 
 @click.command()

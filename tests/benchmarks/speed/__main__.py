@@ -17,6 +17,7 @@ from tests.benchmarks.speed.many_files import many_files
 from tests.benchmarks.speed.own_tools import own_tools
 from tests.benchmarks.speed.samples import SAMPLES, Sample
 from tests.benchmarks.speed.scaling import scaling
+from tests.benchmarks.speed.starting import starting
 from tests.benchmarks.speed.unsaved import unsaved
 from tests.benchmarks.symbols.corpus import HOME
 
@@ -27,6 +28,7 @@ PARTS = {
         floor,
         aft,
         first_touch,
+        starting,
         many_files,
         search,
         shell_commands,

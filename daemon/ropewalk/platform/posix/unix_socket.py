@@ -72,7 +72,7 @@ class Listener:
         self._woken, self._waker = socket.socketpair()
         with suppress(FileNotFoundError):
             os.unlink(path)
-        _at_address(path, self._socket.bind)
+        at_address(path, self._socket.bind)
         os.chmod(path, 0o600)
         self._socket.listen(socket.SOMAXCONN)
 
@@ -94,9 +94,9 @@ def connect(path: str) -> Channel | None:
     """A connection to the listener at a path; None if there is none."""
     connection = socket.socket(socket.AF_UNIX)
     try:
-        _check_owner(os.path.dirname(path))
+        check_owner(os.path.dirname(path))
         connection.setblocking(False)  # a suspended daemon's queue of connections can be full
-        _at_address(path, connection.connect)
+        at_address(path, connection.connect)
     except OSError as error:
         connection.close()
         if isinstance(error, FileNotFoundError | ConnectionError):
@@ -117,16 +117,17 @@ def lasting_address(path: str) -> str:
 def make_private_folder(folder: str) -> None:
     """Makes a folder, or closes one that exists, so that no other user may enter it."""
     os.makedirs(folder, 0o700, exist_ok=True)
-    _check_owner(folder)
+    check_owner(folder)
     os.chmod(folder, 0o700)
 
 
-def _check_owner(folder: str) -> None:
+def check_owner(folder: str) -> None:
+    """Refuses a folder that is another user's."""
     if os.stat(folder).st_uid != os.geteuid():
         raise PermissionError(f"{folder} belongs to another user. Set ROPEWALK_HOME to your own.")
 
 
-def _at_address(path: str, act: Callable[[str], None]) -> None:
+def at_address(path: str, act: Callable[[str], None]) -> None:
     """Binds or connects, by a short link if the path is too long."""
     if len(os.fsencode(path)) <= _MOST_ADDRESS_BYTES:
         act(path)
