@@ -159,6 +159,14 @@ def test_a_file_that_is_held_for_a_moment_is_waited_for(home, root):
     assert tree(root) == {"a.txt": b"two\n"}
 
 
+def test_a_key_that_is_held_during_its_check_is_not_read_afterwards(home, root):
+    write_tree(root, {"a.txt": "-----BEGIN " + "PRIVATE KEY-----\nprecious\n"})
+    agent = Agent(home, root)
+    done(agent.write("b.txt", ""))
+    threading.Timer(2.2, hold(root / "a.txt", 0).Close).start()
+    assert agent.read("a.txt").code in ("busy", "protected_path")
+
+
 def test_an_edit_keeps_the_files_attributes_and_acl(home, root):
     write_tree(root, {"a.txt": "one\n"})
     path = str(root / "a.txt")

@@ -93,8 +93,8 @@ class Scope:
         """Whether a listing may name a file or folder. If not, it counts as skipped."""
         try:
             self._access.rules.check(path)
-        except Refusal as refusal:
-            self._skip(path, refusal)
+        except (Refusal, OSError) as error:
+            self._skip(path, error)
             return False
         return True
 

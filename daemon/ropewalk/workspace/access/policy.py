@@ -7,6 +7,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from ropewalk.edits.refusal import Refusal
 from ropewalk.platform.files import file_status, open_file
+from ropewalk.platform.in_use import FileInUseError
 from ropewalk.platform.paths import join_path
 from ropewalk.platform.spelling import resolved_path
 from ropewalk.workspace.access import sensitive
@@ -39,7 +40,7 @@ class Policy:
         folder = os.path.dirname(path)
         try:
             Rules(self, [repository_of(folder) or folder]).check(path)
-        except Refusal:
+        except (Refusal, FileInUseError):
             return True
         return False
 
@@ -72,7 +73,10 @@ class Rules:
     def check(
         self, path: str, shown: str = "", *, spellings: Iterable[str] = (), writing: bool = False
     ) -> None:
-        """Refuses a real path if it is protected under any of its names, such as `spellings`."""
+        """Refuses a real path if it is protected under any of its names, such as `spellings`.
+
+        Raises FileInUseError if another program keeps its text from being checked.
+        """
         shown, status = shown or path, _status(path)
         self._check_names(path, shown, status, spellings, writing=writing)
         if status and stat.S_ISREG(status.st_mode):
@@ -174,5 +178,7 @@ def _start_of(path: str, size: int) -> bytes:
             return os.read(descriptor, size)
         finally:
             os.close(descriptor)
+    except FileInUseError:  # it may be free again by the time a tool reads it
+        raise
     except OSError:  # then no tool can read it either
         return b""

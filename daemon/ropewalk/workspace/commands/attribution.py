@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ropewalk.edits.refusal import Refusal
-from ropewalk.workspace.commands.baseline import IGNORED, SECRET, Baseline
+from ropewalk.workspace.commands.baseline import IGNORED, SECRET, UNREADABLE, Baseline
 from ropewalk.workspace.commands.command import Command
 from ropewalk.workspace.commands.command_text import Reach, withheld
 from ropewalk.workspace.commands.copies import Copy, is_same
@@ -129,6 +129,8 @@ class Attribution:
             self._check(path)
         except Refusal:
             return SECRET
+        except OSError:
+            return UNREADABLE
         return next((copy.left_out for copy in (new, old) if copy and copy.left_out), "")
 
     def _git_changes(self, command: Command, path: str) -> GitChanges | None:
