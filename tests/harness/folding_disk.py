@@ -7,6 +7,7 @@ import sys
 import tempfile
 import unicodedata
 from contextlib import contextmanager, suppress
+from functools import cache
 from pathlib import Path
 
 from tests.harness.home import wait_until
@@ -49,6 +50,7 @@ def change_case(file, name):
     file.rename(file.with_name("aside")).rename(file.with_name(name))
 
 
+@cache
 def _key(name):
     return unicodedata.normalize("NFD", unicodedata.normalize("NFD", name).casefold())
 
@@ -60,6 +62,8 @@ class _Disk:
         self._store = store
 
     def _at(self, path):
+        if os.access(place := self._store + path, os.F_OK, follow_symlinks=False):
+            return place
         place = self._store
         for name in filter(None, path.split("/")):
             if not os.access(f"{place}/{name}", os.F_OK, follow_symlinks=False):
