@@ -76,7 +76,7 @@ if sys.platform == "linux":
         listener.listen(socket.SOMAXCONN)
         own = os.stat(path)
         while os.path.samestat(own, os.stat(path)):
-            ready = select.select([listener, ended], [], [], _LOOK_SECONDS)[0]
+            ready = select.select([listener.fileno(), ended], [], [], _LOOK_SECONDS)[0]
             if ended in ready:
                 os.unlink(path)
                 return
