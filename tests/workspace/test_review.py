@@ -2,8 +2,8 @@
 
 import pytest
 
-from tests.harness.agents import Agent, done
-from tests.harness.home import tree, write_tree
+from tests.harness.agents import Agent, done, viewer
+from tests.harness.home import tree, wait_until, write_tree
 from tests.harness.lsp import PluginEditor
 
 TEXT = "".join(f"line {number}\n" for number in range(1, 21))
@@ -189,3 +189,13 @@ def test_a_conflict_names_its_file_and_keeps_its_lines(home, root, agents_root):
         "Before the edit, the text there was:",
         "line 5",
     ]
+
+
+def test_a_rename_that_an_editors_own_question_finds_is_announced(home, root):
+    (file := root / "old.txt").write_text("one\ntwo\nthree\n")
+    with PluginEditor(home) as editor:
+        done(viewer(home, file).replace("old.txt", "two", "TWO"))
+        file.rename(new := root / "new.txt")
+        # This comes before the watcher's look, which then finds nothing at the old path.
+        editor.request("ropewalk/changes", {"uris": [file.as_uri()]})
+        wait_until(lambda: new.as_uri() in str(editor.sent("ropewalk/changesUpdated")), 5)

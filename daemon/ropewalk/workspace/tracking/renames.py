@@ -167,4 +167,5 @@ class _Search:
                 return None
             moved = tracker.observe(latest, found, state)
             tracker.note_inode(moved)
+            tracker.on_renamed(file.path, moved)
             return moved

@@ -71,6 +71,8 @@ class Tracker:
         self.is_secret = is_secret
         # The files that were recorded as gone and not yet looked for, as they were last seen.
         self.vanished: Lru[int, TrackedFile] = Lru(entries=10_000)
+        # Told a file's old path and the file, once anyone has found that it was renamed.
+        self.on_renamed: Callable[[str, TrackedFile], None] = lambda *_: None
         self._journal = journal
         self._opener = opener
         self._cache = cache

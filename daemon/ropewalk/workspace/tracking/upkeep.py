@@ -40,6 +40,7 @@ class Upkeep:
         # The top folder of each repository, by the log that git writes whenever HEAD moves.
         self._tops: dict[str, str] = {}
         self._pruning = threading.Lock()
+        tracker.on_renamed = self._renamed
 
     def start(self) -> None:
         """Watches the files that awaited review when the daemon last ran."""
@@ -95,15 +96,16 @@ class Upkeep:
         """Records what others have done to files, and gives the paths of those that changed."""
         tracker = self._tracker
         for known, file in zip(files, follow_renames(tracker, files), strict=True):
-            if file.path != known.path:
-                self.watch(file.path, file.root)
-                yield from (known.path, file.path)
-            elif (
+            if file.path == known.path and (
                 file.number != known.number
                 or tracker.store.versions_since_edit(file) >= _MOST_OBSERVED_VERSIONS
                 or self._was_changed(file)
             ):
                 yield file.path
+
+    def _renamed(self, old_path: str, file: TrackedFile) -> None:
+        self.watch(file.path, file.root)
+        self._buffers.announce([old_path, file.path])
 
     def _was_changed(self, file: TrackedFile) -> bool:
         try:

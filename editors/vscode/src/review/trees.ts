@@ -24,6 +24,9 @@ type ListedRun = NonNullable<Subject["run"]>;
 /** It takes the selected row. VS Code forgets a command's arguments at a redraw, and then fails. */
 const openRow = { title: "Open", command: "ropewalk.clicked.open" };
 
+/** VS Code holds a tree's changes back until they pause for 200 ms, which a busy agent never does. */
+const betweenRedrawsMs = 300;
+
 /** The side bar: changed files with their hunks, and the agents' runs that made them. */
 export function showTrees(changes: Changes): Disposable {
   const files = tree("ropewalk.files", changes, () => [
@@ -61,7 +64,14 @@ function tree(id: string, changes: Changes, list: () => Row[]) {
   // Most typing changes only a version.
   const content = (row?: Row) =>
     JSON.stringify(row, (key, value) => (key === "version" ? 0 : value));
+  let timer: NodeJS.Timeout | undefined;
+  let redrawnAt = 0;
   const listener = changes.onDidChange(() => {
+    timer ??= setTimeout(redraw, Math.max(redrawnAt + betweenRedrawsMs - Date.now(), 0));
+  });
+  function redraw(): void {
+    timer = undefined;
+    redrawnAt = Date.now();
     const next = list();
     if (keys(next) === keys(rows)) {
       for (const [index, row] of rows.entries())
@@ -70,8 +80,9 @@ function tree(id: string, changes: Changes, list: () => Row[]) {
       rows = next;
       outdated.fire(undefined);
     }
-  });
-  return { view, parts: Disposable.from(view, outdated, listener) };
+  }
+  const stop = new Disposable(() => clearTimeout(timer));
+  return { view, parts: Disposable.from(view, outdated, listener, stop) };
 }
 
 function getTreeItem({ file, hunk, run, skipped }: Row): TreeItem {
