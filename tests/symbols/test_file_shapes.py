@@ -39,7 +39,8 @@ def test_a_doc_comment_with_an_empty_line_is_one_comment(path, mark, ending):
     top, declaration, _ = DECLARATIONS[path]
     doc = f"{mark} One.\n\n Two. */\n" if "*" in mark else f"{mark} One.\n{mark}\n{mark} Two.\n"
     text = (top + doc + declaration).replace("\n", ending)
-    assert replaced(path, text, "") == top.replace("\n", ending)
+    # The blank line above goes too, as nothing follows it now.
+    assert replaced(path, text, "") == top.replace("\n\n", ending)
     assert source(path, text).block(top.count("\n") + 4).lead_line == top.count("\n") + 1
 
 
