@@ -213,6 +213,7 @@ def test_nothing_of_the_projects_is_run_and_nothing_is_downloaded(home, agent, r
     for name in ("a.js", "a.py", "a.go", "c/a.c"):
         assert edit(agent, name, "MARK", "missing").new_errors, name
     home.stop()
+    home.run("start")  # a client would start one that finds no servers
     assert not (traps / "ran").exists(), (traps / "ran").read_text()
     assert tree(root).keys() == files.keys()
 
