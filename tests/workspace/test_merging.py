@@ -11,6 +11,7 @@ from tests.harness.agents import Agent, done, refused, rewrite
 from tests.harness.history import listed
 from tests.harness.home import wait_until
 from tests.harness.lsp import PluginEditor
+from tests.harness.patched_daemon import patch_daemons
 
 TEXT = "".join(f"line {number}\n" for number in range(1, 21)) + "RETRIES = 3\n"
 TYPED = TEXT.replace("line 2\n", "typed line 2\n")
@@ -433,3 +434,19 @@ def test_a_backup_from_between_two_reports_loses_no_key(home, editor, file, back
         again.load(file, unsaved=TYPED.replace("typed ", backup))
         wait_until(lambda: "nine" in again.text(file))
         assert again.text(file) == TYPED.replace("typed ", result).replace("line 9", "nine")
+
+
+def test_a_window_that_is_slow_to_go_still_hands_over_what_its_backup_lacks(
+    own_home, file, tmp_path, monkeypatch
+):
+    long_ago = "sys.modules[OpenBuffers.__module__]._OVERLAP_SECONDS = 0"
+    patch_daemons(own_home, tmp_path, monkeypatch, before_change=long_ago)
+    with window(own_home) as old, window(own_home) as new:
+        old.load(file)
+        old.type(file, "line 2\n", "typed ")
+        old.type(file, "line 7\n", "more ")
+        latest = old.text(file)
+        new.load(file, unsaved=TYPED)
+        old.notify("ropewalk/windowLost", {})
+        leave(own_home, old)
+        wait_until(lambda: new.text(file) == latest, 10)

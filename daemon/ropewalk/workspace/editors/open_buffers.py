@@ -335,9 +335,14 @@ class OpenBuffers:
         with buffer.hold_lock:
             draft = self._drafts.keep(buffer, leaving=True)
             buffer.kept_base = None  # so that the draft outlives the hold
-        for other in self.of(buffer.path) if draft and draft.restorable else ():
-            is_new = time.monotonic() - other.opened_at < _OVERLAP_SECONDS
-            if other is not buffer and other.editor.name == buffer.editor.name and is_new:
+        if not draft or not draft.restorable:
+            return
+        for other in self.of(buffer.path):
+            mirror, is_new = other.mirror, time.monotonic() - other.opened_at < _OVERLAP_SECONDS
+            # However long the old window took to go, the new one may hold only its backup.
+            is_behind = mirror.dirty and mirror.snapshot.fingerprint in draft.fingerprints
+            is_alike = other is not buffer and other.editor.name == buffer.editor.name
+            if is_alike and (is_new or is_behind):
                 other.draft = draft
                 self.needs_looking.set()
 
