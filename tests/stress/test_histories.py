@@ -142,7 +142,9 @@ class History:
             earlier = [line for each in committed for line in each.ancestors]
             committed.update(model.successors(change, earlier))
             lines = [x for x in mine if x not in committed and committed.isdisjoint(x.ancestors)]
-            if lines and not change.kept:
+            # A branch may have deleted the very same line, and then git shows nothing either.
+            is_as_head = text_of(self.files[change.file]) == text_of(head)
+            if lines and not change.kept and (text_of(lines) or not is_as_head):
                 yield change, lines
 
     def check_listing(self):
