@@ -14,7 +14,7 @@ from ropewalk.platform.files import entry_status
 from ropewalk.platform.spelling import exists_as_spelled
 from ropewalk.workspace.index.listing import walk_without_git
 from ropewalk.workspace.tracking.git import Repositories
-from ropewalk.workspace.tracking.tracker import Tracker, inode_number, inode_of, version_at
+from ropewalk.workspace.tracking.tracker import Tracker, inode_of, version_at
 from ropewalk_buffers import similarity
 
 _WALK_SECONDS = 10.0
@@ -43,7 +43,7 @@ def follow_renames_at(tracker: Tracker, paths: Iterable[str]) -> None:
         with suppress(OSError):
             # A write sets both of these times, and a rename only the first.
             if (status := entry_status(path)).st_ctime_ns != status.st_mtime_ns:
-                suspects += tracker.store.with_inode(inode_number(status))
+                suspects += tracker.store.with_inode(status.st_ino)
     if any(map(_is_missing, suspects)):
         follow_renames(tracker, suspects)
 
@@ -125,18 +125,13 @@ class _Search:
             return
         listing = self._listing(file.root)
         if size:
-            yield from (
-                (path, False) for path, s in listing.items() if inode_number(s) == file.inode
-            )
+            yield from ((path, False) for path, s in listing.items() if s.st_ino == file.inode)
         renamed_since = [
             path
             for path, each in listing.items()
             # Empty files are all alike, and a new one may get the inode of one that was deleted.
             if each.st_size == size
-            and (
-                size
-                or (inode_number(each) == file.inode and each.st_mtime < file.time + _WRITE_SECONDS)
-            )
+            and (size or (each.st_ino == file.inode and each.st_mtime < file.time + _WRITE_SECONDS))
             and each.st_ctime_ns > each.st_mtime_ns
             and each.st_ctime > file.time - _CLOCK_SECONDS
         ]

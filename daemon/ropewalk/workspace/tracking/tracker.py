@@ -281,14 +281,9 @@ def check_size(name: str, additions: Iterable[Addition]) -> None:
         )
 
 
-def inode_number(status: os.stat_result) -> int:
-    """A file's inode number, cut to what SQLite can hold."""
-    return status.st_ino % (1 << 63)
-
-
 def inode_of(path: str) -> int:
     """A file's inode number; 0 if it is missing."""
     try:
-        return inode_number(entry_status(path))
+        return entry_status(path).st_ino
     except OSError:
         return 0
