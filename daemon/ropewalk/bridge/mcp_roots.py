@@ -4,12 +4,11 @@ import asyncio
 from collections.abc import Callable
 from itertools import count
 from typing import Any
-from urllib.parse import unquote, urlsplit
 
 import msgspec
 
-from ropewalk.platform.paths import path_in_uri
 from ropewalk.platform.spelling import is_too_wide, resolved_path
+from ropewalk.platform.uris import spelled_path_of
 
 LIST_ROOTS = {"method": "roots/list"}
 _CHANGED = "notifications/roots/list_changed"
@@ -87,11 +86,7 @@ class HostRoots:
 
 def _folder(uri: str) -> str | None:
     """The real path of a local root. One that is gone stays, or its paths would mean another."""
-    try:
-        # Some hosts do not escape the path, so `#` and `?` are taken as part of it.
-        parts = urlsplit(uri.replace("#", "%23").replace("?", "%3F"))
-        path = path_in_uri(parts.netloc, unquote(parts.path))
-        real = resolved_path(path) if parts.scheme == "file" and path else None
-    except ValueError:
-        return None
+    # Some hosts do not escape the path, so `#` and `?` are taken as part of it.
+    path = spelled_path_of(uri.replace("#", "%23").replace("?", "%3F"))
+    real = path and resolved_path(path)
     return real if real and not is_too_wide(real) else None
