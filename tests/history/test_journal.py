@@ -13,8 +13,8 @@ from pathlib import Path
 import pytest
 
 from ropewalk.history.journal import retention
-from ropewalk.tools import history
 from ropewalk.tools.calls import Call, run_call
+from ropewalk.tools.review import terminal
 from ropewalk.workspace.workspace import Workspace
 from tests.harness.agents import Agent, done, rewrite
 from tests.harness.git import commit_all, git
@@ -125,7 +125,7 @@ def replace(workspace, root, old, new):
 def logged(workspace, root):
     return [
         e["id"]
-        for e in history.log(workspace, history.Selection(str(root), limit=999))["operations"]
+        for e in terminal.log(workspace, terminal.Selection(str(root), limit=999))["operations"]
     ]
 
 
@@ -140,8 +140,8 @@ def test_a_rename_that_was_first_taken_for_a_deletion_is_followed(
     subprocess.run(how, shell=True, cwd=root, check=True)
     # As when the watcher has looked for renames a moment too early.
     assert workspace.tracker.catch_up(str(root / "a"))
-    assert "+mine" in history.diff(workspace, history.Selection(str(root)))["diff"]
-    assert history.undo(workspace, history.Selection(str(root), id=change))["ok"]
+    assert "+mine" in terminal.diff(workspace, terminal.Selection(str(root)))["diff"]
+    assert terminal.undo(workspace, terminal.Selection(str(root), id=change))["ok"]
     assert (root / "b").read_text() == TEXT
 
 
@@ -160,7 +160,7 @@ def test_old_changes_go_with_their_text_and_later_ones_can_still_be_undone(
     recent = [replace(workspace, root, "line 9\n", "new\n")]
     for command in (["stash"], ["stash", "pop"]):  # these switch the old edit off and on
         git(root, *command)
-        history.diff(workspace, history.Selection(str(root)))
+        terminal.diff(workspace, terminal.Selection(str(root)))
     recent.append(replace(workspace, root, "line 20\n", "newer\n"))
     workspace.upkeep.prune()
     assert logged(workspace, root) == recent[::-1]
@@ -168,7 +168,7 @@ def test_old_changes_go_with_their_text_and_later_ones_can_still_be_undone(
     assert store.at(str(root / "b")) is None
     runs = workspace.tracker.timeline(store.at(str(root / "a"))).weave
     assert b"forgotten" not in b"".join(bytes(run.text) for run in runs)
-    assert history.undo(workspace, history.Selection(str(root), session="s"))["ok"]
+    assert terminal.undo(workspace, terminal.Selection(str(root), session="s"))["ok"]
     assert (root / "a").read_text() == TEXT.replace("line 3\n", "old\n")
 
 

@@ -5,7 +5,8 @@ import time
 from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import Any, NamedTuple
 
-from ropewalk.analysis.messages import (
+from ropewalk.analysis.python_moves import redirected, stand_in_for
+from ropewalk.analysis.servers.messages import (
     Location,
     ServerError,
     TextEdit,
@@ -14,9 +15,8 @@ from ropewalk.analysis.messages import (
     parsed,
     path_of,
 )
-from ropewalk.analysis.python_moves import redirected, stand_in_for
-from ropewalk.analysis.server import Server
-from ropewalk.analysis.view import ServerView
+from ropewalk.analysis.servers.server import Server
+from ropewalk.analysis.servers.view import ServerView
 from ropewalk.platform.uris import uri_of
 from ropewalk_buffers import Change, OverlapError, Snapshot, Splice
 

@@ -8,7 +8,7 @@ from ropewalk import wire
 from ropewalk.platform.channel import Channel
 from ropewalk.platform.endpoint import make_private_folder
 from ropewalk.platform.paths import join_path
-from ropewalk.platform.processes import start_detached
+from ropewalk.platform.processes.control import start_detached
 
 _START_SECONDS = 90
 

@@ -5,7 +5,7 @@ from contextlib import suppress
 
 from ropewalk import wire
 from ropewalk.bridge.launch import DaemonError
-from ropewalk.platform.processes import advice_for_stuck
+from ropewalk.platform.processes.control import advice_for_stuck
 
 # A daemon answers this in a thread of its own, however long the calls under way take.
 _PROBE_SECONDS = 8.0

@@ -64,7 +64,7 @@ def mcp(beside: str | None, default_home: str | None, **options: Any) -> None:
     """Serve one agent session over MCP on standard input and output."""
     if default_home and not os.environ.get("ROPEWALK_HOME"):
         os.environ["ROPEWALK_HOME"] = default_home
-    from ropewalk.bridge.mcp_start import start_mcp
+    from ropewalk.bridge.mcp.start import start_mcp
 
     follows_roots = not options["root"] and not beside
     sys.exit(start_mcp(connect(**options).settings, beside, follows_roots=follows_roots))

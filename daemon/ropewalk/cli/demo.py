@@ -12,7 +12,7 @@ from pathlib import Path
 
 import click
 
-from ropewalk.bridge.mcp_client import CallTool, mcp_session
+from ropewalk.bridge.mcp.demo_host import CallTool, mcp_session
 from ropewalk.cli.demo_editor import DemoEditor
 from ropewalk_buffers import Change, Splice
 

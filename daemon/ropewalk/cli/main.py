@@ -14,7 +14,7 @@ from ropewalk.cli import (
     run_command,
     setup_command,
 )
-from ropewalk.platform.stdio import use_utf8
+from ropewalk.platform.processes.stdio import use_utf8
 
 
 class _Commands(click.Group):

@@ -10,7 +10,7 @@ import click
 from ropewalk.bridge.client import connect
 from ropewalk.cli.agent_commands import agent_option
 from ropewalk.cli.terminal import inert
-from ropewalk.platform.foreground import exit_as, run_in_foreground
+from ropewalk.platform.processes.foreground import exit_as, run_in_foreground
 from ropewalk.platform.spelling import is_too_wide, resolved_path
 
 

@@ -14,8 +14,8 @@ from typing import NamedTuple
 import click
 
 import ropewalk
-from ropewalk.platform.commands import command_line
 from ropewalk.platform.paths import absolute_path, join_path, normal_path
+from ropewalk.platform.processes.shell import command_line
 
 
 class Installation(NamedTuple):

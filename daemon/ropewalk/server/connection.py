@@ -17,10 +17,11 @@ from ropewalk.server.language_server import Phase, Server
 from ropewalk.server.messages import Options, from_json, to_json
 from ropewalk.server.remote_editor import RemoteEditor
 from ropewalk.server.review_requests import serve_review
-from ropewalk.tools import commands, history
+from ropewalk.tools import commands
 from ropewalk.tools.answer import Answer
 from ropewalk.tools.calls import Call, run_call
 from ropewalk.tools.hooks.companions import run_announced
+from ropewalk.tools.review import terminal
 from ropewalk.workspace.workspace import Workspace
 
 _ABOUT = types.ServerInfo("ropewalk", wire.VERSION)
@@ -116,20 +117,20 @@ class ClientConnection:
             return run(workspace, params, raise_if_cancelled)
 
         @server.feature("ropewalk/log")
-        def log(params: history.Selection) -> object:
-            return _result_or_refusal(lambda: history.log(workspace, params))
+        def log(params: terminal.Selection) -> object:
+            return _result_or_refusal(lambda: terminal.log(workspace, params))
 
         @server.feature("ropewalk/diff")
-        def diff(params: history.Selection) -> object:
-            return _result_or_refusal(lambda: history.diff(workspace, params))
+        def diff(params: terminal.Selection) -> object:
+            return _result_or_refusal(lambda: terminal.diff(workspace, params))
 
         @server.feature("ropewalk/undo")
-        def undo(params: history.Selection) -> object:
-            return _result_or_refusal(lambda: history.undo(workspace, params))
+        def undo(params: terminal.Selection) -> object:
+            return _result_or_refusal(lambda: terminal.undo(workspace, params))
 
         @server.feature("ropewalk/accept")
-        def accept(params: history.Selection) -> object:
-            return _result_or_refusal(lambda: history.keep(workspace, params))
+        def accept(params: terminal.Selection) -> object:
+            return _result_or_refusal(lambda: terminal.keep(workspace, params))
 
         @server.feature("ropewalk/beginCommand")
         def begin(params: commands.CommandCall) -> Answer:

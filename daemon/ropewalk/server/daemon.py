@@ -20,7 +20,7 @@ from ropewalk.platform.channel import Channel
 from ropewalk.platform.endpoint import Listener, make_private_folder
 from ropewalk.platform.files import file_status, remove
 from ropewalk.platform.paths import join_path
-from ropewalk.platform.processes import allow_many_open_files
+from ropewalk.platform.processes.control import allow_many_open_files
 from ropewalk.server.connection import ClientConnection
 from ropewalk.server.http_requests import serve_http, speaks_http
 from ropewalk.workspace.workspace import Workspace

@@ -9,7 +9,7 @@ from ropewalk.review.undo import UndoOptions
 from ropewalk.server.language_server import Server
 from ropewalk.server.messages import BufferName, ChangesQuery, Revert, ReviewTarget, path_of
 from ropewalk.server.remote_editor import RemoteEditor
-from ropewalk.tools import reviewing
+from ropewalk.tools.review import editors
 from ropewalk.workspace.editors.bases import is_as_loaded
 from ropewalk.workspace.workspace import Workspace
 
@@ -23,7 +23,7 @@ def serve_review(server: Server, editor: RemoteEditor, workspace: Workspace) -> 
     listed: dict[str, int] = {}
 
     def describe(review: FileReview) -> dict[str, Any]:
-        listed[review.path] = reviewing.last_operation(review)
+        listed[review.path] = editors.last_operation(review)
         text = review.current.snapshot.rope
         mirrors = [b.mirror for b in workspace.buffers.of(review.path) if b.editor is editor]
         versions = [
@@ -33,15 +33,15 @@ def serve_review(server: Server, editor: RemoteEditor, workspace: Workspace) -> 
             "uri": editor.uri(review.path),
             "movedFrom": review.moved_from and uri_of(review.moved_from),
             "version": versions[0] if versions else None,
-            **reviewing.describe_file(review),
+            **editors.describe_file(review),
         }
 
-    def subject(target: ReviewTarget) -> reviewing.Subject:
+    def subject(target: ReviewTarget) -> editors.Subject:
         paths = _paths([target.uri] if target.uri else target.folders)
         if target.session and not target.uri and not target.folders:
             paths = ["/"]
         through = target.through or (listed.get(paths[0]) if target.uri and paths else None)
-        return reviewing.Subject(paths, target.hunk, target.session, through)
+        return editors.Subject(paths, target.hunk, target.session, through)
 
     @server.feature("ropewalk/changes")
     @server.thread()
@@ -57,25 +57,25 @@ def serve_review(server: Server, editor: RemoteEditor, workspace: Workspace) -> 
     @server.thread()
     def original(params: ReviewTarget) -> dict[str, str | None]:
         path = path_of(params.uri or "")
-        text, moved_from = reviewing.original(workspace, path) if path else (None, None)
+        text, moved_from = editors.original(workspace, path) if path else (None, None)
         return {"text": text, "movedFrom": moved_from and uri_of(moved_from)}
 
     @server.feature("ropewalk/keep")
     @server.thread()
     def keep(params: ReviewTarget) -> object:
-        return reviewing.keep(workspace, subject(params))
+        return editors.keep(workspace, subject(params))
 
     @server.feature("ropewalk/revert")
     @server.thread()
     def revert(params: ReviewTarget) -> object:
         options = UndoOptions(params.force, params.rest)
-        return reviewing.revert(workspace, subject(params), options, editor.name)
+        return editors.revert(workspace, subject(params), options, editor.name)
 
     @server.feature("ropewalk/unrevert")
     @server.thread()
     def unrevert(params: Revert) -> object:
         options = UndoOptions(params.force, params.rest)
-        return reviewing.unrevert(workspace, params.operation, options, editor.name)
+        return editors.unrevert(workspace, params.operation, options, editor.name)
 
     @server.feature("ropewalk/willSave")
     @server.thread()

@@ -10,7 +10,7 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from xxhash import xxh3_128_hexdigest
 
-from ropewalk.analysis.checks import MOST_CHECKED_FILES
+from ropewalk.analysis.errors.checks import MOST_CHECKED_FILES
 from ropewalk.edits.refusal import Refusal
 from ropewalk.history.journal import JournalStep, Operation
 from ropewalk.platform.paths import ABSOLUTE_PATTERN, join_path

@@ -6,8 +6,8 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from ropewalk.analysis.project import MOST_BYTES, Event
-from ropewalk.analysis.table import ServerRow
+from ropewalk.analysis.servers.project import MOST_BYTES, Event
+from ropewalk.analysis.servers.table import ServerRow
 from ropewalk.edits.refusal import Refusal
 from ropewalk.platform.paths import join_path
 from ropewalk.workspace.access import Location, Policy, is_within

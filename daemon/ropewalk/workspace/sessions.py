@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable
 from typing import NamedTuple
 from weakref import WeakValueDictionary
 
-from ropewalk.analysis.view import Error
+from ropewalk.analysis.servers.view import Error
 from ropewalk.edits.seen.events import FileEvent
 from ropewalk.edits.seen.knowledge import Knowledge
 from ropewalk.edits.seen.knowledge_log import KnowledgeLog

@@ -11,7 +11,7 @@ from unicodedata import normalize
 from msgspec import Meta, Struct, convert
 from wcmatch import glob
 
-from ropewalk.analysis.table import ServerRow, server_table
+from ropewalk.analysis.servers.table import ServerRow, server_table
 from ropewalk.edits.refusal import Refusal
 from ropewalk.platform.paths import expand_user, is_absolute, join_path, own_path
 from ropewalk.platform.spelling import resolved_path

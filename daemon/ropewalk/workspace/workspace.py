@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from ropewalk.analysis.pool import ServerPool
+from ropewalk.analysis.servers.pool import ServerPool
 from ropewalk.history.journal import Journal
 from ropewalk.platform.paths import join_path
 from ropewalk.platform.spelling import resolved_path

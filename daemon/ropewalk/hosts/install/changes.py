@@ -16,9 +16,9 @@ from pathlib import Path
 import msgspec
 
 from ropewalk.hosts.install.target import InstallError, Memo, Target
-from ropewalk.platform.commands import command_line
 from ropewalk.platform.files import copy_metadata, flush
 from ropewalk.platform.paths import is_absolute, normal_path, relative_path
+from ropewalk.platform.processes.shell import command_line
 from ropewalk_buffers import decode
 
 _RECEIPT = ".ropewalk-install.json"

@@ -7,8 +7,8 @@ from contextlib import closing, suppress
 from typing import Literal, NamedTuple
 
 from ropewalk import wire
-from ropewalk.analysis.programs import Program, find_program
-from ropewalk.analysis.table import TRAITS, Traits
+from ropewalk.analysis.servers.programs import Program, find_program
+from ropewalk.analysis.servers.table import TRAITS, Traits
 from ropewalk.bridge.connection import Connection
 from ropewalk.bridge.launch import find_daemon
 from ropewalk.edits.refusal import Refusal

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import ropewalk
 from ropewalk.hosts.install.target import InstallError, Ropewalk
-from ropewalk.platform.commands import hook_line
+from ropewalk.platform.processes.shell import hook_line
 
 # The hook gives up on the daemon sooner than this by itself.
 HOOK_SECONDS = 60

@@ -10,9 +10,9 @@ from ropewalk.hosts.install import jsonc, vsix
 from ropewalk.hosts.install.changes import run
 from ropewalk.hosts.install.target import InstallError, Memo, Ropewalk, Target
 from ropewalk.hosts.setup import editor_folder
-from ropewalk.platform.commands import command_line
 from ropewalk.platform.endpoint import make_private_folder
 from ropewalk.platform.folders import configured_folder, desktop_settings
+from ropewalk.platform.processes.shell import command_line
 
 _EXTENSION = "ropewalk.ropewalk"
 _KEY = "ropewalk.path"

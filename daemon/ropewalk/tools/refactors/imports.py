@@ -8,10 +8,10 @@ from contextlib import suppress
 from functools import partial
 
 from ropewalk.analysis import queries
-from ropewalk.analysis.checks import MOST_CHECKED_FILES, Baseline
-from ropewalk.analysis.messages import ServerError
+from ropewalk.analysis.errors.checks import MOST_CHECKED_FILES, Baseline
 from ropewalk.analysis.queries import Findings
-from ropewalk.analysis.server import Server
+from ropewalk.analysis.servers.messages import ServerError
+from ropewalk.analysis.servers.server import Server
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.plan import Plan
 from ropewalk.edits.refusal import Refusal

@@ -4,11 +4,11 @@ import re
 from collections.abc import Callable
 from typing import NamedTuple
 
-from ropewalk.analysis.messages import ServerError
-from ropewalk.analysis.project import MOST_BYTES
 from ropewalk.analysis.queries import Findings, OutdatedQuestionError, Spot
-from ropewalk.analysis.server import Server
-from ropewalk.analysis.view import ServerView
+from ropewalk.analysis.servers.messages import ServerError
+from ropewalk.analysis.servers.project import MOST_BYTES
+from ropewalk.analysis.servers.server import Server
+from ropewalk.analysis.servers.view import ServerView
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.request import NameAt

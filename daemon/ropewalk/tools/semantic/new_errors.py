@@ -7,12 +7,12 @@ from contextlib import suppress
 from functools import partial
 from typing import Any, Protocol, TypeVar
 
-from ropewalk.analysis.checks import MOST_CHECKED_FILES, Baseline, Check, still_standing
-from ropewalk.analysis.dependents import ChangedFile
-from ropewalk.analysis.messages import one_line
-from ropewalk.analysis.project import MOST_BYTES
-from ropewalk.analysis.server import Server
-from ropewalk.analysis.view import Error
+from ropewalk.analysis.errors.checks import MOST_CHECKED_FILES, Baseline, Check, still_standing
+from ropewalk.analysis.errors.dependents import ChangedFile
+from ropewalk.analysis.servers.messages import one_line
+from ropewalk.analysis.servers.project import MOST_BYTES
+from ropewalk.analysis.servers.server import Server
+from ropewalk.analysis.servers.view import Error
 from ropewalk.edits.plan import Create, Delete, Move, Rewrite, Step
 from ropewalk.edits.refusal import Refusal
 from ropewalk.tools.context import Context

@@ -4,9 +4,9 @@ import os
 from collections.abc import Callable
 from typing import TypeVar
 
-from ropewalk.analysis.messages import ServerError
-from ropewalk.analysis.server import Server
-from ropewalk.analysis.view import ServerView
+from ropewalk.analysis.servers.messages import ServerError
+from ropewalk.analysis.servers.server import Server
+from ropewalk.analysis.servers.view import ServerView
 from ropewalk.edits.refusal import Refusal
 from ropewalk.workspace.access import Access, is_within
 from ropewalk.workspace.disk.repositories import checkouts

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from ropewalk.edits.content import Content
 from ropewalk.history.journal import Hold, Journal
 from ropewalk.history.journal.values import SAVED
-from ropewalk.platform.processes import is_running
+from ropewalk.platform.processes.control import is_running
 from ropewalk.platform.spelling import folded, is_respelling
 from ropewalk.workspace.disk.cache import DiskCache
 from ropewalk.workspace.editors.bases import Bases, agrees, base_from_text

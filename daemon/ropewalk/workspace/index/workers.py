@@ -12,7 +12,7 @@ from typing import Any, NamedTuple, TypeVar, cast
 
 import psutil
 
-from ropewalk.platform.processes import limit_growth
+from ropewalk.platform.processes.control import limit_growth
 from ropewalk.workspace.index.patterns import serve
 
 _Result = TypeVar("_Result")

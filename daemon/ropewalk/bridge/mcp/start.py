@@ -8,10 +8,10 @@ from typing import Any
 
 from ropewalk import wire
 from ropewalk.bridge.client import Client
-from ropewalk.bridge.mcp_beside import BesideClient
+from ropewalk.bridge.mcp.beside import BesideClient
 from ropewalk.platform.files import file_status
 from ropewalk.platform.paths import join_path
-from ropewalk.platform.warm_start import run_warm, stay_warm
+from ropewalk.platform.processes.warm_start import run_warm, stay_warm
 
 
 def start_mcp(settings: dict[str, Any], beside: str | None, *, follows_roots: bool) -> int:
@@ -22,7 +22,7 @@ def start_mcp(settings: dict[str, Any], beside: str | None, *, follows_roots: bo
         return status
     starting = threading.Thread(target=_start_daemon, args=[settings], daemon=True)
     starting.start()
-    from ropewalk.bridge.mcp_server import load_all
+    from ropewalk.bridge.mcp.server import load_all
 
     load_all()
     # A session does not wait for a slow daemon. The next one will leave the warm process.
@@ -45,7 +45,7 @@ def _start_daemon(settings: dict[str, Any]) -> None:
 
 
 def _serve(request: dict[str, Any]) -> None:
-    from ropewalk.bridge.mcp_server import serve_mcp
+    from ropewalk.bridge.mcp.server import serve_mcp
 
     settings, beside = request["settings"], request["beside"]
     with BesideClient(settings, beside) if beside else Client(settings) as client:

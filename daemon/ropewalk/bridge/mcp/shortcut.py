@@ -14,7 +14,7 @@ from mcp import types
 from msgspec import UNSET, Struct, field
 
 from ropewalk import wire
-from ropewalk.bridge.mcp_order import RequestId
+from ropewalk.bridge.mcp.order import RequestId
 
 PREVIEW_KEY = "ropewalk/preview"
 _SERVER = {types.SERVER_INFO_META_KEY: {"name": "ropewalk", "version": wire.VERSION}}

@@ -18,8 +18,8 @@ from pygls.protocol import (
     JsonRPCResponseMessage,
 )
 
-from ropewalk.analysis.messages import RejectedError, ServerError, one_line
-from ropewalk.platform.processes import kill_with_descendants
+from ropewalk.analysis.servers.messages import RejectedError, ServerError, one_line
+from ropewalk.platform.processes.control import kill_with_descendants
 
 _EXIT_SECONDS = 0.5
 

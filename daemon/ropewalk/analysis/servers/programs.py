@@ -10,7 +10,7 @@ from collections.abc import Collection
 from pathlib import PurePath
 from typing import NamedTuple
 
-from ropewalk.analysis.table import ServerRow
+from ropewalk.analysis.servers.table import ServerRow
 from ropewalk.platform.paths import expand_user, is_absolute, join_path
 from ropewalk.platform.spelling import resolved_path
 

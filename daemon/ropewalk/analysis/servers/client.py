@@ -9,8 +9,8 @@ from dataclasses import dataclass
 from itertools import count
 from typing import Any
 
-from ropewalk.analysis.connection import Connection
-from ropewalk.analysis.messages import (
+from ropewalk.analysis.servers.connection import Connection
+from ropewalk.analysis.servers.messages import (
     Diagnostic,
     Published,
     RejectedError,
@@ -19,9 +19,9 @@ from ropewalk.analysis.messages import (
     parsed,
     path_of,
 )
-from ropewalk.analysis.programs import Program, environment
-from ropewalk.analysis.project import Event
-from ropewalk.analysis.table import ServerRow, Traits
+from ropewalk.analysis.servers.programs import Program, environment
+from ropewalk.analysis.servers.project import Event
+from ropewalk.analysis.servers.table import ServerRow, Traits
 from ropewalk.platform.uris import uri_of
 from ropewalk_buffers import Positions, Snapshot
 

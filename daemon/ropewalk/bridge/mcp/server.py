@@ -13,11 +13,11 @@ from mcp.types.version import HANDSHAKE_PROTOCOL_VERSIONS
 from ropewalk import wire
 from ropewalk.bridge.client import Client, PendingCall, Result
 from ropewalk.bridge.launch import DaemonError
-from ropewalk.bridge.mcp_hosts import Host, host_named
-from ropewalk.bridge.mcp_order import PipelineOrder, RequestId
-from ropewalk.bridge.mcp_pipes import Pipes
-from ropewalk.bridge.mcp_roots import LIST_ROOTS, HostRoots
-from ropewalk.bridge.mcp_shortcut import PREVIEW_KEY, CallMeta, CallParams, Shortcut
+from ropewalk.bridge.mcp.hosts import Host, host_named
+from ropewalk.bridge.mcp.order import PipelineOrder, RequestId
+from ropewalk.bridge.mcp.pipes import Pipes
+from ropewalk.bridge.mcp.roots import LIST_ROOTS, HostRoots
+from ropewalk.bridge.mcp.shortcut import PREVIEW_KEY, CallMeta, CallParams, Shortcut
 
 # A call that takes longer than this is left to a thread, which also notices a suspended daemon.
 _QUICK_SECONDS = 0.5

@@ -10,12 +10,12 @@ import threading
 import time
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 
-from ropewalk.analysis.comparison import successors
-from ropewalk.analysis.dependents import ChangedFile, dependents
-from ropewalk.analysis.go_imports import with_lost_imports
-from ropewalk.analysis.quotations import worded
-from ropewalk.analysis.table import Traits
-from ropewalk.analysis.view import Error, ServerView, Versions
+from ropewalk.analysis.errors.comparison import successors
+from ropewalk.analysis.errors.dependents import ChangedFile, dependents
+from ropewalk.analysis.errors.go_imports import with_lost_imports
+from ropewalk.analysis.errors.quotations import worded
+from ropewalk.analysis.servers.table import Traits
+from ropewalk.analysis.servers.view import Error, ServerView, Versions
 from ropewalk_buffers import Delta
 
 # A change to more of a server's files than this is not checked.

@@ -10,12 +10,12 @@ from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
-from ropewalk.analysis.client import Client
-from ropewalk.analysis.messages import ServerError
-from ropewalk.analysis.programs import Program
-from ropewalk.analysis.project import Project
-from ropewalk.analysis.table import TRAITS, ServerRow, Traits
-from ropewalk.analysis.view import OutOfStepError, ServerView
+from ropewalk.analysis.servers.client import Client
+from ropewalk.analysis.servers.messages import ServerError
+from ropewalk.analysis.servers.programs import Program
+from ropewalk.analysis.servers.project import Project
+from ropewalk.analysis.servers.table import TRAITS, ServerRow, Traits
+from ropewalk.analysis.servers.view import OutOfStepError, ServerView
 
 _Result = TypeVar("_Result")
 

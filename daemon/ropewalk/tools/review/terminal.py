@@ -16,7 +16,7 @@ from ropewalk.review import log as journal_log
 from ropewalk.review.diffs import hunk_headings, operation_records, review_records
 from ropewalk.review.pending import Scope
 from ropewalk.review.undo import Undoer, UndoOptions, named
-from ropewalk.tools.reverting import take_back
+from ropewalk.tools.review.reverting import take_back
 from ropewalk.workspace.access import is_within
 from ropewalk.workspace.disk.repositories import repository_of
 from ropewalk.workspace.tracking.renames import follow_renames

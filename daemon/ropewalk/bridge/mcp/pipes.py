@@ -19,8 +19,8 @@ from mcp import types
 from mcp.server.stdio import stdio_server
 
 from ropewalk import wire
-from ropewalk.bridge.mcp_order import PipelineOrder, RequestId
-from ropewalk.platform.stdio import can_watch, unread_bytes
+from ropewalk.bridge.mcp.order import PipelineOrder, RequestId
+from ropewalk.platform.processes.stdio import can_watch, unread_bytes
 
 # Room for the envelope, so that a call just past the limit gets a refusal like any other.
 _MOST_LINE_BYTES = wire.MOST_CALL_BYTES + (1 << 20)

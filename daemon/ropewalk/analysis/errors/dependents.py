@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
-from ropewalk.analysis.project import Project
+from ropewalk.analysis.servers.project import Project
 from ropewalk_buffers import Delta, Rope, Snapshot
 from ropewalk_symbols import Declaration, Source, SymbolError
 

@@ -4,10 +4,10 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 
-from ropewalk.analysis.programs import Program, find_program
-from ropewalk.analysis.project import Project
-from ropewalk.analysis.server import Server
-from ropewalk.analysis.table import ServerRow
+from ropewalk.analysis.servers.programs import Program, find_program
+from ropewalk.analysis.servers.project import Project
+from ropewalk.analysis.servers.server import Server
+from ropewalk.analysis.servers.table import ServerRow
 
 _MOST_SERVERS = 8
 # For how long the result of a search for a program is used.

@@ -12,7 +12,7 @@ from ropewalk.review.conflicts import authors
 from ropewalk.review.diffs import brief
 from ropewalk.review.pending import FileReview, Scope, listed_through
 from ropewalk.review.undo import UndoOptions
-from ropewalk.tools.reverting import take_back
+from ropewalk.tools.review.reverting import take_back
 from ropewalk.workspace.workspace import Workspace
 
 _Json = dict[str, Any]

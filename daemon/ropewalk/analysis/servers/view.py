@@ -4,9 +4,9 @@ import os
 from collections.abc import Iterable, Mapping
 from typing import NamedTuple
 
-from ropewalk.analysis.client import Client
-from ropewalk.analysis.messages import one_line
-from ropewalk.analysis.project import Event, Project
+from ropewalk.analysis.servers.client import Client
+from ropewalk.analysis.servers.messages import one_line
+from ropewalk.analysis.servers.project import Event, Project
 from ropewalk_buffers import Snapshot
 
 _MOST_KEPT_OPEN = 48

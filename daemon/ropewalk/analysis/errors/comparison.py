@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Sequence
 from functools import cache
 
-from ropewalk.analysis.view import Error
+from ropewalk.analysis.servers.view import Error
 from ropewalk_buffers import ByteRegion, Delta, PositionMap, Snapshot
 
 _Key = Callable[[Error], Hashable | None]

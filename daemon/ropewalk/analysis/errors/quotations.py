@@ -8,8 +8,8 @@ import re
 from collections.abc import Iterable
 from functools import cache
 
-from ropewalk.analysis.table import Traits
-from ropewalk.analysis.view import Error, ServerView
+from ropewalk.analysis.servers.table import Traits
+from ropewalk.analysis.servers.view import Error, ServerView
 from ropewalk_buffers import Snapshot
 
 # Each goes through the text of the whole project. Past these, a value is left out.

@@ -1,0 +1,1 @@
+"""Finding the errors that a change brought in."""

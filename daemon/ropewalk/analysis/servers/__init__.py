@@ -1,0 +1,1 @@
+"""Running language servers, and keeping their view of a project exact."""

@@ -1,0 +1,1 @@
+"""The MCP server, `ropewalk mcp`. No other package imports the SDK."""

@@ -1,0 +1,1 @@
+"""What a person asks about agents' changes, from the terminal or an editor."""
