@@ -4,6 +4,7 @@ import os
 import random
 import subprocess
 import sys
+from contextlib import suppress
 
 import psutil
 import pytest
@@ -21,7 +22,16 @@ REFUSALS = {"too_large", "symbol_not_found", "ambiguous_symbol", "unsure_boundar
 
 
 def workers(home):
-    return psutil.Process(home.status()["pid"]).children()
+    return workers_of(psutil.Process(home.status()["pid"]))
+
+
+def workers_of(parent):
+    """Its other children, such as git, come and go."""
+    found = []
+    for child in parent.children():
+        with suppress(psutil.NoSuchProcess):
+            found += [child] * ("ropewalk_symbols.isolation.worker" in child.cmdline())
+    return found
 
 
 def has_ended(process):
@@ -119,6 +129,16 @@ def test_a_killed_worker_is_replaced_and_none_outlives_the_daemon(own_home, root
     (second,) = workers(own_home)
     own_home.kill()
     wait_until(lambda: has_ended(second))
+
+
+def test_a_worker_that_is_still_dying_does_not_cost_an_answer():
+    """For a moment after a kill, the system does not yet tell the parent of the end."""
+    before, change = Snapshot(b"a = 1\n"), Change([Splice(4, 4, b"(")])
+    for _ in range(4):
+        assert checked("dying.py", before, change).problems
+        for worker in workers_of(psutil.Process()):
+            worker.kill()
+    assert not Source("dying.py", before).find("a").scanned
 
 
 def test_a_grammar_that_failed_to_load_is_tried_again(tmp_path):

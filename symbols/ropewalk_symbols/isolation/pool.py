@@ -78,6 +78,9 @@ class WorkerPool:
             self._release(worker, question, reply)
             return reply.result, spent
         spent += worker.job_cpu
+        if not (worker.ended_for or worker.job_cpu or question.needs_new_worker):
+            # It may have been killed before the question came, and other workers with it.
+            return self.ask(question._replace(needs_new_worker=True), spent)()
         if worker.ended_for != _TIME and spent < job_seconds(len(question.snapshot.rope)):
             if worker.ended_for and was_crowded:  # other files' trees took the room, and are gone
                 return self.ask(question, spent)()
@@ -107,7 +110,12 @@ class WorkerPool:
                 home, patient = self._homes.get(path), monotonic() - began < _PATIENCE_SECONDS
                 home = home if home in self._workers else None
                 idle = [each for each in self._workers if each not in self._busy]
-                if home in idle:
+                if question.needs_new_worker and idle and len(self._workers) == _MOST_WORKERS:
+                    self._discard(idle[0])
+                    continue
+                if question.needs_new_worker and len(self._workers) < _MOST_WORKERS:
+                    worker = self._new_worker()
+                elif home in idle:
                     worker = home
                 elif (
                     is_large
@@ -130,7 +138,7 @@ class WorkerPool:
                     self._changed.wait()
                     continue
                 assert worker
-                if not worker.has_exited():
+                if question.needs_new_worker or not worker.has_exited():
                     break
                 self._discard(worker)
             self._busy.add(worker)

@@ -38,6 +38,7 @@ class Question(NamedTuple):
     arguments: tuple[object, ...] = ()
     after: Snapshot | None = None
     scan_only: bool = False
+    needs_new_worker: bool = False
 
 
 class RunningJob(NamedTuple):
