@@ -127,30 +127,3 @@ def test_a_host_that_has_stopped_reading_gets_no_traceback(home, root, capfd):
         assert host.process.wait(20) == 0
     assert "Traceback" not in capfd.readouterr().err
     assert (root / "a").read_text() == "b"
-
-
-@pytest.mark.parametrize(
-    "params",
-    [
-        {"name": "read", "arguments": {"path": "é.txt"}},
-        {"name": "read", "arguments": {"path": "missing"}, "_meta": {"progressToken": 1, "a": 2}},
-        {"name": "read"},
-        {"name": "read", "arguments": []},
-        {"name": 1},
-        {"name": "read", "_meta": {"progressToken": []}},
-        {"name": "read", "_meta": {"io.modelcontextprotocol/protocolVersion": "2026-07-28"}},
-        {"name": "read", "_meta": {"io.modelcontextprotocol/protocolVersion": None}},
-        {
-            "name": "write",
-            "arguments": {"path": "b", "content": "b\n"},
-            "_meta": {"ropewalk/preview": True},
-        },
-    ],
-)
-def test_later_calls_are_answered_as_the_sdk_answers_the_first(home, root, params):
-    (root / "é.txt").write_text("é\n")
-    with bridge(home, root, "exact") as host:
-        first = host.request("tools/call", params)
-        assert not host.call("no such tool", {})[0]
-        assert host.request("tools/call", params) | {"id": first["id"]} == first
-    assert not (root / "b").exists()

@@ -140,11 +140,6 @@ def test_calls_that_were_sent_together_and_repeated_still_mean_one_view(start, r
     assert (root / "a").read_text() == "one\nand a half\n2\nthree\n"
 
 
-def test_later_calls_without_a_handshake_are_answered_as_the_first(start, root, other):
-    with start(MODERN, "--root", str(root)) as host:
-        assert host.begin("read", {"path": "a"}) == host.begin("read", {"path": "a"})
-
-
 def rows(text):
     return [int(number) for number in re.findall(r"(?m)^(\d+)[\t:]", text)]
 

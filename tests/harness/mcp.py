@@ -4,8 +4,6 @@ import json
 import subprocess
 from itertools import count
 
-import psutil
-
 
 class JsonLines:
     """A child process that exchanges one JSON message a line."""
@@ -70,14 +68,3 @@ class Mcp(JsonLines):
 def bridge(home, root, dialect="edit_file", *options, name="test agent"):
     """`ropewalk mcp`, started in `root`."""
     return Mcp([home.program, "mcp", "--dialect", dialect, *options], root, home.env, name)
-
-
-def warm_processes(home):
-    """The processes from which a home's MCP sessions are forked."""
-    return [
-        psutil.Process(socket.pid)
-        for socket in psutil.net_connections("unix")
-        if socket.laddr.startswith(f"{home.path}/mcp-")
-        and socket.pid
-        and psutil.Process(socket.pid).cwd() == "/"
-    ]

@@ -64,10 +64,12 @@ def mcp(beside: str | None, default_home: str | None, **options: Any) -> None:
     """Serve one agent session over MCP on standard input and output."""
     if default_home and not os.environ.get("ROPEWALK_HOME"):
         os.environ["ROPEWALK_HOME"] = default_home
-    from ropewalk.bridge.mcp.start import start_mcp
+    from ropewalk.bridge.mcp.beside import BesideClient
+    from ropewalk.bridge.mcp.server import serve_mcp
 
-    follows_roots = not options["root"] and not beside
-    sys.exit(start_mcp(connect(**options).settings, beside, follows_roots=follows_roots))
+    client = connect(**options)
+    with BesideClient(client.settings, beside) if beside else client as client:
+        serve_mcp(client, follows_roots=not options["root"] and not beside)
 
 
 @click.command()

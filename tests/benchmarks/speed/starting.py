@@ -2,25 +2,22 @@
 
 from tests.benchmarks.speed.peers import FilesystemServer
 from tests.benchmarks.speed.timing import figure, interleaved, print_head, print_row
-from tests.harness.home import Home, wait_until
-from tests.harness.mcp import bridge, warm_processes
+from tests.harness.home import Home
+from tests.harness.mcp import bridge
 
 
 def starting(run):
-    columns = ["Session", "Ropewalk", "MCP filesystem server", "Peer / Ropewalk"]
+    columns = ["Until", "Ropewalk", "MCP filesystem server", "Peer / Ropewalk"]
     print_head("Starting an MCP session", columns)
     with run.scratch() as (root, _), Home() as home:
         (file := root / "a.py").write_text("a = 1\n")
         home.run("start")
         servers = []
 
-        def contender(start, tool, *, cold=False):
+        def contender(start, tool):
             def prepare():
                 while servers:
                     servers.pop().close()
-                for process in warm_processes(home) if cold else ():
-                    process.kill()
-                    wait_until(lambda: not warm_processes(home))
                 return first_answer
 
             def first_answer():
@@ -30,14 +27,13 @@ def starting(run):
 
             return prepare
 
-        for label, cold in (("A daemon's first", True), ("Each later one", False)):
-            ours, theirs = interleaved(
-                [
-                    contender(lambda: bridge(home, root), "read_file", cold=cold),
-                    contender(lambda: FilesystemServer(root), "read_text_file"),
-                ],
-                run.rounds(15),
-                warm_up=1,
-            )
-            print_row([label, ours, theirs, f"{figure(theirs.median / ours.median)}x"])
+        ours, theirs = interleaved(
+            [
+                contender(lambda: bridge(home, root), "read_file"),
+                contender(lambda: FilesystemServer(root), "read_text_file"),
+            ],
+            run.rounds(15),
+            warm_up=1,
+        )
+        print_row(["The first read", ours, theirs, f"{figure(theirs.median / ours.median)}x"])
         servers.pop().close()
