@@ -102,6 +102,19 @@ class Snapshot:
             step = step.earlier
         return None
 
+    def was_edited_all_over(self, ancestor: Snapshot, places: int) -> bool:
+        """Whether so many changes since `ancestor` each began away from the one before it.
+
+        That is true of many writers, and not of one run of typing. It is quick to tell.
+        """
+        step, serial = self._step, ancestor.serial
+        while step and (earlier := step.earlier) and step.parent_serial > serial:
+            if places:
+                this, last = step.regions[0], earlier.regions[0]
+                places -= this.old_end < last.new_start or this.old_start > last.new_end
+            step = earlier
+        return not places and step is not None and step.parent_serial == serial
+
     def replace(self, start: int, end: int, text: bytes) -> Snapshot:
         """The descendant that one splice gives."""
         return self.apply(Change([Splice(start, end, text)]))

@@ -272,3 +272,54 @@ def test_a_parallel_read_is_not_taken_for_someone_elses_change(home, file):
         editing = False
         reading.result()
     assert not [result.text for result in results if not result.ok or "elsewhere" in result.text]
+
+
+class BusyFile:
+    """One agent works on the first 30 lines, and another all over the rest."""
+
+    def __init__(self, home, file):
+        file.write_text(TEXT + "".join(f"slot {number} = 0\n" for number in range(20)))
+        self.file, self.agent = file, viewer(home, file)
+        self.other, self.turn = Agent(home, file.parent, "exact"), 0
+
+    def edit_by_text_after_the_other(self):
+        for number in range(20):
+            old, new = (f"slot {number} = {value}\n" for value in (self.turn, self.turn + 1))
+            done(self.other.replace(self.file, old, new))
+        self.turn += 1
+        return done(self.agent.replace(self.file, "line 30", "line 30.")).text
+
+
+def test_numbers_are_still_carried_after_edits_by_text_in_a_busy_file(home, file):
+    busy = BusyFile(home, file)
+    done(busy.other.replace(file, "line 3\n", "theirs\n"))
+    for _ in range(3):
+        assert "elsewhere since you saw it: many places" in busy.edit_by_text_after_the_other()
+    assert "theirs" in refused(busy.agent.replace_lines(file, 2, 4, "lost"), "unseen_change")
+    done(busy.agent.replace_lines(file, 10, 10, "ten"))
+    assert file.read_text().startswith(
+        TEXT.replace("line 3\n", "theirs\n").replace("line 10", "ten")[:-1]
+    )
+
+
+def test_a_session_that_has_forgotten_a_busy_file_overwrites_nothing_and_can_read_again(home, file):
+    busy = BusyFile(home, file)
+    done(busy.other.replace(file, "line 3\n", "theirs\n"))
+    for _ in range(34):
+        busy.edit_by_text_after_the_other()
+    assert not busy.agent.replace_lines(file, 3, 3, "lost").ok
+    assert not busy.agent.replace_lines(file, 10, 10, "ten").ok
+    done(busy.agent.read(file, 10, 10))
+    done(busy.agent.replace_lines(file, 10, 10, "ten"))
+    assert "theirs\n" in file.read_text()
+    assert "line 9\nten\nline 11\n" in file.read_text()
+
+
+def test_a_long_run_of_typing_is_named_by_its_line(home, file):
+    agent = viewer(home, file)
+    with PluginEditor(home) as editor:
+        editor.load(file)
+        done(agent.read(file, 1, 30))
+        for _ in range(40):
+            editor.type(file, "\nline 6", "x")
+        assert "since you saw it: line 5." in done(agent.replace(file, "line 30", "end")).text

@@ -184,9 +184,7 @@ class _StepsReport:
         if where.note:
             lines.append(where.note)
         if elsewhere:
-            lines.append(
-                f"Someone else changed the file elsewhere since you saw it: {describe(elsewhere)}."
-            )
+            lines.append(f"Someone else changed the file elsewhere since you saw it: {elsewhere}.")
         for note in lines[1:]:
             self._page.spend(note)
         (rows, more), rope = self._changed_rows(step.delta), after.snapshot.rope

@@ -40,8 +40,8 @@ def view(context: Context, request: View) -> Reply:
     first, end, focus = _rows(context, file, request)
     page = Page(context, whitespace=request.show_whitespace)
     if encoding and not context.preview:
-        known, earlier = file.knowledge.last_seen, session.encodings.get(file.path, UTF8)
-        if known and encoding != earlier and not bytes(known.snapshot.rope).isascii():
+        known, earlier = file.knowledge.seen_text, session.encodings.get(file.path, UTF8)
+        if known and encoding != earlier and not bytes(known.rope).isascii():
             page.events.append(file.event(Replaced(lost=True)))  # the bytes are another text now
         workspace.sessions.keep_encoding(session, file.path, encoding)
     excerpt = page.excerpt(rope, [(first, end)], focus=focus)

@@ -13,6 +13,7 @@ from tests.benchmarks.speed.every_tool import every_tool
 from tests.benchmarks.speed.hooks import hooks
 from tests.benchmarks.speed.language_servers import new_errors, rename
 from tests.benchmarks.speed.large_trees import TREES, search, shell_commands
+from tests.benchmarks.speed.many_clients import many_clients
 from tests.benchmarks.speed.many_files import many_files
 from tests.benchmarks.speed.own_tools import own_tools
 from tests.benchmarks.speed.samples import SAMPLES, Sample
@@ -30,6 +31,7 @@ PARTS = {
         first_touch,
         starting,
         many_files,
+        many_clients,
         search,
         shell_commands,
         scaling,

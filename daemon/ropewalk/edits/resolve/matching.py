@@ -71,8 +71,7 @@ def not_found(
     row: int | None = None,
 ) -> Refusal:
     """The refusal for a text that has no match, with the nearest text that there is."""
-    last_seen = file.knowledge.last_seen
-    earlier = last_seen.snapshot if last_seen and last_seen.snapshot is not file.snapshot else None
+    earlier = None if file.knowledge.seen_text is file.snapshot else file.knowledge.seen_text
     miss = explain_miss(file.snapshot, needle, new, earlier, whole_lines=whole_lines, row=row)
     message = f"String not found: {what} is not in {file.name}.\n{miss.explanation}"
     return Refusal("not_found", message, file, [miss.rows] if miss.rows else [])

@@ -9,6 +9,7 @@ from ropewalk.edits.lines import MOST_LINE_BYTES, describe, rows_of
 from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.request import Side
 from ropewalk.edits.seen.last_seen import LastSeen
+from ropewalk.edits.seen.recollection import Recollection
 from ropewalk_buffers import BEYOND, Delta, LineSet, Rope, Snapshot, find_lines, occurrences
 
 _SHOWN_WHOLE = 80
@@ -94,9 +95,13 @@ class Numbering:
 class SeenNumbering(Numbering):
     """Positions that mean the text of the session's last view or edit."""
 
-    def __init__(self, file: FileState, last_seen: LastSeen) -> None:
-        super().__init__(file, last_seen.snapshot)
-        self._last_seen = last_seen
+    def __init__(self, file: FileState, recollection: Recollection) -> None:
+        super().__init__(file, recollection.snapshot)
+        self._recollection = recollection
+
+    @property
+    def _last_seen(self) -> LastSeen:
+        return self._recollection.worked_out()
 
     @cached_property
     def now(self) -> LastSeen:
@@ -240,3 +245,9 @@ def _keeps_number(delta: Delta, needle: bytes, number: int) -> bool:
         return False
     row = delta.old.line_of(old)
     return delta.carry(row, row + 1) == delta.new.line_of(new)
+
+
+def as_seen(file: FileState) -> Numbering:
+    """The numbering of the text that the session last saw, or else of the current one."""
+    recollection = file.knowledge.recollection
+    return SeenNumbering(file, recollection) if recollection else Numbering(file)

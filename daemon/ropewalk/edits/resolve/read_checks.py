@@ -5,7 +5,7 @@ from ropewalk.edits.lines import rows_of
 from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.request import Anchors, BlockAt, Gap, Lines, Section, Symbol, Target, Text
 from ropewalk.edits.resolve.endings import Endings
-from ropewalk.edits.resolve.numbering import Numbering, SeenNumbering, TagNumbering
+from ropewalk.edits.resolve.numbering import Numbering, TagNumbering, as_seen
 from ropewalk.edits.resolve.targets.dispatch import TargetResolver
 from ropewalk_buffers import LineSet
 
@@ -13,8 +13,7 @@ from ropewalk_buffers import LineSet
 def check_revision(file: FileState, revision: str) -> None:
     """Refuses a revision that is not the file's current one, showing what changed if it can."""
     if not file.snapshot.digest.startswith(revision):
-        last_seen = file.knowledge.last_seen
-        changed = SeenNumbering(file, last_seen).delta.hunks if last_seen else []
+        changed = as_seen(file).delta.hunks
         raise Refusal(
             "stale_revision",
             f"{file.name} is not at revision {revision}.",
@@ -33,7 +32,7 @@ def numbering_for(section: Section, file: FileState, *, needs_view: bool) -> Num
         raise _unknown_tag(file, section)
     if not knowledge.viewed and (cause := _why_read_first(section, file, needs_view)):
         raise Refusal("not_read", f"{cause} {file.name}.", file, needs_proof=True)
-    return SeenNumbering(file, knowledge.last_seen) if knowledge.last_seen else Numbering(file)
+    return as_seen(file)
 
 
 def _why_read_first(section: Section, file: FileState, needs_view: bool) -> str | None:

@@ -17,7 +17,7 @@ from ropewalk.edits.request import Symbol
 from ropewalk.edits.resolve.drafts import FileDraft
 from ropewalk.edits.resolve.endings import Endings, Placed
 from ropewalk.edits.resolve.matching import find_symbol, symbol_refusal
-from ropewalk.edits.resolve.numbering import Numbering, SeenNumbering
+from ropewalk.edits.resolve.numbering import as_seen
 from ropewalk.edits.resolve.targets.symbols import renumbered
 from ropewalk.edits.seen.events import SELECTORS
 from ropewalk_buffers import LineSet, Rope, Snapshot, Splice, count_lines
@@ -41,8 +41,7 @@ def plan_symbol_move(file: FileState, symbol: Symbol, destination: FileState) ->
     """Plans the move. No text is lost, so none need be seen."""
     if file.path == destination.path:
         raise Refusal("bad_arguments", "`to` must be another file. To reorder a file, edit it.")
-    last_seen = file.knowledge.last_seen
-    numbering = SeenNumbering(file, last_seen) if last_seen else Numbering(file)
+    numbering = as_seen(file)
     source, found = find_symbol(file, renumbered(numbering.of_listing(SELECTORS), symbol))
     try:
         text, removal = source.extract(found)

@@ -7,6 +7,7 @@ from collections.abc import Iterable, Mapping
 from msgspec import Struct, field
 from msgspec.structs import replace
 
+from ropewalk.edits.lines import describe
 from ropewalk.edits.seen.events import (
     Edited,
     FileEvent,
@@ -21,18 +22,22 @@ from ropewalk.edits.seen.events import (
     Viewed,
 )
 from ropewalk.edits.seen.last_seen import LastSeen
+from ropewalk.edits.seen.recollection import Recollection, Step
 from ropewalk.edits.seen.since_read import SinceWholeRead
 from ropewalk.edits.seen.tags import Tags
 from ropewalk_buffers import Delta, LineSet, Snapshot
 
 _MOST_LISTINGS = 16
 _MOST_OFFERED = 256
+# A file is busy for a session once others have edited it in so many places, one after another.
+_BUSY_PLACES = 16
+_MOST_STEPS_OWED = 32
 
 
 class Knowledge(Struct, frozen=True):
     """What a session has been shown of a file. `after` gives the value that follows events."""
 
-    last_seen: LastSeen | None = None
+    recollection: Recollection | None = None
     # Whether the session has read, written or edited the file, and not just been given numbers.
     viewed: bool = False
     # Whether it knew the file once, but the daemon has since restarted or dropped the record.
@@ -51,8 +56,18 @@ class Knowledge(Struct, frozen=True):
     # Shared by every version of this value, as a tag always names the same text.
     tags: Tags = field(default_factory=Tags)
     # Reads take no lock, so one can finish after a later edit. These two tell which came first.
-    before_last_view: LastSeen | None = None
+    before_last_view: Recollection | None = None
     edited_at: float = 0.0
+
+    @property
+    def seen_text(self) -> Snapshot | None:
+        """The text of the session's last view or edit. Unlike `last_seen`, it costs nothing."""
+        return self.recollection.snapshot if self.recollection else None
+
+    @property
+    def last_seen(self) -> LastSeen | None:
+        """That text, with the state of each of its lines."""
+        return self.recollection.worked_out() if self.recollection else None
 
     def after(self, events: Iterable[FileEvent]) -> Knowledge:
         """The knowledge that results from events of this file."""
@@ -61,10 +76,13 @@ class Knowledge(Struct, frozen=True):
             knowledge = knowledge._after_one(event)
         return knowledge
 
-    def untold_changes(self, edit: Edited, on_disk: Snapshot | None) -> LineSet:
-        """The lines of an edit's result that others changed, and no answer has mentioned yet."""
+    def untold_changes(self, edit: Edited, on_disk: Snapshot | None) -> str:
+        """Where others changed an edit's result, if no answer has mentioned that yet."""
+        if _is_busy(self.recollection, edit.before):
+            return "many places"
         before = self._moved_to(self.last_seen, edit.before, on_disk)
-        return before.after_own(edit.delta, edit.after).untold if before.untold else LineSet()
+        untold = before.untold and before.after_own(edit.delta, edit.after).untold
+        return describe(untold) if untold else ""
 
     def was_offered(self, snapshot: Snapshot) -> bool:
         """Whether a refusal has shown this very text."""
@@ -92,7 +110,7 @@ class Knowledge(Struct, frozen=True):
             case Replaced():
                 return replace(
                     self,
-                    last_seen=event.last_seen,
+                    recollection=event.last_seen and Recollection.of(event.last_seen),
                     viewed=event.last_seen is not None,
                     lost=event.lost,
                     since_whole_read=event.since_whole_read,
@@ -105,7 +123,7 @@ class Knowledge(Struct, frozen=True):
     def _viewed(self, view: Viewed, on_disk: Snapshot | None) -> Knowledge:
         marks = self.saw_whitespace_marks or view.with_whitespace_marks
         knowledge = replace(self, viewed=True, listings={}, saw_whitespace_marks=marks)
-        is_other_text = self.last_seen and self.last_seen.snapshot is not view.snapshot
+        is_other_text = self.seen_text not in (None, view.snapshot)
         if is_other_text and 0 < view.read_at < self.edited_at:
             return knowledge  # the session's own edit overtook the read, so its text is outdated
         return replace(
@@ -114,19 +132,18 @@ class Knowledge(Struct, frozen=True):
         )
 
     def _edited(self, edit: Edited, on_disk: Snapshot | None) -> Knowledge:
-        last_seen, rows = self.last_seen, list(edit.rows)
-        if (
-            last_seen
-            and last_seen.snapshot is not edit.before
-            and last_seen.snapshot.rope == edit.after.rope
-        ):
+        start, rows = self.recollection, list(edit.rows)
+        if start and start.snapshot is not edit.before and start.snapshot.rope == edit.after.rope:
             # A parallel read saw the result first, and took it for someone else's change.
-            rows, last_seen = [*last_seen.fresh, *rows], self.before_last_view
-        last_seen = self._moved_to(last_seen, edit.before, on_disk)
-        last_seen = last_seen.after_own(edit.delta, edit.after).shown(rows, edit.numbered)
+            rows, start = [*start.worked_out().fresh, *rows], self.before_last_view
+
+        def own_edit(before: LastSeen) -> LastSeen:
+            after = before.after_own(edit.delta, edit.after).shown(rows, edit.numbered)
+            return replace(after, untold=LineSet())
+
         return replace(
             self,
-            last_seen=replace(last_seen, untold=LineSet()),
+            recollection=self._follow(start, edit.before, on_disk, own_edit, edit.after),
             viewed=True,
             listings={},
             offer=None,
@@ -144,27 +161,67 @@ class Knowledge(Struct, frozen=True):
         elif not last_seen or last_seen.snapshot.rope != current.rope:
             last_seen = LastSeen(current)
         listings = {key: text for key, text in self.listings.items() if text is current}
-        return replace(self, last_seen=last_seen, viewed=True, listings=listings)
+        return replace(
+            self, recollection=Recollection.of(last_seen), viewed=True, listings=listings
+        )
 
     def _shown(
         self, snapshot: Snapshot, rows: Ranges, numbered: Ranges, on_disk: Snapshot | None
     ) -> Knowledge:
-        is_other_text = self.last_seen and self.last_seen.snapshot is not snapshot
+        is_other_text = self.seen_text not in (None, snapshot)
         return replace(
             self,
-            last_seen=self._moved_to(self.last_seen, snapshot, on_disk).shown(rows, numbered),
-            before_last_view=self.last_seen if is_other_text else self.before_last_view,
+            recollection=self._follow(
+                self.recollection,
+                snapshot,
+                on_disk,
+                lambda now: now.shown(rows, numbered),
+                snapshot,
+            ),
+            before_last_view=self.recollection if is_other_text else self.before_last_view,
         )
+
+    def _follow(
+        self,
+        start: Recollection | None,
+        current: Snapshot,
+        on_disk: Snapshot | None,
+        step: Step,
+        result: Snapshot,
+    ) -> Recollection:
+        """Follows others' changes up to `current`, and then takes a step that leads to `result`.
+
+        In a busy file that work is put off. A session that goes on without needing it forgets the
+        lines that it was shown, and must be shown them again before it edits them by position.
+        """
+        owed, is_busy = start.steps_owed if start else 0, _is_busy(start, current)
+        if start and (is_busy or 0 < owed < _MOST_STEPS_OWED):
+            if owed < _MOST_STEPS_OWED:
+                return Recollection(result, (start, lambda seen: step(_moved(seen, current))))
+            return Recollection.of(step(_first_met(Snapshot(b""), current)))
+        seen = start.worked_out() if start else None
+        return Recollection.of(step(self._moved_to(seen, current, on_disk)))
 
     def _moved_to(
         self, last_seen: LastSeen | None, snapshot: Snapshot, on_disk: Snapshot | None
     ) -> LastSeen:
-        """`last_seen` renumbered for `snapshot`, taking every difference as someone else's."""
-        if last_seen is None:
-            # The session may believe anything (if lost) or the disk (if it used a shell), so
-            # whatever differs from that has still to be shown to it.
-            believed = LastSeen(Snapshot(b"") if self.lost else on_disk or snapshot)
-            return replace(self._moved_to(believed, snapshot, None), untold=LineSet())
-        if last_seen.snapshot is snapshot:
-            return last_seen
-        return last_seen.after_others(Delta(last_seen.snapshot, snapshot), snapshot)
+        if last_seen:
+            return _moved(last_seen, snapshot)
+        # The session may believe anything (if lost) or the disk (if it used a shell).
+        return _first_met(Snapshot(b"") if self.lost else on_disk or snapshot, snapshot)
+
+
+def _is_busy(recollection: Recollection | None, current: Snapshot) -> bool:
+    return bool(recollection and current.was_edited_all_over(recollection.snapshot, _BUSY_PLACES))
+
+
+def _moved(last_seen: LastSeen, snapshot: Snapshot) -> LastSeen:
+    """`last_seen` renumbered for `snapshot`, taking every difference as someone else's."""
+    if last_seen.snapshot is snapshot:
+        return last_seen
+    return last_seen.after_others(Delta(last_seen.snapshot, snapshot), snapshot)
+
+
+def _first_met(believed: Snapshot, snapshot: Snapshot) -> LastSeen:
+    """The state in which all that differs from a believed text has still to be shown."""
+    return replace(_moved(LastSeen(believed), snapshot), untold=LineSet())

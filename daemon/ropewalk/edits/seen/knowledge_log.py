@@ -67,17 +67,16 @@ class KnowledgeLog:
             for path, event, on_disk in entry.events:
                 if not isinstance(event, Edited):
                     continue
-                if not knowledge.last_seen:
+                if not knowledge.seen_text:
                     # With no view to go by, numbers mean the text before the parallel edits.
                     shown = FileEvent(path, NumbersShown(event.before), on_disk)
                     knowledge = knowledge.after([shown])
-                seen = knowledge.last_seen and knowledge.last_seen.snapshot
-                if event.before is (knowledge.parallel_result or seen):
+                if event.before is (knowledge.parallel_result or knowledge.seen_text):
                     knowledge = replace(knowledge, parallel_result=event.after)
         return replace(knowledge, has_parallel_calls=latest.viewed) if knowledge else latest
 
     def _drop_old_entries(self, call: Arrival, now: float) -> None:
-        size = len(self.latest.last_seen.snapshot.rope) if self.latest.last_seen else 0
+        size = len(text.rope) if (text := self.latest.seen_text) else 0
         most = max(_FEWEST_ENTRIES, min(_MOST_ENTRIES, _MOST_BYTES // (size + 1)))
         while self._entries:
             oldest = self._entries[0]

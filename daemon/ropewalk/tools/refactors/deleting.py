@@ -10,7 +10,7 @@ from ropewalk.edits.file_state import FileState
 from ropewalk.edits.plan import Delete, Plan
 from ropewalk.edits.refusal import Problem, Refusal
 from ropewalk.edits.request import Edit, Remove, Request, Section, Symbol
-from ropewalk.edits.resolve.numbering import SeenNumbering
+from ropewalk.edits.resolve.numbering import as_seen
 from ropewalk.edits.resolve.resolution import resolve
 from ropewalk.platform.paths import relative_path
 from ropewalk.tools.answer import Answer, FileAnswer
@@ -60,9 +60,9 @@ def _deletion(file: FileState) -> Delete:
 def _guard_unseen_changes(files: Mapping[str, FileState]) -> None:
     problems: list[Problem] = []
     for file in files.values():
-        if file.content and not file.link and (last_seen := file.knowledge.last_seen):
+        if file.content and not file.link:
             try:
-                SeenNumbering(file, last_seen).guard_file()
+                as_seen(file).guard_file()
             except Refusal as refusal:
                 problems += refusal.problems
     if problems:

@@ -5,7 +5,6 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from ropewalk.edits.lines import describe
 from ropewalk.edits.plan import Create, Delete, Move, Plan, Rewrite, Step
 from ropewalk.edits.seen.events import Edited, FileEvent, Replaced
 from ropewalk.edits.seen.last_seen import LastSeen
@@ -75,9 +74,7 @@ def _events(
             if (status := outcome.save_status.get(step.path)) and status.note:
                 notes.append(f"{file.name}: {status.note}")
             if elsewhere := known.untold_changes(edit, file.on_disk):
-                notes.append(
-                    f"{file.name}: Someone else changed {describe(elsewhere)} since you saw it."
-                )
+                notes.append(f"{file.name}: Someone else changed {elsewhere} since you saw it.")
             yield file.event(edit)
         case Create():
             yield file.event(Replaced(LastSeen(step.after.snapshot)))
