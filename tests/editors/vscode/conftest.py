@@ -60,6 +60,7 @@ def root(workspace):
 @pytest.fixture
 def window(shared_window, home, root, tmp_path, request):
     """The window with no tab open and nothing to review."""
+    expect(shared_window.status).to_have_text("Ropewalk")  # the last test's changes have left
     failures = request.session.testsfailed
     yield shared_window
     if request.session.testsfailed > failures:
@@ -73,8 +74,8 @@ def window(shared_window, home, root, tmp_path, request):
 @pytest.fixture
 def side_bar(window):
     """Shows the trees, once earlier tests' changes have left them."""
-    expect(window.status).to_have_text("Ropewalk")
-    window.status.click()
+    window.click(window.status)
+    expect(window.page.get_by_text("No agent's change awaits review.")).to_be_visible()
 
 
 @pytest.fixture

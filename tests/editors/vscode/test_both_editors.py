@@ -32,7 +32,7 @@ def test_a_file_saved_in_both_changes_in_both_and_on_disk(window, neovim, agent,
     window.expect_all_saved()
     assert not neovim.option("modified")
 
-    window.lenses.get_by_text("Revert").click()
+    window.click(window.lenses.get_by_text("Revert"))
     wait_until(lambda: file.read_text() == neovim.text() == "one\ntwo\n")
     window.expect_text("one\ntwo\n")
     expect(window.notifications).to_have_count(0)

@@ -59,17 +59,17 @@ def test_a_missing_program_is_explained(window, configure):
     configure({"ropewalk.path": "no-such-ropewalk"})
     expect(window.notifications).to_contain_text(['Cannot find the program "no-such-ropewalk"'])
     expect(window.status).to_contain_text("not connected")
-    expect(window.page.get_by_role("link", name="Open Setting")).to_be_visible()
+    expect(window.button("Open Setting")).to_be_visible()
 
 
 def test_the_warning_leads_to_the_setting_and_lasts_as_long_as_the_trouble(window, configure):
     configure({"ropewalk.path": "no-such-ropewalk"})
     expect(window.notifications).to_have_count(1)
     window.picture("not-connected")
-    window.page.get_by_role("button", name="Cancel").click()
+    window.click(window.button("Cancel"))
     expect(window.notifications).to_have_count(0)
-    window.status.click()
-    window.page.get_by_role("link", name="Open Setting").click()
+    window.click(window.status)
+    window.click(window.button("Open Setting"))
     setting = window.page.locator('.settings-editor [data-key="ropewalk.path"] input')
     expect(setting).to_have_value("no-such-ropewalk")
     expect(window.notifications).to_have_count(1)

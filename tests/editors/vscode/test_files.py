@@ -40,7 +40,7 @@ def test_a_patch_that_one_editor_declines_is_taken_out_of_the_other(
 ):
     # Nothing tells an extension of this state, so the edit fails only after the first has landed.
     opened("protected.txt", "protected\n")
-    window.command("File: Set Active Editor Read-only in Session")
+    window.make_read_only()
     before = tree(root)
     names = ("closed", "open", "protected")
     result = patch(home, root, *(update(f"{name}.txt", name, "new") for name in names))
@@ -94,7 +94,7 @@ def test_a_git_diff_follows_a_move(window, home, root, opened):
     git(root, "add", file)
     file.write_text("one\ntwo\n")
     window.command("Git: Refresh")
-    window.page.locator(".editor-actions").get_by_role("button", name="Open Changes").click()
+    window.click(window.button("Open Changes"))
     expect(window.tabs).to_have_text(["notes.txt", "notes.txt (Working Tree)"])
     window.page.locator(".monaco-diff-editor .editor.modified .view-line").last.click()
     window.wait_for_focus("notes.txt")
@@ -137,6 +137,6 @@ def test_the_tab_of_a_deleted_file_closes_unless_it_has_unsaved_work(window, hom
     assert patch(home, root, "*** Delete File: saved.txt").ok
     expect(window.tabs).to_have_text(["unsaved.txt"])
     window.expect_text("typed")
-    window.status.click()
+    window.click(window.status)
     window.click_action(window.row("deleted"), "Keep File")
     expect(window.status).to_have_text("Ropewalk")

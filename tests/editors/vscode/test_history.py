@@ -85,7 +85,7 @@ def test_a_formatter_changes_the_same_line(window, file):
     window.command("Ropewalk: Revert File")
     expect(window.notifications).to_contain_text(["line 2 changed since"])
     expect_review(window, "same-line", EDITED.replace("TWO", "TWO;"), 2, 7)
-    window.page.get_by_role("button", name="Revert Anyway").click()
+    window.click(window.button("Revert Anyway"))
     wait_until(lambda: file.read_text() == LINES)
     window.expect_all_saved()
 
@@ -93,7 +93,7 @@ def test_a_formatter_changes_the_same_line(window, file):
 def test_git_mv(window, root, file):
     git(root, "mv", "notes.txt", "moved.txt")
     expect(window.row("moved.txt")).to_be_visible()
-    window.row("Line 7").click()
+    window.click(window.row("Line 7"))
     window.wait_for_focus("moved.txt")
     expect_review(window, "git-mv", EDITED, 2, 7)
     expect_revert_to_give(window, root / "moved.txt", LINES)
@@ -106,7 +106,7 @@ def test_two_agents_in_one_hunk(window, home, root, file):
     part = window.lenses.get_by_text("Revert second's part")
     expect(part).to_be_visible()
     window.picture("two-agents")
-    part.click()
+    window.click(part)
     expect(part).to_be_hidden()
     expect_review(window, "two-agents-one-reverted", EDITED, 2, 7)
 

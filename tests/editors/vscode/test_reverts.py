@@ -75,7 +75,7 @@ def test_a_revert_of_a_whole_run_is_taken_back(window, home, root, opened):
     expect(window.status).to_have_text("Ropewalk")
     assert tree(root) == before
 
-    window.status_item("undoRevert").click()
+    window.click(window.status_item("undoRevert"))
     expect(window.status).to_contain_text("4 files to review")
     window.command("Ropewalk: Undo Revert")
     expect(window.status).to_contain_text("5 files to review")
@@ -96,13 +96,13 @@ def test_a_conflict_is_shown_whole_and_can_be_overruled(window, agent, opened):
     expect(window.lenses).to_contain_text("changed since by")
     window.command("Ropewalk: Revert File")
     expect(window.notifications).to_contain_text([re.compile("notes.txt.*changed since")])
-    window.page.get_by_role("button", name="Show Details").click()
+    window.click(window.button("Show Details"))
     wait_until(lambda: "\none\ntwo\n" in window.text() and "fi12rst" in window.text())
     window.picture("conflict")
-    window.page.get_by_role("button", name="Revert Anyway").click()
+    window.click(window.button("Revert Anyway"))
     window.tab("notes.txt").click()
     window.expect_text(LINES)
-    window.status_item("undoRevert").click()
+    window.click(window.status_item("undoRevert"))
     window.expect_text(LINES.replace("one\ntwo", "fi12rst\nsecond"))
 
 
@@ -116,7 +116,7 @@ def test_the_rest_of_a_run_is_reverted_around_a_conflict(window, root, agent):
     expect(window.notifications).to_contain_text(["b.txt"])
     window.picture("one-file-of-a-run-conflicts")
     assert tree(root) == before
-    window.page.get_by_role("button", name="Revert the Rest").click()
+    window.click(window.button("Revert the Rest"))
     expect(window.status).to_contain_text("1 file to review")
     assert tree(root) == before | {"a.txt": LINES.encode()}
 

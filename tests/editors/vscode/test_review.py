@@ -37,9 +37,9 @@ def test_three_edits_with_typing_between_and_the_middle_one_reverted(
     expect(window.status).to_contain_text("2 files to review")
     window.expect_marks(3, 7, 8)
 
-    window.lenses.filter(has_text="+2 −1").get_by_text("Revert").click()
+    window.click(window.lenses.filter(has_text="+2 −1").get_by_text("Revert"))
     window.expect_marks(3)
-    window.lenses.filter(has_text="+1 −1").get_by_text("Keep").click()
+    window.click(window.lenses.filter(has_text="+1 −1").get_by_text("Keep"))
     window.expect_marks()
     window.click_action(window.row("closed.txt"), "Keep File")
     expect_nothing_to_review(window)
@@ -93,7 +93,7 @@ def test_next_and_previous_go_through_all_files(window, root, agent, opened):
 
     window.command("Ropewalk: Revert Change")
     window.expect_text(LINES.replace("two", "TWO"))
-    window.row("Line 3").click()
+    window.click(window.row("Line 3"))
     window.wait_for_focus("b.txt")
     window.command("Ropewalk: Keep Change")
     expect(window.status).to_contain_text("1 file to")
@@ -113,7 +113,7 @@ def test_next_stops_at_deletions_and_moves_from_anywhere(window, home, root):
     expect(window.status).to_contain_text("3 files")
     deleted, moved = "a.txt (agents' changes)", "from/old.txt → b.txt (agents' changes)"
     for title in (deleted, moved, "c.txt", deleted):
-        window.status.click()
+        window.click(window.status)
         window.press("Alt+F6")
         expect(window.page.locator(".tab.active")).to_have_text(title)
 
@@ -122,14 +122,14 @@ def test_the_diff_editor_shows_what_is_left_to_review(window, agent, opened):
     file = opened("notes.txt", LINES)
     replace(agent, file, "two", "TWO")
     replace(agent, file, "five", "FIVE")
-    expect(window.row("Line 5")).to_be_visible()  # or the rows may shift under the click
-    window.row("notes.txt").click()
+    expect(window.row("Line 5")).to_be_visible()
+    window.click(window.row("notes.txt"))
     original = window.page.locator(".monaco-diff-editor .editor.original .view-lines")
     expect(original).to_contain_text(re.compile("two.*five|five.*two"))
 
     window.click_action(window.row("Line 2"), "Keep Change")
     expect(original).to_contain_text("TWO")
-    window.page.locator(".editor-actions").get_by_role("button", name="Revert File").click()
+    window.click(window.button("Revert File"))
     expect_nothing_to_review(window)
     assert file.read_text() == LINES.replace("two", "TWO")
 
@@ -151,7 +151,7 @@ def test_one_run_is_reverted_and_another_kept(window, home, root, agent, opened)
     window.type("typed\n")
     for name, kind in [("fresh", "created"), ("doomed", "deleted"), ("new", "moved from")]:
         expect(window.row(f"{name}.txt")).to_contain_text(kind)
-    window.row("doomed.txt").click()
+    window.click(window.row("doomed.txt"))
     expect(window.page.locator(".monaco-diff-editor .editor.original")).to_contain_text("doomed")
 
     window.click_action(window.row("4 files"), "Revert Agent's Run")

@@ -107,8 +107,8 @@ def test_a_read_only_editor_refuses(window, agent, opened, workspace_settings, n
     workspace_settings({"files.readonlyInclude": {"**/*.frozen": True}})
     file = opened(name, "one\n")
     if name == "by-command.txt":
-        window.command("File: Set Active Editor Read-only in Session")
-    window.keyboard.type("x")
+        window.make_read_only()
+    window.write("x")
     expect(window.editor).to_contain_text("read-only")
     assert attempt_replace(agent, file, "one", "two").code == "read_only"
     assert (window.text(), file.read_text()) == ("one\n", "one\n")

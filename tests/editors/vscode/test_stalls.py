@@ -30,10 +30,6 @@ def refusal_within_five_seconds(agent, file):
     return result.code
 
 
-def wait_until_answering(agent, file):
-    wait_until(lambda: "not answering" not in read(agent, file))
-
-
 @pytest.mark.parametrize("typed", ["", "typed "], ids=["saved", "unsaved"])
 def test_a_frozen_window(window, agent, opened, typed):
     file = opened("notes.txt", "one\ntwo\n")
@@ -42,7 +38,7 @@ def test_a_frozen_window(window, agent, opened, typed):
     read(agent, file)
     with frozen(window):
         assert refusal_within_five_seconds(agent, file) == "editor_busy"
-    wait_until_answering(agent, file)
+    read(agent, file)
     replace(agent, file, "two", "2")
     window.expect_text(f"{typed}one\n2\n")
 
@@ -67,7 +63,8 @@ def test_an_edit_that_arrives_after_its_expiry(window, agent, opened, tamper):
     tamper("deliver_late")
     file = opened("notes.txt", "one\n")
     window.type("typed ")
-    assert refusal_within_five_seconds(agent, file) == "uncertain"
-    wait_until_answering(agent, file)
+    # A window that is slow to report its state is sent no edit.
+    code = wait_until(lambda: refusal_within_five_seconds(agent, file).removeprefix("editor_busy"))
+    assert code == "uncertain"
     assert "typed one" in read(agent, file)
     assert window.text() == "typed one\n"

@@ -42,7 +42,7 @@ class Race:
         return wait_until(lambda: "!" in (saved := self._file.read_text()) and saved)
 
     def _type(self, key, pause_ms=0):
-        self._window.keyboard.type(key, delay=pause_ms)
+        self._window.write(key, pause_ms)
         self.parts["typed"] += key
 
     def _edit(self, edits, until_uncertain):

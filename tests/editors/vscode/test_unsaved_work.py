@@ -50,6 +50,13 @@ def test_reloads_and_closes_lose_no_edit_and_no_key(window, home, root, agent, o
             if attempt_replace(agent, file, "#end", f"#{number}\n#end").ok:
                 acknowledged.append(number)
 
+    def shown_with(typed):
+        """A read is refused while a lost window and its successor differ."""
+        text = onlooker.call("read", {"path": str(file)}).text
+        return typed in text and text
+
+    earlier = []
+
     with ThreadPoolExecutor(1) as thread:
         editing = thread.submit(keep_editing)
         try:
@@ -59,7 +66,10 @@ def test_reloads_and_closes_lose_no_edit_and_no_key(window, home, root, agent, o
                 window.keyboard.type(keys, delay=60)
                 typed += keys
                 # A key that has not left the browser is beyond any extension's reach.
-                wait_until(lambda typed=typed: typed in read(onlooker, file), 60)
+                shown = wait_until(lambda typed=typed: shown_with(typed), 60)
+                assert [each for each in earlier if f"#{each}\n" not in shown] == [], shown
+                assert "has been told" not in shown
+                earlier = acknowledged.copy()
                 time.sleep(rng.random() * 1.5)
                 if number % 2:
                     with window.closed():
@@ -141,7 +151,7 @@ def test_an_overlap_is_told_at_once_and_until_it_is_over(window, agent, opened):
     file.write_text(SOURCE.replace("RETRIES", "ATTEMPTS"))
     expect(window.notifications).to_contain_text(["settings.py"])
     assert attempt_replace(agent, file, "TIMEOUT", "WAIT").code == "editor_conflict"
-    window.page.get_by_role("link", name="Compare with Disk").click()
+    window.click(window.button("Compare with Disk"))
     expect(window.page.locator(".monaco-diff-editor .editor.original")).to_contain_text("ATTEMPTS")
     window.picture("overlap")
     file.write_text(SOURCE)

@@ -22,9 +22,16 @@ export function offerNavigation(changes: Changes): Disposable {
     await (stop.hunk ? goTo(stop.file, stop.hunk) : showDiff(stop));
   }
 
+  // A step starts from where the last one ends, which may still be loading its file.
+  let lastStep = Promise.resolve();
+  function stepInTurn(direction: 1 | -1): Promise<void> {
+    lastStep = lastStep.catch(() => {}).then(() => step(direction));
+    return lastStep;
+  }
+
   return Disposable.from(
-    commands.registerCommand("ropewalk.nextChange", () => step(1)),
-    commands.registerCommand("ropewalk.previousChange", () => step(-1)),
+    commands.registerCommand("ropewalk.nextChange", () => stepInTurn(1)),
+    commands.registerCommand("ropewalk.previousChange", () => stepInTurn(-1)),
   );
 }
 

@@ -1,4 +1,5 @@
 import { posix } from "node:path";
+import { setTimeout as sleep } from "node:timers/promises";
 import {
   commands,
   Disposable,
@@ -6,10 +7,12 @@ import {
   ThemeIcon,
   type TreeItem,
   TreeItemCollapsibleState,
+  type TreeView,
   Uri,
   window,
   workspace,
 } from "vscode";
+import { roundTrip } from "../buffers/catch-up";
 import { inert } from "../inert";
 import type { ChangedFile, Hunk, SkippedFile } from "../protocol";
 import type { Changes } from "./changes";
@@ -43,12 +46,19 @@ export function showTrees(changes: Changes): Disposable {
       const value = changes.all().length;
       files.view.badge = { value, tooltip: `${counted(value, "file")} to review` };
     }),
-    commands.registerCommand(openRow.command, () => {
-      const { file, hunk } = files.view.selection[0] ?? {};
+    commands.registerCommand(openRow.command, async () => {
+      const { file, hunk } = (await selectedRow(files.view)) ?? {};
       if (!file) return sayRowHasGone();
       return hunk ? goTo(file, hunk) : showDiff({ file });
     }),
   );
+}
+
+/** From a redraw until the window has fetched the rows again, VS Code knows no selection. */
+async function selectedRow(view: TreeView<Row>): Promise<Row | undefined> {
+  for (let turn = 0; turn < 40 && view.selection.length === 0; turn++)
+    await Promise.all([roundTrip(), sleep(25)]);
+  return view.selection[0];
 }
 
 /** A redraw swallows a click that is under way, so only the rows that differ are redrawn. */

@@ -2,6 +2,8 @@
 
 import time
 
+from tests.harness.home import wait_until
+
 # A window on a loaded machine can be too slow to answer. Nothing is changed then.
 _TRY_AGAIN = ("editor_busy", "busy")
 
@@ -31,9 +33,14 @@ def replace(agent, file, old, new):
 
 
 def read(agent, file, **arguments):
-    result = agent.call("read", {"path": str(file), **arguments})
-    assert result.ok, result.text
-    return result.text
+    """The text once the window has answered, and not as it was last reported."""
+
+    def once_answered():
+        result = agent.call("read", {"path": str(file), **arguments})
+        assert result.ok, result.text
+        return "not answering" not in result.text and result.text
+
+    return wait_until(once_answered, 60)
 
 
 def patch(home, root, *lines):

@@ -22,6 +22,7 @@ SETTINGS = {
     # These would use the network, or fill the window.
     "extensions.ignoreRecommendations": True,
     "json.schemaDownload.enable": False,
+    "telemetry.telemetryLevel": "off",
     "workbench.secondarySideBar.defaultVisibility": "hidden",
     "workbench.startupEditor": "none",
 }

@@ -4,6 +4,7 @@ import re
 import time
 from contextlib import contextmanager, suppress
 
+from playwright.sync_api import TimeoutError as PlaywrightTimeoutError
 from playwright.sync_api import expect
 
 from tests.editors.vscode.harness.code_server import DISCARD_TAB
@@ -21,6 +22,20 @@ _MARKED_LINES = """editor => {
     return [...editor.querySelectorAll('.view-overlays [class*=TextEditorDecorationType]')]
         .map(mark => numbers.get(mark.parentElement.offsetTop)).sort((a, b) => a - b);
 }"""
+# Timers that are due, and then a frame.
+_CATCH_UP = "() => new Promise(done => setTimeout(() => requestAnimationFrame(done)))"
+_CLICK = """([target]) => {
+    if (!target) return false;
+    target.scrollIntoView({block: 'nearest', inline: 'nearest'});
+    const {x, y, width, height} = target.getBoundingClientRect();
+    const [clientX, clientY] = [x + width / 2, y + height / 2];
+    const hit = document.elementsFromPoint(clientX, clientY).find(each => target.contains(each));
+    const details = {bubbles: true, cancelable: true, view: window, detail: 1, clientX, clientY};
+    for (const type of ['mousedown', 'mouseup', 'click'])
+        hit?.dispatchEvent(new MouseEvent(type, details));
+    return Boolean(hit);
+}"""
+_SECONDS = 60
 
 
 class Window:
@@ -30,7 +45,7 @@ class Window:
 
     def _load(self):
         self.page = page = self._profile.new_page()
-        page.set_default_timeout(60_000)
+        page.set_default_timeout(_SECONDS * 1000)
         self.keyboard = page.keyboard
         self.editor = page.locator(EDITOR).last
         self.status = self.status_item("status")
@@ -51,6 +66,10 @@ class Window:
             yield
         finally:
             self._load()
+
+    def cut_off(self):
+        """Nothing more leaves the window, so its extension will not hear that it has closed."""
+        self.page.evaluate("() => { WebSocket.prototype.send = () => {}; }")
 
     def reload(self):
         self.page.reload(timeout=120_000)
@@ -95,20 +114,32 @@ class Window:
 
     def pick(self, label):
         """Chooses from the list that is open."""
-        exact = re.compile(f"^{re.escape(label)}$")
-        item = self.page.locator(".quick-input-list .label-name:visible", has_text=exact).first
-        item.dispatch_event("click")  # a pointer would raise a tooltip over it
+        self.click(self._choice(label))
+
+    def make_read_only(self):
+        self.command("File: Set Active Editor Read-only in Session")
+        expect(self.editor.locator("[aria-autocomplete=none]")).to_be_attached()
 
     def go_to_line(self, number):
         self.press("Control+Home", *["ArrowDown"] * (number - 1))
 
     def press(self, *keys):
         for key in keys:
+            self._catch_up()
             self.keyboard.press(key)
+
+    def write(self, text, pause_ms=0):
+        """Types. A newline is no Enter, which would accept any suggestion that has come up."""
+        self._catch_up()
+        for character in text:
+            if character == "\n":
+                self.keyboard.insert_text(character)
+            else:
+                self.keyboard.type(character, delay=pause_ms)
 
     def type(self, text):
         """Types, and waits until the tab shows that it has unsaved work."""
-        self.keyboard.type(text)
+        self.write(text)
         expect(
             self.page.locator(".editor-group-container.active .tab.active.dirty")
         ).to_be_visible()
@@ -124,11 +155,33 @@ class Window:
         """A row of the side bar."""
         return self.page.locator(".sidebar .monaco-list-row", has_text=text)
 
+    def click(self, target):
+        """Clicks in one instant: a redraw between a press and its release would swallow it."""
+        expect(target).to_be_visible()
+        wait_until(lambda: _click(target), _SECONDS)
+
+    def button(self, name):
+        """One in a notification, or in the editor's title bar."""
+        places = self.page.locator(".notifications-toasts, .editor-actions")
+        return places.get_by_role("button", name=name).or_(places.get_by_role("link", name=name))
+
     def click_action(self, row, name):
-        """A row shows its buttons only under the pointer, and may move away from it."""
+        """Gives a row's verdict, after which the row goes or a conflict is told.
+
+        While VS Code fetches a tree again, it cannot tell the extension which row was clicked. The
+        extension says so, and only then is the click repeated.
+        """
         button = row.get_by_role("button", name=name)
-        wait_until(lambda: row.hover() or button.is_visible())
-        button.click()
+        refusal = self.page.locator(".statusbar").get_by_text("That row changed as you clicked it")
+
+        def is_taken():
+            expect(refusal).to_be_hidden()
+            wait_until(lambda: row.hover() or _click(button), _SECONDS)
+            told = refusal.or_(self.notifications)
+            wait_until(lambda: told.count() or not row.count(), _SECONDS)
+            return not refusal.count()
+
+        wait_until(is_taken, _SECONDS)
 
     def click_action_blindly(self, row, name, hold_ms):
         """Presses where the button was a moment ago, without waiting for the row to be at rest."""
@@ -139,6 +192,7 @@ class Window:
 
     def text(self):
         """What the editor shows, which is all of a short file."""
+        self._catch_up()
         return self.editor.evaluate(_ROWS)
 
     def expect_text(self, text):
@@ -159,17 +213,35 @@ class Window:
 
     def close_everything(self):
         self.press("Escape")
-        while count := self.tabs.count():
-            self.press(DISCARD_TAB)
-            expect(self.tabs).to_have_count(count - 1)
+        wait_until(lambda: not self.tabs.count() or self.press(DISCARD_TAB), _SECONDS)
         wait_until(lambda: self.mirrored("buffers") == 0)
         if self.notifications.count():
             self.command("Notifications: Clear All Notifications")
 
     def _quick_open(self, query, label):
-        self.press("F1")
-        self.page.locator(".quick-input-box input").fill(query)
-        self.pick(label)
+        """The list closes if an editor takes the focus, and lacks commands that are enabled later."""
+
+        def is_chosen():
+            self.press("F1")
+            with suppress(PlaywrightTimeoutError):
+                self.page.locator(".quick-input-box input").fill(query, timeout=5000)
+                self._choice(label).wait_for(timeout=10_000)
+            return _click(self._choice(label)) or self.press("Escape")
+
+        wait_until(is_chosen, _SECONDS)
+
+    def _choice(self, label):
+        exact = re.compile(f"^{re.escape(label)}$")
+        return self.page.locator(".quick-input-list .label-name:visible", has_text=exact).first
+
+    def _catch_up(self):
+        """VS Code notes a change of focus in a timer, which a busy browser runs after the next key."""
+        self.page.evaluate(_CATCH_UP)
+
+
+def _click(target):
+    """False if nothing was clicked, as the target is not on the screen at this instant."""
+    return target.evaluate_all(_CLICK)
 
 
 def _expect_eventually(read, expected):
