@@ -141,3 +141,11 @@ def test_geminiignore_is_read_as_git_would_read_it(gemini, own_home, root):
     subprocess.run(["git", "init", "-q"], cwd=root, check=True)
     git = ["git", "-c", "core.excludesFile=.geminiignore", "check-ignore", *names]
     assert hidden == subprocess.check_output(git, cwd=root, text=True).split()
+
+
+def test_a_commands_report_shows_no_line_of_a_file_that_the_host_hides(gemini, root):
+    write_tree(root, {".geminiignore": "hidden.py\n", "hidden.py": "", "open.py": ""})
+    gemini.send("BeforeTool", "run_shell_command", command="make")
+    write_tree(root, {"hidden.py": "private = (\n", "open.py": "public = (\n"})
+    told = str(gemini.send("AfterTool", "run_shell_command", command="make"))
+    assert "New syntax error in open.py" in told and "hidden" not in told

@@ -160,7 +160,7 @@ def test_secrets_are_never_copied(own_home, project):
     shell = Shell(own_home, project)
     shell.run("cp .env copy.txt; mv .env.log moved.txt; rm notes vault/x; echo 1 >> a.txt")
     assert shell.changed() == {"a.txt"}
-    assert "cannot be undone" in shell.answer["text"] and "(secret)" in shell.answer["text"]
+    assert "cannot be undone" in shell.answer["text"] and "protected" in shell.answer["text"]
     shell.run("echo B=hush-typed >> .env; echo 1 >> b.txt")
     shell.undo()
     stored = stored_bytes(own_home)
@@ -244,3 +244,41 @@ def test_a_folder_becomes_a_file_or_a_symlink_or_back(shell, command):
     shell.run("rm a.txt")
     shell.undo()
     assert picture(shell.root) == before
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "ln -s loop loop",
+        "ln -s one two; ln -s two one",
+        "ln -sfn link link",
+        "ln -s a.txt/x odd",
+        "ln -s ../outside.txt out",
+        "ln -sfn .. link",
+        "ln -s .git/config settings",
+        "rm b.txt; ln -s ../outside.txt b.txt",
+    ],
+)
+def test_a_symlink_is_undone_and_redone_wherever_it_leads(home, shell, command):
+    (outside := shell.root.parent / "outside.txt").write_text("outside\n")
+    before = picture(shell.root)
+    shell.run(f"{command}; echo more >> a.txt")
+    after = picture(shell.root)
+    assert "more" in home.run("diff", cwd=shell.root).stdout
+    undone = shell.undo()
+    assert picture(shell.root) == before
+    shell.undo(id=undone["operation"])
+    assert picture(shell.root) == after
+    assert outside.read_text() == "outside\n"
+
+
+def test_the_agent_is_not_told_the_names_of_protected_files(own_home, project):
+    write_tree(project, {"vault/merger.txt": "x", "vault/.env": "A=1"})
+    (own_home.path / "settings.toml").write_text(f'deny = ["{project}/vault/*.txt"]\n')
+    shell = Shell(own_home, project)
+    told = shell.run("rm -r vault a.txt")["text"]
+    assert told == "Not recorded, so it cannot be undone: 2 protected files."
+    assert "vault/merger.txt" in own_home.run("log", cwd=project).stdout
+    undone = own_home.connect(project, session=shell.session).call("undo", {})
+    assert undone.ok and "not undone: 2 protected files." in undone.text
+    assert "merger" not in undone.text

@@ -276,6 +276,26 @@ def test_rename_and_references_obey_the_hosts_rules(lab, model, tmp_path):
     assert (lab.root / "user.py").read_text() == use.replace("total", "t")
 
 
+def test_no_error_is_told_of_a_file_that_the_host_hides(lab, model, seen, tmp_path):
+    library = "".join(f"def {name}():\n    pass\n" for name in ("first", "second", "third"))
+    uses = "from called import first, second, third\nfirst()\nsecond()\nthird()\n"
+    write_tree(lab.root, {"caller.py": uses, "hidden/caller.py": uses})
+    Scripted(lab.home, tmp_path / "server")
+    calls = [
+        lab.edit(seen("called.py", library), "def first", "def one"),
+        lab.companion("replace", old="def second", new="def two", path="called.py"),
+    ]
+    # In the other two hosts, no rule for reading binds the shell.
+    calls += [lab.shell("sed -i 's/def third/def three/' called.py")] * (lab.host == "claude")
+    try:
+        for call in calls:
+            told = model.call(*call)
+            assert "New error in caller.py" in told and "hidden/" not in told, told
+    finally:
+        (lab.home.path / "settings.toml").unlink()
+        (lab.root / "hidden/caller.py").unlink()
+
+
 def test_a_companion_can_insist(lab, model, seen):
     file = seen("insisted.txt", "one\n")
     file.write_text("one\nmine\n")

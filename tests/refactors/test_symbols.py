@@ -181,3 +181,12 @@ def test_unsaved_text_moves_but_is_shown_before_it_is_deleted(home, call, root):
         done(call("delete", path="a.py", symbol="g", insist="seen"))
         assert editor.text(root / "a.py") == "h = 3\n"
         editor.request("shutdown")
+
+
+@pytest.mark.parametrize("symbol", ["", " "])
+@pytest.mark.parametrize(("tool", "more"), [("delete", {}), ("move", {"to": "b.py"})])
+def test_an_empty_symbol_does_not_stand_for_the_whole_file(call, root, tool, more, symbol):
+    write_tree(root, {"a.py": "def f():\n    pass\n"})
+    result = call(tool, path="a.py", symbol=symbol, **more)
+    assert (result.code, list(tree(root))) == ("bad_arguments", ["a.py"])
+    assert "leave it out" in result.text

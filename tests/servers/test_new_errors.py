@@ -230,3 +230,24 @@ def test_a_message_quotes_no_value_from_a_denied_file(toy, agent, root, message,
     result = edit(agent, "lib.py", "return items", "return summ(items)")
     assert [each["message"] for each in result.new_errors] == [shown]
     assert "hunt" not in result.text
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
+        ("Type `Literal[90210]` is no `Merger`", "Type `Literal[...]` is no `...`"),
+        ("cannot use x (int 90210) as a Merger value", "cannot use x (int ...) as a ... value"),
+        ("Type '{{ acquirer: 2 }}' has no 'ancient'", "Type '{ ...: 2 }' has no 'ancient'"),
+    ],
+)
+@pytest.mark.parametrize("vault", ["vault.py", ".env.py"])
+def test_a_message_has_no_name_or_number_from_a_protected_file(
+    toy, agent, root, vault, message, shown
+):
+    text = "# cannot use as a value\nclass Merger:\n    acquirer = ancient(90210, 2)\n"
+    write_tree(root, {vault: text, ".gitignore": ".env*\n"})
+    settings = toy.home.path / "settings.toml"
+    settings.write_text('deny = ["vault.py"]\n' + settings.read_text())
+    toy.order(message=message)
+    result = edit(agent, "lib.py", "return items", "return summ(items)")
+    assert [each["message"] for each in result.new_errors] == [shown]

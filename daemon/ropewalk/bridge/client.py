@@ -6,13 +6,14 @@ import os
 import threading
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any
 
 from ropewalk import wire
 from ropewalk.bridge.call_order import CallOrder, SentPosition
 from ropewalk.bridge.connection import Connection, MalformedError, TooLargeError
 from ropewalk.bridge.launch import DaemonError
 from ropewalk.bridge.recording import Recording
+from ropewalk.bridge.result import Result
 from ropewalk.bridge.watchdog import UnresponsiveError
 from ropewalk.dialects import DEFAULT_DIALECT, DIALECT_NAMES
 from ropewalk.platform.paths import absolute_path
@@ -23,45 +24,6 @@ _Path = str | os.PathLike[str]
 _ATTEMPTS = 5
 # A call may be what killed the daemon, so it is given to this many daemons at most.
 _MOST_RUNS = 2
-
-
-class FileResult(NamedTuple):
-    """One file of a result. `ranges` are its changed lines, from 1 and inclusive."""
-
-    path: str
-    revision: str | None = None
-    tag: str | None = None
-    ranges: Sequence[Sequence[int]] = ()
-    on_disk: bool = True
-
-
-class Result(NamedTuple):
-    """`text` is for the model. A refusal has `ok` false and a stable `code`."""
-
-    ok: bool
-    text: str
-    code: str | None = None
-    operation: int | None = None
-    files: Sequence[FileResult] = ()
-    diff: str | None = None
-    syntax_errors: Sequence[_Json] = ()
-    paths: Sequence[str] = ()
-    operations: Sequence[_Json] = ()
-    new_errors: Sequence[_Json] = ()
-
-    @property
-    def revision(self) -> str | None:
-        """The revision of the first file."""
-        return self.files[0].revision if self.files else None
-
-    @property
-    def tag(self) -> str | None:
-        """The hashline tag of the first file."""
-        return self.files[0].tag if self.files else None
-
-    def as_json(self) -> _Json:
-        """The result as plain data."""
-        return {**self._asdict(), "files": [file._asdict() for file in self.files]}
 
 
 class Client:
@@ -221,9 +183,7 @@ class PendingCall:
                     with self._lock:
                         self.connection = None
                     self._client.release(connection)
-                    return Result(
-                        **reply | {"files": [FileResult(**f) for f in reply.get("files", ())]}
-                    )
+                    return Result.of_reply(reply)
             except MalformedError as error:
                 return Result(False, str(error), "bad_arguments")
             except DaemonError as error:

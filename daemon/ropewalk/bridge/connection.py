@@ -11,6 +11,8 @@ from ropewalk.bridge.launch import DaemonError, reach_daemon
 from ropewalk.bridge.watchdog import Watchdog
 from ropewalk.platform.channel import Channel
 
+# What a connection raises once its daemon has ended.
+DAEMON_GONE = (EOFError, ConnectionResetError, BrokenPipeError)
 _ENCODER = json.JSONEncoder(ensure_ascii=False, default=os.fspath)
 _INVALID_PARAMS = -32602
 # An idle channel takes at least this much without blocking, on every system.

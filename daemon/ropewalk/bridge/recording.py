@@ -2,12 +2,10 @@
 
 import os
 from contextlib import closing
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
-from ropewalk.bridge.connection import Connection, TooLargeError
-
-if TYPE_CHECKING:
-    from ropewalk.bridge.client import Result
+from ropewalk.bridge.connection import DAEMON_GONE, Connection, TooLargeError
+from ropewalk.bridge.result import Result
 
 # How long the first command in a project waits for its files to be copied.
 _WAIT_SECONDS = 120
@@ -20,7 +18,7 @@ class Recording:
     It is not `ok` if the command could not be recorded.
     """
 
-    result: "Result"
+    result: Result
 
     def __init__(self, home: str, settings: dict[str, Any], command: str, folder: str) -> None:
         self._home = home
@@ -37,18 +35,12 @@ class Recording:
             self._ask("ropewalk/endCommand")
 
     def _ask(self, method: str, attempts: int = 2) -> None:
-        from ropewalk.bridge.client import FileResult, Result
-
         try:
             with closing(Connection.open(self._home)) as connection:
                 reply = connection.request(method, self._params)
-            self.result = Result(
-                **reply | {"files": [FileResult(**f) for f in reply.get("files", ())]}
-            )
+            self.result = Result.of_reply(reply)
         except (OSError, EOFError, TooLargeError) as error:
-            if attempts > 1 and isinstance(
-                error, EOFError | ConnectionResetError | BrokenPipeError
-            ):
+            if attempts > 1 and isinstance(error, DAEMON_GONE):
                 self._ask(method, attempts - 1)  # the next daemon takes up what this one had
                 return
             cause = str(error) or "The daemon stopped."

@@ -7,7 +7,7 @@ from contextlib import closing, suppress
 import click
 
 from ropewalk import wire
-from ropewalk.bridge.connection import Connection
+from ropewalk.bridge.connection import DAEMON_GONE, Connection
 from ropewalk.bridge.launch import find_daemon, reach_daemon
 from ropewalk.cli.terminal import one_line, print_json
 from ropewalk.platform.endpoint import lasting_address
@@ -15,7 +15,6 @@ from ropewalk.platform.files import open_file
 from ropewalk.platform.paths import join_path
 
 _NOT_RUNNING = "The daemon is not running. It starts when an agent or an editor needs it."
-_DAEMON_GONE = (EOFError, ConnectionResetError, BrokenPipeError)
 
 
 @click.command()
@@ -69,7 +68,7 @@ def status(as_json: bool) -> None:
     """Show whether the daemon runs, and who is connected. Exits with 1 if it does not."""
     state = None
     if connection := _connect():
-        with closing(connection), suppress(*_DAEMON_GONE):
+        with closing(connection), suppress(*DAEMON_GONE):
             state = connection.request("ropewalk/status")
     if not state:
         print_json({"running": False}) if as_json else print(_NOT_RUNNING)
@@ -118,7 +117,7 @@ def stop() -> None:
     if not (connection := _connect()):
         print(_NOT_RUNNING)
         return
-    with closing(connection), suppress(*_DAEMON_GONE):
+    with closing(connection), suppress(*DAEMON_GONE):
         connection.request("ropewalk/stop")
         connection.receive()  # the connection ends when the process does
     print("Stopped.")

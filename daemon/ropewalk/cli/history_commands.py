@@ -10,7 +10,7 @@ import click
 
 from ropewalk import wire
 from ropewalk.bridge.client import current_umask
-from ropewalk.bridge.connection import Connection
+from ropewalk.bridge.connection import DAEMON_GONE, Connection
 from ropewalk.cli.terminal import inert, one_line, print_json, print_text
 from ropewalk.platform.paths import absolute_path, join_path
 from ropewalk.platform.spelling import resolved_path
@@ -139,7 +139,7 @@ def _ask(name: str, as_json: bool, **selection: object) -> _Json:
             reply: _Json = connection.request(
                 f"ropewalk/{name}", {"folder": resolved_path("."), **selection}
             )
-        except (EOFError, ConnectionResetError):
+        except DAEMON_GONE:
             raise click.ClickException(
                 "The daemon stopped. See `ropewalk log` for what landed."
             ) from None

@@ -261,7 +261,11 @@ def _replace(given: _ReplaceArguments) -> Replace:
 
 
 def _symbol(given: _MoveArguments | _DeleteArguments) -> Symbol | None:
-    return Symbol(given.symbol, given.symbol_kind or None) if given.symbol else None
+    if given.symbol is None:
+        return None
+    if not given.symbol.strip():
+        raise bad_arguments("`symbol` is empty; name one, or leave it out to mean the whole file.")
+    return Symbol(given.symbol, given.symbol_kind or None)
 
 
 def _name_at(given: _ReferencesArguments) -> NameAt:

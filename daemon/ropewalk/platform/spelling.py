@@ -13,8 +13,8 @@ from ropewalk.platform.files import entry_status, file_status
 from ropewalk.platform.paths import expand_user, known_spelling, split_top, without_links
 from ropewalk.platform.stamps import is_settled, stamp
 
-# HFS+ ignores these code points in names.
-_IGNORED = dict.fromkeys(
+# For `str.translate`: the code points that HFS+ ignores in names.
+IGNORED_BY_HFS = dict.fromkeys(
     [*range(0x200C, 0x2010), *range(0x202A, 0x202F), *range(0x206A, 0x2070), 0xFEFF]
 )
 
@@ -24,7 +24,7 @@ def folded(path: str) -> str:
     """A path without the differences of case and Unicode form that some disk ignores."""
     if path.isascii():
         return path.lower()
-    return normalize("NFC", normalize("NFD", path.translate(_IGNORED)).casefold())
+    return normalize("NFC", normalize("NFD", path.translate(IGNORED_BY_HFS)).casefold())
 
 
 def resolved_path(path: str) -> str:

@@ -13,14 +13,16 @@ from ropewalk.history.journal import JournalStep, Operation, TrackedFile
 from ropewalk.history.timeline.commits import Commits
 from ropewalk.review.choices import Chooser, Remark, awaiting_review, of_operations
 from ropewalk.review.conflicts import Conflict, ConflictRefusal, authors, plain_conflict
+from ropewalk.review.diffs import brief
 from ropewalk.review.listing import list_reviews
 from ropewalk.review.pending import Scope
 from ropewalk.review.reversal import FileReversal, plan_of, reverse_file
 from ropewalk.review.taken_paths import blocked_paths, freed_paths, is_cleared, kept_out
-from ropewalk.workspace.access import Location
+from ropewalk.workspace.access import Access, Location
+from ropewalk.workspace.commands.baseline import SECRET
 from ropewalk.workspace.commit.pipeline import Intent, Outcome, commit
 from ropewalk.workspace.disk.folders import set_folders
-from ropewalk.workspace.disk.paths import file_above, link_above
+from ropewalk.workspace.disk.paths import file_above, is_link, link_above
 from ropewalk.workspace.sessions import Caller
 from ropewalk.workspace.tracking.git import Repositories
 from ropewalk.workspace.tracking.renames import follow_renames
@@ -172,8 +174,8 @@ class Undoer(Generic[_Answer]):
             for step in steps:
                 if step.record.old_folders and (step.operation, step.position) in taken_back:
                     set_folders(step.record.old_folders)
-            if left := [step.path for step in steps if step.kind == "unrecorded"]:
-                names = named([*map(self._caller.access.name, left)])
+            if left := [step for step in steps if step.kind == "unrecorded"]:
+                names = named_unless_protected(self._caller.access, left)
                 found.notes.append(f"Not recorded, so not undone: {names}.")
             notes = list(dict.fromkeys(found.notes + self._left(found.waiting)))
             report = UndoReport(outcome, notes, found.remarks)
@@ -209,7 +211,8 @@ class Undoer(Generic[_Answer]):
                     conflicts.append(kept_out(file.id, file.path, self._caller.access.name))
                 continue
             try:
-                place = self._locate(file.path)
+                is_our_link = file.attributes.link is not None and is_link(file.path)
+                place = self._locate(file.path, follow=not is_our_link)
                 if len(files) > 1:
                     self._workspace.tracker.read(file.path, file.attributes)
             except Refusal as refusal:
@@ -226,8 +229,10 @@ class Undoer(Generic[_Answer]):
             flips = chooser(history, self._commits_of(history)).flips
             return history.timeline.version(flips).attributes.exists
 
-    def _locate(self, path: str) -> Location:
+    def _locate(self, path: str, *, follow: bool = True) -> Location:
         access = self._caller.access
+        if not follow and not link_above(path):
+            return access.locate_link(path)
         place = access.respelled(access.locate(path, writing=True), path)
         if place.entry != path:
             raise Refusal("undo_conflict", f"Cannot undo: a folder of {path} is now a symlink.")
@@ -315,3 +320,12 @@ def named(names: Sequence[str]) -> str:
     names = list(dict.fromkeys(names))
     more = len(names) - _MOST_NAMED_FILES
     return ", ".join(names[:_MOST_NAMED_FILES]) + (f" and {more:,} more files" if more > 0 else "")
+
+
+def named_unless_protected(access: Access, steps: Sequence[JournalStep]) -> str:
+    """The files of some steps. An agent is told only how many of them are protected."""
+    paths = dict.fromkeys(step.path for step in steps)
+    secret = {s.path for s in steps if s.record.reason == SECRET and not access.for_person}
+    names = named([brief(access.name(path)) for path in paths if path not in secret])
+    count = f"{len(secret):,} protected file{'s' * (len(secret) != 1)}" if secret else ""
+    return " and ".join(filter(None, [names, count]))

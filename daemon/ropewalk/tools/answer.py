@@ -31,6 +31,8 @@ class Answer(Struct, omit_defaults=True):
     new_errors: list[dict[str, str | int]] = []
     paths: list[str] = []
     operations: list[dict[str, str | int]] = []
+    # By path, the lines of `text` that tell of errors there, for an adapter whose host may hide it.
+    lines_about: dict[str, list[str]] = {}
 
 
 def short_revision(digest: str) -> str:

@@ -16,14 +16,15 @@ from ropewalk.history.journal import JournalStep, Operation
 from ropewalk.platform.paths import ABSOLUTE_PATTERN, join_path
 from ropewalk.platform.spelling import is_too_wide, resolved_path
 from ropewalk.review.diffs import brief
-from ropewalk.review.undo import named
+from ropewalk.review.undo import named_unless_protected
 from ropewalk.tools.answer import Answer, FileAnswer
 from ropewalk.tools.outcomes import syntax_lines
 from ropewalk.tools.semantic.new_errors import NewErrors
-from ropewalk.workspace.access import Access, is_within
+from ropewalk.workspace.access import Access, HostRule, is_within
+from ropewalk.workspace.commands.baseline import SECRET
 from ropewalk.workspace.commands.command import Command, process_identity
 from ropewalk.workspace.commands.command_text import CommandText, without_secrets
-from ropewalk.workspace.commit.pipeline import _begin_check
+from ropewalk.workspace.commit.pipeline import begin_syntax_check
 from ropewalk.workspace.disk.folders import missing_folders
 from ropewalk.workspace.disk.repositories import checkouts
 from ropewalk.workspace.tracking.recording import recorded_step
@@ -111,7 +112,7 @@ def begin(workspace: Workspace, call: CommandCall) -> Answer:
     return Answer(True, "")
 
 
-def end(workspace: Workspace, call: CommandCall) -> Answer:
+def end(workspace: Workspace, call: CommandCall, host_rule: HostRule | None = None) -> Answer:
     """Journals what a command changed. The text says only what its agent needs to know."""
     running = workspace.commands.of_session(call.session)
     if call.id or call.command is not None or call.paths:
@@ -124,18 +125,20 @@ def end(workspace: Workspace, call: CommandCall) -> Answer:
             shared = workspace.commands.end(command, ran=call.ran)
         except (OSError, sqlite3.Error, Refusal) as error:
             return _failure(error)
-        access = Access(command.roots, workspace.policy)
+        access = Access(command.roots, workspace.policy, host_rule=host_rule)
         for operation in workspace.journal.find.operations([command.operation or 0]):
             lines += _report(workspace, access, operation, answer)
             landed += operation.steps[::-1]
         for operation in workspace.journal.find.operations(s.operation or 0 for s in shared):
-            names = named([access.name(step.path) for step in operation.steps])
+            names = named_unless_protected(access, operation.steps)
             lines.append(
                 f"{brief(names)} changed while this command and another agent's ran. Either may "
                 f"have done it, so it is in neither's run, and is change {operation.id}."
             )
     roots = [*dict.fromkeys(root for command in running for root in command.roots)]
-    lines += _new_errors(workspace, call, roots, landed, answer) if roots else []
+    if roots:
+        access = Access(roots, workspace.policy, host_rule=host_rule)
+        lines += _new_errors(workspace, call, access, landed, answer)
     answer.text = "\n".join(lines)
     return answer
 
@@ -143,12 +146,11 @@ def end(workspace: Workspace, call: CommandCall) -> Answer:
 def _new_errors(
     workspace: Workspace,
     call: CommandCall,
-    roots: list[str],
+    access: Access,
     landed: list[JournalStep],
     answer: Answer,
 ) -> list[str]:
-    session, access = workspace.sessions.get(call.session), Access(roots, workspace.policy)
-    found = NewErrors(workspace, session, access)
+    found = NewErrors(workspace, workspace.sessions.get(call.session), access)
     served = [step for step in landed if step.file and found.serves(step.path)]
     if len(served) <= MOST_CHECKED_FILES:
         store = workspace.tracker.store
@@ -214,16 +216,28 @@ def _report(
         if time.monotonic() > deadline:
             unchecked += 1
         elif taken := recorded_step(workspace.tracker.store, step):
-            reports[moved.get(step.path, step.path)] = _begin_check(taken)()
+            reports[moved.get(step.path, step.path)] = begin_syntax_check(taken)()
+    reports = {
+        path: report
+        for path, report in reports.items()
+        if (report.problems or report.skipped) and access.can_read(path)
+    }
     lines = syntax_lines(reports, access.name, answer)
+    for path, report in reports.items():
+        own = syntax_lines({path: report}, access.name, Answer(True, ""))
+        answer.lines_about.setdefault(path, []).extend(line for line in own if line in lines)
     lines += [f"The syntax check of {unchecked:,} more files did not run."] * bool(unchecked)
-    by_reason: dict[str, list[str]] = {}
+    return lines + _unrecorded_lines(access, [step for step in steps if not step.file])
+
+
+def _unrecorded_lines(access: Access, steps: list[JournalStep]) -> list[str]:
+    by_reason: dict[str, list[JournalStep]] = {}
     for step in steps:
-        if not step.file:
-            by_reason.setdefault(step.record.reason, []).append(brief(access.name(step.path)))
-    return lines + [
-        f"Not recorded, so it cannot be undone: {named(names)} ({reason})."
-        for reason, names in by_reason.items()
+        by_reason.setdefault(step.record.reason, []).append(step)
+    return [
+        f"Not recorded, so it cannot be undone: {named_unless_protected(access, own)}"
+        + ("." if reason == SECRET else f" ({reason}).")
+        for reason, own in by_reason.items()
     ]
 
 

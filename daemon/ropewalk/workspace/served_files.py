@@ -13,20 +13,24 @@ from ropewalk.platform.paths import join_path
 from ropewalk.workspace.access import Location, Policy, is_within
 from ropewalk.workspace.access.policy import Rules
 from ropewalk.workspace.disk.cache import DiskCache, read_for_search
+from ropewalk.workspace.disk.paths import status_of
 from ropewalk.workspace.editors.open_buffers import OpenBuffers
-from ropewalk.workspace.index.tree import Tree, status_of
+from ropewalk.workspace.index.tree import Tree
 from ropewalk.workspace.index.trees import Trees
 from ropewalk.workspace.opening import Opener
 from ropewalk.workspace.sessions import Session
+from ropewalk.workspace.settings import Settings
 from ropewalk_buffers import UTF8, FileFormat, Snapshot, word_offsets
 
 _INDEXING_SECONDS = 30.0
 # Of the texts that are kept to find a word in. Files past this are not searched for callers.
 _MOST_KEPT_BYTES = 128 << 20
+# Of the protected texts that are read each time that new errors are worded.
+_MOST_PROTECTED_BYTES = 8 << 20
 
 
 class ServedFiles:
-    """An `analysis.project.Project`."""
+    """Implements `Project`, whose methods say what each of these does."""
 
     def __init__(
         self,
@@ -55,6 +59,9 @@ class ServedFiles:
         self._dependencies: dict[str, int] = {}
         self._texts: dict[str, bytes] = {}
         self._unread: set[str] = set()
+        # By source file, whether the settings that `_judged_by` holds protect it.
+        self._is_protected: dict[str, bool] = {}
+        self._judged_by: Settings | None = None
 
     def text(self, path: str) -> Snapshot | None:
         status = status_of(path) if is_within(path, self.root) else None
@@ -110,11 +117,24 @@ class ServedFiles:
                     room -= len(text)
         return {path for path, text in self._texts.items() if word and word_offsets(text, word)}
 
+    def protected_texts(self) -> list[bytes]:
+        rules, texts, room = Rules(self._policy, [self.root]), [], _MOST_PROTECTED_BYTES
+        if rules.settings is not self._judged_by:
+            self._is_protected, self._judged_by = {}, rules.settings
+        for path in (self._files | self._ignored.keys()) - self._is_protected.keys():
+            self._is_protected[path] = path.endswith(self._extensions) and _is_refused(rules, path)
+        for path in filter(self._is_protected.get, self._is_protected):
+            with suppress(Refusal, OSError, UnicodeError):
+                if (size := os.path.getsize(path)) <= room:
+                    texts.append(read_for_search(path, lambda _: None))
+                    room -= size
+        return texts
+
     def close(self) -> None:
         if self._feed is not None:
             self._tree().unfollow(self._feed)
         self._feed, self._files, self._ignored = None, set(), {}
-        self._texts, self._unread = {}, set()
+        self._texts, self._unread, self._is_protected = {}, set(), {}
 
     def _note(self, tree: Tree, path: str) -> Event | None:
         """Brings the records of a path up to date, and says what happened to it."""
@@ -145,3 +165,11 @@ class ServedFiles:
 
 def _stamp(tree: Tree, path: str) -> int:
     return entry.stamp if (entry := tree.entry(path)) else 0
+
+
+def _is_refused(rules: Rules, path: str) -> bool:
+    try:
+        rules.check_name(path)
+    except Refusal:
+        return True
+    return False

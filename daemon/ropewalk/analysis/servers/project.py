@@ -33,5 +33,8 @@ class Project(Protocol):
     def mentioning(self, word: bytes) -> set[str]:
         """The server's files that have a word in their saved text."""
 
+    def protected_texts(self) -> list[bytes]:
+        """The saved texts of the server's files that the settings protect by name."""
+
     def close(self) -> None:
         """Stops following the disk, until `events` is next called."""

@@ -4,11 +4,12 @@ import asyncio
 from concurrent.futures import ThreadPoolExecutor
 from typing import Any, NamedTuple
 
-from ropewalk.bridge.client import Client, PendingCall, Result
+from ropewalk.bridge.client import Client, PendingCall
 from ropewalk.bridge.launch import DaemonError
 from ropewalk.bridge.mcp.hosts import host_named
 from ropewalk.bridge.mcp.order import PipelineOrder, RequestId
 from ropewalk.bridge.mcp.roots import LIST_ROOTS, HostRoots
+from ropewalk.bridge.result import Result
 
 # In a call's `_meta`.
 PREVIEW_KEY = "ropewalk/preview"

@@ -21,6 +21,8 @@ function io($) {
     run: (command, env, timeoutMs) => $.process.run(command, { env, timeoutMs }),
     home: () => $.env.get("ROPEWALK_HOME"),
     tell: (text) => $.ui.log(text),
+    mayRead: async (file_path) =>
+      (await $.tool.check({ tool: "Read", input: { file_path } })).decision === "allow",
   };
 }
 

@@ -14,6 +14,7 @@ const COMPANION_MS = 60_000;
 const PROBE_MS = 250;
 const START_MS = 20_000;
 const BETWEEN_STARTS_MS = 30_000;
+const LEFT_OUT = "(Errors in other files are left out, as the host's rules may hide those.)";
 const NO_COMPANIONS = "Ropewalk is not available. Use other tools.";
 
 /**
@@ -22,6 +23,7 @@ const NO_COMPANIONS = "Ropewalk is not available. Use other tools.";
  *   run(command, env, milliseconds) gives { exitCode, stdout, stderr }
  *   home() gives ROPEWALK_HOME
  *   tell(text) shows a line to the person
+ *   mayRead(path), if a rule can keep a file from this call, tells whether the model may see it
  */
 export class Link {
   #socket;
@@ -34,7 +36,7 @@ export class Link {
     try {
       const { status, text } = await this.#deliver(io, method, params);
       if (status !== 200) throw new Error(`${status} ${text.slice(0, 200)}`);
-      return JSON.parse(text);
+      return await withoutHidden(io, JSON.parse(text));
     } catch (error) {
       this.stepAside(io, this.#isSilent ? "its daemon does not answer" : error);
     }
@@ -170,6 +172,19 @@ export class Link {
       throw error;
     }
   }
+}
+
+/** An answer less the lines that tell of errors in files which the model may not read. */
+async function withoutHidden(io, answer) {
+  const about = Object.entries((io.mayRead && (answer?.linesAbout ?? answer?.lines_about)) ?? {});
+  const hidden = new Set();
+  for (const [path, lines] of about) {
+    // The call has landed, so a failure here must not pass for the daemon's.
+    if (!(await io.mayRead(path).catch(() => false))) for (const line of lines) hidden.add(line);
+  }
+  if (!hidden.size) return answer;
+  const shown = answer.text.split("\n").filter((line) => !hidden.has(line));
+  return { ...answer, text: [...shown, LEFT_OUT].join("\n") };
 }
 
 /** The text on one side of a change's hunks: `-` for before, `+` for after. */

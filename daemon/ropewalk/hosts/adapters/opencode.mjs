@@ -95,15 +95,22 @@ export async function Ropewalk({ client, directory, worktree }) {
     return first.concat(await hiddenAmong(ctx, paths.slice(half)));
   }
 
-  /** An answer shows the lines around a change, which a rule may keep from the model. */
-  function mayRead(ctx, { changes = [] }) {
-    const existing = changes.filter(({ kind }) => kind !== "created");
-    const patterns = existing.map(({ path }) => relative(worktree, path));
+  /** An answer shows lines of files, which a rule may keep from the model. */
+  function mayRead(ctx, paths) {
+    const patterns = paths.map((path) => relative(worktree, path));
     return ask(ctx, { permission: "read", patterns, always: ["*"], metadata: {} }).then(
       () => true,
       () => false,
     );
   }
+
+  // The files that the model has read or changed. Outside a tool's call, no rule can be asked.
+  const shown = new Set();
+  const ioOfRead = { ...io, mayRead: async (path) => shown.has(path) };
+  const ioOfCall = (ctx) => ({
+    ...io,
+    mayRead: async (path) => shown.has(path) || mayRead(ctx, [path]),
+  });
 
   /** What opencode draws a prompt or a result from. */
   function describe({ changes = [] }) {
@@ -150,9 +157,16 @@ export async function Ropewalk({ client, directory, worktree }) {
       // A refusal shows some of the file, and changes none of it.
       await permit(ctx, planned.ok ? "edit" : "read", absolute(planned.paths), describe(planned));
       if (!planned.ok) return result(planned);
-      const mayShow = preview && (await mayRead(ctx, preview));
+      const existing = planned.changes?.filter(({ kind }) => kind !== "created") ?? [];
+      const mayShow =
+        preview &&
+        (await mayRead(
+          ctx,
+          existing.map(({ path }) => path),
+        ));
+      for (const { path } of (mayShow && planned.changes) || []) shown.add(path);
       ctx.abort?.throwIfAborted();
-      const answer = preview && (await link.askIfCovered(io, "editFile", asked));
+      const answer = preview && (await link.askIfCovered(ioOfCall(ctx), "editFile", asked));
       if (skipped.length) link.tellOnce(io, "skipped", skippedNotice(skipped));
       if (!answer) return result(planOnDisk(directory, asked, { write: true }));
       const terse = answer.ok ? "The change was made." : "The change failed. Nothing was changed.";
@@ -170,7 +184,7 @@ export async function Ropewalk({ client, directory, worktree }) {
       if (planned.isDown) return result(planned);
       if (planned.writes) await permit(ctx, "edit", planned.writes, describe(planned));
       ctx.abort?.throwIfAborted();
-      return result(await link.runTool(io, planned));
+      return result(await link.runTool(ioOfCall(ctx), planned));
     },
   });
 
@@ -190,13 +204,14 @@ export async function Ropewalk({ client, directory, worktree }) {
     if (typeof path !== "string") return;
     const asked = { ...call, path, offset, limit };
     // Unsaved text counts as seen only once opencode's read has passed its rules and its prompt.
-    const first = await link.ask(io, "readFile", { ...asked, preview: true });
+    const first = await link.ask(ioOfRead, "readFile", { ...asked, preview: true });
     if (first && !first.ok) throw new Error(first.text);
     if (first?.lines && !existsSync(resolve(directory, path))) throw new Error(NEVER_SAVED);
     if (first?.lines && offset) args.offset = 1; // the disk may have fewer lines
     finishing.set(args, async (out) => {
       if (offset) args.offset = offset;
-      const seen = first?.lines ? await link.ask(io, "readFile", asked) : first;
+      shown.add(resolve(directory, path));
+      const seen = first?.lines ? await link.ask(ioOfRead, "readFile", asked) : first;
       if (seen?.lines) showPage(out, seen);
       if (seen?.text) out.output += `\n${seen.text}`;
     });

@@ -32,6 +32,12 @@ function io(ctx) {
   return nodeIo((text) => (ctx.hasUI ? ctx.ui.notify(text, "warning") : console.error(text)));
 }
 
+/** As `io`, inside a tool's call, which can ask other extensions about a file. */
+function ioOfCall(ctx, id, signal) {
+  const ask = async (path) => readable.has(path) || probed(id, () => mayRead(ctx, path, signal));
+  return { ...io(ctx), mayRead: ask };
+}
+
 function callOf(ctx, id, tool) {
   return caller("pi", ctx.sessionManager.getSessionId(), ctx.cwd, id, tool);
 }
@@ -65,7 +71,7 @@ function reading(cwd, options) {
     const asked = { ...callOf(ctx, id, "read"), path: absolute(ctx, input.path) };
     readable.add(asked.path);
     const [offset, limit] = [input.offset, input.limit].map((n) => Math.max(Math.trunc(n), 0));
-    const seen = await link.ask(io(ctx), "readFile", { ...asked, offset, limit });
+    const seen = await link.ask(ioOfCall(ctx, id, signal), "readFile", { ...asked, offset, limit });
     if (seen && !seen.ok) throw new Error(seen.text);
     const [tool, page] = seen?.lines ? readingPage(cwd, seen) : [own];
     const result = await tool.execute(id, { ...input, ...page }, signal, onUpdate, ctx);
@@ -94,7 +100,11 @@ function writing(own, change) {
       const isKnown = readable.has(path) || !existsSync(path);
       if (!isKnown && !(await probed(id, () => mayRead(ctx, input.path, signal))))
         return UNREADABLE;
-      return link.askIfCovered(io(ctx), "editFile", { ...call, path, ...change(input) });
+      return link.askIfCovered(ioOfCall(ctx, id, signal), "editFile", {
+        ...call,
+        path,
+        ...change(input),
+      });
     });
     if (!answer) return runOwn();
     if (answer === UNREADABLE) {
@@ -114,7 +124,7 @@ function companion({ name, description, inputSchema }) {
     const asked = { ...callOf(ctx, id, name), arguments: input };
     const planned = await probed(id, () => allowed(ctx, asked, signal));
     signal?.throwIfAborted();
-    const answer = await link.runTool(io(ctx), planned);
+    const answer = await link.runTool(ioOfCall(ctx, id, signal), planned);
     if (!answer.ok) throw new Error(answer.text);
     return { content: content(answer.text) };
   }

@@ -45,7 +45,7 @@ def answer(workspace: Workspace, event: Event, sender: Sender) -> dict[str, Any]
         return {}
     session = event.agent_id or event.session_id
     rules = rules_of_turn(session, event.turn_id, event.transcript_path, event.cwd)
-    agent = Agent(workspace, "codex", session, rules.roots, event.cwd, sender)
+    agent = Agent(workspace, "codex", session, rules.roots, event.cwd, sender, rules.forbids)
     text = str(event.tool_input.get("command", ""))
     patch, paths = agent.edit(event.tool_use_id, "apply_patch", patch=text), _PATCHED.findall(text)
     if event.hook_event_name == "PreToolUse":
@@ -67,7 +67,7 @@ def answer(workspace: Workspace, event: Event, sender: Sender) -> dict[str, Any]
                 agent.end_command(event.parent_tool_use_id, None, ran=False)
             if denial := agent.denial(patch, paths):
                 return _denial(denial)
-            miss = agent.diagnose(patch, rules.forbids, {"not_found"})
+            miss = agent.diagnose(patch, {"not_found"})
             notes = "\n".join(filter(None, [late, miss and _MISS + miss]))
             return _reply(event, notes, agent.begin_edit(patch, paths))
         case "PostToolUse", "apply_patch":
@@ -76,7 +76,7 @@ def answer(workspace: Workspace, event: Event, sender: Sender) -> dict[str, Any]
             name, reason = tool.removeprefix(_COMPANION), rules.why_no_edits(event.permission_mode)
             if reason and not companions.only_reads(name):
                 return _denial(reason)
-            companions.announce(agent, name, event.tool_input, rules.forbids)
+            companions.announce(agent, name, event.tool_input)
     return {}
 
 

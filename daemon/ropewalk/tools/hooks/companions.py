@@ -16,20 +16,19 @@ from ropewalk.tools.answer import Answer
 from ropewalk.tools.calls import Call, run_call
 from ropewalk.tools.hooks.steps import Agent
 from ropewalk.tools.native.calls import DIALECT, for_model
-from ropewalk.workspace.access import HostRule
 from ropewalk.workspace.lru import Lru
 from ropewalk.workspace.workspace import Workspace
 
-_ANNOUNCED: Lru[str, tuple[Agent, HostRule]] = Lru(entries=64)
+_ANNOUNCED: Lru[str, Agent] = Lru(entries=64)
 _UNANNOUNCED = (
     "Ropewalk's hook did not see this call, so it cannot tell what the host permits. Use the "
     "host's own tools. The person can run `ropewalk doctor`.\nNothing was changed."
 )
 
 
-def announce(agent: Agent, tool: str, arguments: dict[str, Any], rule: HostRule) -> None:
+def announce(agent: Agent, tool: str, arguments: dict[str, Any]) -> None:
     """Notes a call that the host is about to make, if its person agrees."""
-    _ANNOUNCED.put(_key(agent.name, agent.roots[0], tool, arguments), (agent, rule))
+    _ANNOUNCED.put(_key(agent.name, agent.roots[0], tool, arguments), agent)
 
 
 def only_reads(name: str) -> bool:
@@ -44,17 +43,16 @@ def run_announced(
     if not call.roots:  # which has a refusal of its own
         return run_call(workspace, call, raise_if_cancelled)
     key = _key(call.beside or "", call.roots[0], call.tool, call.arguments)
-    announced = _ANNOUNCED.get(key)
+    agent = _ANNOUNCED.get(key)
     _ANNOUNCED.discard(key)
-    if not announced or call.tool not in BESIDE_HOSTS:
+    if not agent or call.tool not in BESIDE_HOSTS:
         if call.retry:
             earlier = run_call(workspace, replace(call, settle_only=True), raise_if_cancelled)
             if earlier.code != "crashed":
                 return earlier
         return Answer(False, _UNANNOUNCED, "protected_path")
-    agent, rule = announced
     call = replace(call, session=agent.session, agent=agent.name, roots=agent.project)
-    answer = run_call(workspace, call, raise_if_cancelled, rule)
+    answer = run_call(workspace, call, raise_if_cancelled, agent.rule)
     return replace(answer, text=for_model(answer.text))
 
 

@@ -47,7 +47,7 @@ def answer(workspace: Workspace, event: Event, folder: str, sender: Sender) -> d
     given, rules = event.tool_input, Rules(folder, event.cwd)
     cwd = join_path(event.cwd, str(given.get("dir_path") or ""))
     roots = [event.cwd, *_added_root(event, folder)]
-    agent = Agent(workspace, "gemini", event.session_id, roots, cwd, sender)
+    agent = Agent(workspace, "gemini", event.session_id, roots, cwd, sender, rules.forbids)
     if event.hook_event_name == "BeforeTool":
         agent.end_unreported(fate_in_gemini)
     match event.hook_event_name, event.tool_name:
@@ -64,9 +64,9 @@ def answer(workspace: Workspace, event: Event, folder: str, sender: Sender) -> d
         case "AfterTool", "run_shell_command":
             return _for_model(agent.end_command(None, str(given["command"])))
         case _, "read_file" | "replace" | "write_file":
-            return _answer_file_tool(agent, event, rules)
+            return _answer_file_tool(agent, event)
         case "BeforeTool", tool if tool.startswith(_COMPANION):
-            companions.announce(agent, tool.removeprefix(_COMPANION), given, rules.forbids)
+            companions.announce(agent, tool.removeprefix(_COMPANION), given)
     return {}
 
 
@@ -85,7 +85,7 @@ def _added_root(event: Event, own_folder: str) -> list[str]:
     return [repository_of(folder) or folder]
 
 
-def _answer_file_tool(agent: Agent, event: Event, rules: Rules) -> dict[str, Any]:
+def _answer_file_tool(agent: Agent, event: Event) -> dict[str, Any]:
     given, tool = event.tool_input, event.tool_name
     path, old = str(given["file_path"]), str(given.get("old_string", ""))
     change = Replacement(old, str(given.get("new_string", "")), bool(given.get("allow_multiple")))
@@ -105,9 +105,7 @@ def _answer_file_tool(agent: Agent, event: Event, rules: Rules) -> dict[str, Any
     if not (error := event.tool_response.error):
         return _for_model(agent.end_edit(edit, paths))
     agent.drop_edits([path])
-    if error.type in _MISSES and (
-        miss := agent.diagnose(edit, rules.forbids, {"not_found", "ambiguous"})
-    ):
+    if error.type in _MISSES and (miss := agent.diagnose(edit, {"not_found", "ambiguous"})):
         # Gemini drops context that is added to an error, so this takes the error's place.
         return {"decision": "deny", "reason": f"{miss}\nNothing was changed."}
     return {}

@@ -50,7 +50,10 @@ class Sender(NamedTuple):
 
 
 class Agent(NamedTuple):
-    """The session that an event belongs to. Relative paths start at `cwd`."""
+    """The session that an event belongs to. Relative paths start at `cwd`.
+
+    The model is shown nothing of a file that its host's `rule` keeps it from reading.
+    """
 
     workspace: Workspace
     name: str
@@ -58,6 +61,7 @@ class Agent(NamedTuple):
     roots: list[str]
     cwd: str
     sender: Sender
+    rule: HostRule
 
     def edit(self, identity: str, tool: str, **what: Any) -> EditCall:
         """One of the host's edits, as our own requests describe it."""
@@ -130,7 +134,7 @@ class Agent(NamedTuple):
             if not call.paths or any(text.reach(path, self.roots[0]) for path in call.paths):
                 self.drop_edits(call.paths)
 
-    def diagnose(self, edit: EditCall, rule: HostRule, codes: set[str]) -> str:
+    def diagnose(self, edit: EditCall, codes: set[str]) -> str:
         """Why an edit does not fit the disk, which is the text that these hosts edit.
 
         It is empty unless the refusal has one of `codes`, and the model may read the files.
@@ -140,7 +144,7 @@ class Agent(NamedTuple):
             paths = [
                 path for each in request.sections for path in (each.path, each.move_to) if path
             ]
-            context = context_for(self.workspace, edit, paths, rule)
+            context = context_for(self.workspace, edit, paths, self.rule)
         except Refusal:
             return ""
         try:
@@ -202,4 +206,4 @@ class Agent(NamedTuple):
     def _end(self, call: commands.CommandCall, *, ran: bool) -> str:
         # Once the hook has given up, what has changed since may be anyone's.
         ran = ran and time.time() < self.sender.deadline
-        return commands.end(self.workspace, replace(call, ran=ran)).text
+        return commands.end(self.workspace, replace(call, ran=ran), self.rule).text

@@ -75,6 +75,7 @@ class HostAnswer(Struct, rename="camel", omit_defaults=True):
     writes: list[str] = []
     syntax_errors: list[dict[str, str | int]] = []
     new_errors: list[dict[str, str | int]] = []
+    lines_about: dict[str, list[str]] = {}
     leased: bool = False
     stand_in: StandIn | None = None
 

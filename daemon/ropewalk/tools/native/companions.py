@@ -117,4 +117,5 @@ def _for_host(answer: Answer, roots: list[str]) -> HostAnswer:
     files += [path for change in changes for path in (change.path, change.destination) if path]
     paths, writes = ([*dict.fromkeys(each)] for each in (files + answer.paths, files))
     text = for_model(answer.text)
-    return HostAnswer(answer.ok, text, answer.code, answer.operation, changes, paths, writes)
+    told = HostAnswer(answer.ok, text, answer.code, answer.operation, changes, paths, writes)
+    return replace(told, lines_about=answer.lines_about)

@@ -39,6 +39,7 @@ class ReadAnswer(Struct, rename="camel", omit_defaults=True):
     lines: list[str] | None = None
     first: int | None = None
     line_count: int | None = None
+    lines_about: dict[str, list[str]] = {}
 
 
 def read_file(workspace: Workspace, call: ReadCall) -> ReadAnswer:
@@ -70,12 +71,12 @@ def read_file(workspace: Workspace, call: ReadCall) -> ReadAnswer:
     viewed = Viewed(file.snapshot, [(first, end)], past_end, read_at)
     workspace.sessions.record(session, context.arrival, [file.event(viewed)])
     warm_up(workspace, context.caller.access, file.path)
-    late = with_new_errors(context, Answer(True, "")).text
+    late = with_new_errors(context, Answer(True, ""))
     if not is_ours:
-        return ReadAnswer(True, late)
+        return ReadAnswer(True, late.text, lines_about=late.lines_about)
     if not file.unsaved:
         session.read_unsaved.discard(file.path)
     page = rope.lines(first, end).decode(errors="replace").replace("\r\n", "\n")
     lines = page.split("\n")[: end - first]
-    notes = "\n".join(filter(None, [late, " ".join(opened.notes)]))
-    return ReadAnswer(True, notes, lines, first, rope.line_count)
+    notes = "\n".join(filter(None, [late.text, " ".join(opened.notes)]))
+    return ReadAnswer(True, notes, lines, first, rope.line_count, late.lines_about)

@@ -36,6 +36,7 @@ class Telling(Protocol):
     text: str
     syntax_errors: list[dict[str, str | int]]
     new_errors: list[dict[str, str | int]]
+    lines_about: dict[str, list[str]]
 
 
 _Answer = TypeVar("_Answer", bound=Telling)
@@ -111,7 +112,7 @@ class NewErrors:
             if error.path in readable and (error.path, error.line) not in told
         ]
         answer.new_errors += [_fields(error) for error, _ in errors[:_MOST_LISTED]]
-        return self._worded(errors)
+        return self._worded(errors, answer)
 
     def _await(self, server: Server, future: Future[Any]) -> None:
         if self._patience or not server.is_slow:
@@ -126,14 +127,8 @@ class NewErrors:
         asked = []
         for server, errors in by_server.items():
             if not server.is_slow:
-                asked.append(
-                    (
-                        errors,
-                        future := server.ask(
-                            partial(still_standing, traits=server.traits, errors=errors)
-                        ),
-                    )
-                )
+                future = server.ask(partial(still_standing, traits=server.traits, errors=errors))
+                asked.append((errors, future))
                 self._await(server, future)
         return asked
 
@@ -182,7 +177,7 @@ class NewErrors:
                 return content.snapshot
         return None
 
-    def _worded(self, errors: Sequence[tuple[Error, bool]]) -> list[str]:
+    def _worded(self, errors: Sequence[tuple[Error, bool]], answer: Telling) -> list[str]:
         def name(error: Error) -> str:
             return one_line(self._access.name(error.path), 100)
 
@@ -195,6 +190,8 @@ class NewErrors:
             f"line {error.line}: {one_line(error.shown, _MESSAGE_CHARACTERS)}"
             for error, is_late in map(errors.__getitem__, shown)
         ]
+        for index, line in zip(shown, lines, strict=True):
+            answer.lines_about.setdefault(errors[index][0].path, []).append(line)
         rest = [error.path for index, (error, _) in enumerate(errors) if index not in shown]
         more = f"... and {counted(len(rest), 'more error')} in {counted(len(set(rest)), 'file')}."
         return lines + [more] * bool(rest)

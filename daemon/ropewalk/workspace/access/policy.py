@@ -6,14 +6,14 @@ import stat
 from collections.abc import Callable, Iterable, Sequence
 
 from ropewalk.edits.refusal import Refusal
-from ropewalk.platform.files import file_status, open_file
+from ropewalk.platform.files import open_file
 from ropewalk.platform.in_use import FileInUseError
 from ropewalk.platform.paths import join_path
 from ropewalk.platform.spelling import resolved_path
 from ropewalk.workspace.access import sensitive
 from ropewalk.workspace.access.aliases import AliasCache, Aliases
 from ropewalk.workspace.disk.cache import read_for_search
-from ropewalk.workspace.disk.paths import is_within
+from ropewalk.workspace.disk.paths import is_within, status_of
 from ropewalk.workspace.disk.repositories import repository_of
 from ropewalk.workspace.settings import Settings, SettingsFile
 from ropewalk_buffers import Rope
@@ -61,7 +61,7 @@ class Rules:
         self._aliases = Aliases(policy.alias_cache, roots)
         self._for_person = for_person
         self._settings: Settings | None = None
-        self._settings_status = _status(policy.settings.path)
+        self._settings_status = status_of(policy.settings.path, follow=True)
 
     # Python 3.11's `cached_property` would hold one lock for all calls while the file is read.
     @property
@@ -77,16 +77,20 @@ class Rules:
 
         Raises FileInUseError if another program keeps its text from being checked.
         """
-        shown, status = shown or path, _status(path)
+        shown, status = shown or path, status_of(path, follow=True)
         self._check_names(path, shown, status, spellings, writing=writing)
         if status and stat.S_ISREG(status.st_mode):
             self._check_start(path, shown, lambda size: _start_of(path, size))
         for text in self._policy.buffer_texts(path):
             self.check_text(path, shown, text)
 
+    def check_name(self, path: str, *, writing: bool = False) -> None:
+        """As `check`, by this one name alone. It looks at no file."""
+        self._check_names(path, path, None, writing=writing, may_have_aliases=False)
+
     def read_from_disk(self, path: str, *, may_have_aliases: bool) -> bytes:
         """Checks and reads a file that no editor has. A search thus opens each file only once."""
-        status = _status(path) if may_have_aliases else None
+        status = status_of(path, follow=True) if may_have_aliases else None
         self._check_names(path, path, status, may_have_aliases=may_have_aliases)
         return read_for_search(path, lambda data: self._check_start(path, path, lambda n: data[:n]))
 
@@ -162,13 +166,6 @@ class Rules:
                 f"`allow = [{json.dumps(name, ensure_ascii=False)}]` in "
                 f"{self._policy.settings.path}.",
             )
-
-
-def _status(path: str) -> os.stat_result | None:
-    try:
-        return file_status(path)
-    except OSError:
-        return None
 
 
 def _start_of(path: str, size: int) -> bytes:

@@ -25,6 +25,11 @@ class Location(NamedTuple):
     path: str
     entry: str
 
+    @classmethod
+    def of_link(cls, name: str, entry: str) -> "Location":
+        """A symlink that is not followed. Its `path` is a stand-in, as if it dangled."""
+        return cls(name, f"{entry}.unfollowed", entry)
+
 
 class Access:
     """What one call may reach: the files under its roots that the policy does not protect.
@@ -41,6 +46,7 @@ class Access:
         host_rule: HostRule | None = None,
     ) -> None:
         self.roots = roots
+        self.for_person = for_person
         self._policy = policy
         self.rules = Rules(policy, roots, for_person=for_person, host_rule=host_rule)
         # The real paths that the call has named, or whose text may shape its answer.
@@ -70,6 +76,12 @@ class Access:
             raise Refusal("not_a_file", f"{spelled} names a folder, not a file.")
         self.consulted.add(path)
         return Location(self.name(entry), path, entry)
+
+    def locate_link(self, entry: str) -> Location:
+        """A symlink that is to be changed itself, wherever it leads. Its folder's path is real."""
+        self.check_in_roots(entry, entry)
+        self.rules.check_name(entry, writing=True)
+        return Location.of_link(self.name(entry), entry)
 
     def locate_destination(self, spelled: str, source: Location) -> Location:
         """Where an entry is to be moved. Another spelling of its own name is a new name for it."""

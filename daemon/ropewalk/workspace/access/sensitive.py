@@ -6,12 +6,11 @@ Every function but `fold` takes a path that `fold` has returned.
 import re
 from functools import lru_cache
 
+from ropewalk.platform.spelling import IGNORED_BY_HFS
 from ropewalk_buffers import decode
 
-# HFS+ ignores these code points in names. NTFS ignores trailing dots and spaces, and a stream name.
-_IGNORED_IN_NAMES = re.compile(
-    "[\u200c-\u200f\u202a-\u202e\u206a-\u206f\ufeff]|[. ]*:[^/]*|(?<![. ])[. ]+(?=/|$)"
-)
+# NTFS ignores trailing dots and spaces, and a stream name.
+_IGNORED_BY_NTFS = re.compile("[. ]*:[^/]*|(?<![. ])[. ]+(?=/|$)")
 
 # Such a word also begins the names of real services, as in `schema-registry.env` and `dist.p12`.
 _EXAMPLE = re.compile(
@@ -87,7 +86,7 @@ def fold(path: str) -> str:
     path = "/" + path.replace(":", "", 1) if path[1:2] == ":" else path  # a drive is no stream
     if path.isascii() and ":" not in path and "./" not in f"{path}/" and " /" not in f"{path}/":
         return path.lower()
-    return _IGNORED_IN_NAMES.sub("", path).casefold()
+    return _IGNORED_BY_NTFS.sub("", path.translate(IGNORED_BY_HFS)).casefold()
 
 
 def is_example(path: str) -> bool:

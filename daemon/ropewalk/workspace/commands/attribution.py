@@ -11,9 +11,9 @@ from ropewalk.workspace.commands.command_text import Reach, withheld
 from ropewalk.workspace.commands.copies import Copy, is_same
 from ropewalk.workspace.commands.git_changes import GitChanges, GitMark, wait_for_git
 from ropewalk.workspace.commands.journalling import CommandJournal, Contents, FileChange
+from ropewalk.workspace.disk.paths import status_of
 from ropewalk.workspace.disk.repositories import checkouts
 from ropewalk.workspace.editors.open_buffers import OpenBuffers
-from ropewalk.workspace.index.tree import status_of
 from ropewalk.workspace.tracking.git import Repositories
 from ropewalk_buffers import decode
 

@@ -21,8 +21,8 @@ from ropewalk.platform.stamps import is_settled
 from ropewalk.workspace.access import Policy, sensitive
 from ropewalk.workspace.access.policy import Rules
 from ropewalk.workspace.commands.copies import Copies, Copy, is_same
-from ropewalk.workspace.disk.paths import ancestors, is_real, is_within, link_above
-from ropewalk.workspace.index.tree import Tree, stamp_of, status_of
+from ropewalk.workspace.disk.paths import ancestors, is_real, is_within, link_above, status_of
+from ropewalk.workspace.index.tree import Tree, stamp_of
 from ropewalk_buffers import Rope
 
 MOST_FILE_BYTES = 32 << 20

@@ -10,9 +10,10 @@ from msgspec import Struct
 from ropewalk.history.timeline.transition import Provenance
 from ropewalk.platform.paths import join_path
 from ropewalk.workspace.commands.command_text import CommandText
+from ropewalk.workspace.disk.paths import status_of
 from ropewalk.workspace.disk.repositories import Checkout, checkouts, run_git
-from ropewalk.workspace.index.tree import stamp_of, status_of
-from ropewalk.workspace.tracking.git import _COMMITTED_HERE, Repository, reflog_position
+from ropewalk.workspace.index.tree import stamp_of
+from ropewalk.workspace.tracking.git import Repository, reflog_position
 from ropewalk_buffers import similarity
 
 _GIT_SECONDS = 30
@@ -165,12 +166,7 @@ class GitChanges:
 
     @cached_property
     def _moves(self) -> list[tuple[str, bool]]:
-        """Where HEAD went, newest first, and whether by a commit of the work tree."""
-        git = self._git
-        moves = (
-            git._moves[: git._moves_since(self._since)] if git.has_moved_since(self._since) else []
-        )
-        return [(move.commit, move.action.startswith(_COMMITTED_HERE)) for move in moves]
+        return self._git.heads_since(self._since)
 
     @cached_property
     def _switches(self) -> list[str]:

@@ -180,7 +180,7 @@ def _check_access(access: Access, plan: Plan) -> None:
 
 def _check_syntax(outcome: Outcome, steps: Sequence[Step]) -> None:
     for step in steps:
-        _keep_report(outcome, step, _begin_check(step))
+        _keep_report(outcome, step, begin_syntax_check(step))
 
 
 def _begin_checks(outcome: Outcome, steps: Sequence[Step]) -> Callable[[], object]:
@@ -189,7 +189,7 @@ def _begin_checks(outcome: Outcome, steps: Sequence[Step]) -> Callable[[], objec
     They take one worker at a time, as a call that held several could wait for itself.
     """
     if len(steps) == 1:  # it needs no thread
-        return partial(_keep_report, outcome, steps[0], _begin_check(steps[0]))
+        return partial(_keep_report, outcome, steps[0], begin_syntax_check(steps[0]))
     return run_in_parallel(partial(_check_syntax, outcome, steps)).result
 
 
@@ -208,7 +208,8 @@ def _refuse_syntax_errors(outcome: Outcome) -> None:
         raise Refusal("syntax_error", "\n".join(["The edit would add syntax errors:", *lines[:20]]))
 
 
-def _begin_check(step: Step) -> Callable[[], SyntaxReport]:
+def begin_syntax_check(step: Step) -> Callable[[], SyntaxReport]:
+    """Starts one step's check. The returned function waits for it, and must be called."""
     if isinstance(step, Rewrite):
         before, change = step.before.snapshot, step.change
     elif isinstance(step, Create) and not step.link:

@@ -48,11 +48,18 @@ def look_alike(path: str) -> str | None:
     return None
 
 
+def status_of(path: str, *, follow: bool = False) -> os.stat_result | None:
+    """The status of a directory entry, or with `follow` of what it leads to, if there is one."""
+    try:
+        return file_status(path) if follow else entry_status(path)
+    except OSError:
+        return None
+
+
 def is_link(path: str) -> bool:
     """Whether an entry is a symlink, or on Windows a junction."""
-    with suppress(OSError):
-        return stat.S_ISLNK(entry_status(path).st_mode)
-    return False
+    status = status_of(path)
+    return status is not None and stat.S_ISLNK(status.st_mode)
 
 
 def is_real(path: str) -> bool:

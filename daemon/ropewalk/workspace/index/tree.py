@@ -9,10 +9,9 @@ from contextlib import contextmanager, suppress
 from fnmatch import fnmatchcase
 from typing import Literal, NamedTuple
 
-from ropewalk.platform.files import entry_status
 from ropewalk.platform.spelling import stored_name
 from ropewalk.platform.stamps import is_settled, stamp
-from ropewalk.workspace.disk.paths import ancestors, is_within
+from ropewalk.workspace.disk.paths import ancestors, is_within, status_of
 from ropewalk.workspace.disk.staging import PREFIX, TEMPORARY_NAMES
 from ropewalk.workspace.index.ignoring import RULE_NAMES, IgnoreRules
 from ropewalk.workspace.tracking.watcher import Subscription
@@ -285,14 +284,6 @@ class Tree:
             self._folders.pop(path, None)
             self._rules.pop(path, None)
             self._subscription.discard(path)
-
-
-def status_of(path: str) -> os.stat_result | None:
-    """The status of a directory entry, if there is one."""
-    try:
-        return entry_status(path)
-    except OSError:
-        return None
 
 
 def _is_temporary(name: str) -> bool:

@@ -103,6 +103,11 @@ class Repository:
         count = self._moves_since(source)
         return self._moves[count].commit if count < len(self._moves) else None
 
+    def heads_since(self, source: Provenance) -> list[tuple[str, bool]]:
+        """Where HEAD has gone, newest first, and whether by a commit of the work tree."""
+        moves = self._moves[: self._moves_since(source)] if self.has_moved_since(source) else []
+        return [(move.commit, move.action.startswith(_COMMITTED_HERE)) for move in moves]
+
     def commits_since(self, source: Provenance) -> Sequence[tuple[str, str]]:
         if not self.has_moved_since(source):
             return []

@@ -19,7 +19,7 @@ from ropewalk.platform.files import entry_status
 from ropewalk.workspace.access import Location
 from ropewalk.workspace.commit.locks import PathLocks
 from ropewalk.workspace.disk.cache import DiskCache
-from ropewalk.workspace.disk.paths import file_above, is_link, is_real, link_above, real_path
+from ropewalk.workspace.disk.paths import file_above, is_link, is_real, link_above
 from ropewalk.workspace.editors.open_buffers import OpenBuffers
 from ropewalk.workspace.lru import Lru
 from ropewalk.workspace.opening import Opener
@@ -122,7 +122,7 @@ class Tracker:
         if not is_real(folder):
             raise Refusal("not_a_file", f"A folder of {path} is now a symlink.")
         if is_link(path):
-            link = Location(path, real_path(path), path)
+            link = Location.of_link(path, path)
             return self._opener.respell(self._opener.probe(self._session, link), link).state
         if os.path.isdir(path):  # then the file is gone
             return self._opener.probe(self._session, Location(path, path, path)).state
