@@ -220,6 +220,20 @@ def test_an_edit_follows_a_block_that_is_moved_back(project):
     assert project.file.read_text() == TEXT.replace("d_2 = 2", "kept")
 
 
+@pytest.mark.parametrize("order", ["cbad", "dbac", "dbca"])
+def test_an_edit_follows_a_block_whose_place_another_moved_block_takes(project, order):
+    def text(names):
+        return "".join(function(n, *[f"{n}({k})" for k in range(9 * (n == "b"))]) for n in names)
+
+    project.file.write_text(text("abcd"))
+    commit_all(project.root)
+    project.edit("a_2 = 2", "mine")
+    project.file.write_text(text(order).replace("a_2 = 2", "mine"))
+    assert project.listed() == ["-a_2 = 2", "+mine"]
+    project.undo()
+    assert project.file.read_text() == text(order)
+
+
 def test_a_copied_line_whose_original_is_rewritten_has_not_moved(project):
     project.edit("d_2 = 2", "mine")
     block = D.replace("d_2 = 2", "mine")

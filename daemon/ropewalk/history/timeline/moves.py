@@ -2,6 +2,8 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
+from functools import cached_property, partial
+from heapq import nsmallest
 from itertools import islice
 from typing import NamedTuple
 
@@ -31,21 +33,20 @@ class MovedBlock(NamedTuple):
     row: int
 
 
-def moved_block(delta: Delta, matters: Callable[[LineRegion], bool]) -> MovedBlock | None:
-    """A block that was moved, perhaps with small changes, among those whose rows matter."""
+def moved_blocks(delta: Delta, matters: Callable[[LineRegion], bool]) -> Iterator[MovedBlock]:
+    """The blocks that were moved, perhaps with small changes, among those whose rows matter."""
     if len(delta.hunks) < 2 or not any(map(matters, delta.hunks)):
-        return None
+        return
     texts = _Texts(delta)
     for block in islice(filter(matters, texts.crossing_blocks()), MOST_MOVED_BLOCKS):
         if (row := texts.destination(block)) is not None:
-            return MovedBlock(block.old_start, block.old_end, row)
-    return None
+            yield MovedBlock(block.old_start, block.old_end, row)
 
 
 def rearranged(old: Snapshot, new: Snapshot) -> Snapshot:
     """The old text with its blocks in the order of the new one; itself if none has moved."""
     for _ in range(MOST_MOVED_BLOCKS):
-        if not (block := moved_block(Delta(old, new), lambda _: True)):
+        if not (block := next(moved_blocks(Delta(old, new), lambda _: True), None)):
             break
         low, middle, high = sorted(map(old.rope.line_start, block))
         swapped = old.rope.slice(middle, high) + old.rope.slice(low, middle)
@@ -60,14 +61,16 @@ class _Texts:
         self._delta = delta
         old, new = self._old, self._new = [split_lines(bytes(t)) for t in (delta.old, delta.new)]
         counts, new_counts = Counter(old), Counter(new)
-        self._multiplied = {line for line in new_counts - counts if line in counts}
+        self._gained = {line for line in new_counts - counts if WORD.search(line)}
+        self._multiplied = self._gained & counts.keys()
         unique = (each for each in enumerate(new) if counts[each[1]] == new_counts[each[1]] == 1)
         places = {line: row for row, line in unique if WORD.search(line)}
         self._landmarks = {row: places[line] for row, line in enumerate(old) if line in places}
         self._new_landmarks = set(self._landmarks.values())
 
-    def crossing_blocks(self) -> Iterator[LineRegion]:
-        """The blocks with a landmark that the diff removes."""
+    @cached_property
+    def _groups(self) -> list[list[int]]:
+        """The old rows of the landmarks, in runs that follow each other in the new text too."""
         ranks = {row: rank for rank, row in enumerate(sorted(self._new_landmarks))}
         groups: list[list[int]] = []
         for row, new_row in self._landmarks.items():
@@ -75,14 +78,18 @@ class _Texts:
                 groups[-1].append(row)
             else:
                 groups.append([row])
-        if len(groups) > 1:
+        return groups
+
+    def crossing_blocks(self) -> Iterator[LineRegion]:
+        """The blocks with a landmark that the diff removes."""
+        if len(self._groups) > 1:
             removed = LineSet().plus(placed.rows[:2] for placed in place_hunks(self._delta))
-            for rows in groups:
+            for rows in self._groups:
                 if 2 * sum(removed.meets(row, row + 1) for row in rows) > len(rows):
                     yield self._block(rows[0], rows[-1])
 
     def destination(self, block: LineRegion) -> int | None:
-        """The old row that a block went to. None if other lines took its place, as after a copy."""
+        """The old row that a block went to. None if new lines took its place, as after a copy."""
         a, b, c, d = block
         old, new = self._old, self._new
         ends_lines = old[b - 1].endswith(b"\n")
@@ -90,17 +97,35 @@ class _Texts:
             return None
         if self._is_part_of_copy(block):
             return None
-        rest = new[:c] + new[d:]
-        hunks = diff_lines(b"".join(old[:a] + old[b:]), b"".join(rest))
+        hunks = diff_lines(b"".join(old[:a] + old[b:]), b"".join(new[:c] + new[d:]))
         for first, end, low, high in hunks:
-            is_there = first <= a <= end and high - low > end - first
-            if is_there and WORD.search(b"".join(rest[low:high])):
-                return None
+            if first <= a <= end:
+                fresh = self._unmoved({row + (d - c) * (row >= c) for row in range(low, high)})
+                if len(fresh) > end - first and not self._gained.isdisjoint(fresh):
+                    return None
         row = PositionMap(hunks).inverted().map(c)
-        if row == a:
-            return None
-        row += (b - a) * (row > a)
-        return row if row < len(old) or old[-1].endswith(b"\n") else None
+        # Among other moves the diff may match blank lines, and so lead into a block or nowhere.
+        rows = [row + (b - a) * (row > a), *self._old_start_of_block_at(d)]
+        last = len(old) - (not old[-1].endswith(b"\n"))
+        usable = [row for row in rows if not a <= row <= b and row <= last]
+        return min(usable, key=partial(boundary_cost, self._delta.old), default=None)
+
+    def _old_start_of_block_at(self, new_row: int) -> list[int]:
+        """Where the block began that now begins at a row, if one does."""
+        later = [group for group in self._groups if self._landmarks[group[0]] >= new_row]
+        nearest = nsmallest(1, later, key=lambda group: self._landmarks[group[0]])
+        blocks = (self._block(group[0], group[-1]) for group in nearest)
+        return [block.old_start for block in blocks if block.new_start == new_row]
+
+    def _unmoved(self, rows: set[int]) -> list[bytes]:
+        """The lines at some new rows, without the blocks that came there from elsewhere."""
+        arrived = [
+            self._block(group[0], group[-1])[2:]
+            for group in self._groups
+            if 2 * sum(self._landmarks[row] in rows for row in group) > len(group)
+        ]
+        moved = LineSet().plus(arrived)
+        return [self._new[row] for row in rows if not moved.meets(row, row + 1)]
 
     def _is_part_of_copy(self, block: LineRegion) -> bool:
         """A line is a landmark also if it was copied with others, and its original then changed."""
@@ -109,7 +134,7 @@ class _Texts:
         if header in self._landmarks and body and depth(old[body[0]]) > depth(old[header]):
             return False
         lines = set(old[max(a - 1, 0) : b + 1]) & set(self._new[max(c - 1, 0) : d + 1])
-        return any(map(WORD.search, lines & self._multiplied))
+        return not lines.isdisjoint(self._multiplied)
 
     def _block(self, first: int, last: int) -> LineRegion:
         """The rows from one landmark to another, widened to the most natural edges."""

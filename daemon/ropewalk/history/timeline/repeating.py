@@ -12,7 +12,7 @@ from msgspec.structs import replace
 from ropewalk.edits.resolve.endings import with_crlf
 from ropewalk.history.timeline.line_edits import line_edits
 from ropewalk.history.timeline.marks import find_marks
-from ropewalk.history.timeline.moves import moved_block
+from ropewalk.history.timeline.moves import moved_blocks
 from ropewalk.history.timeline.overlaps import closure, obstacles
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import Attributes, LineEdit, Transition
@@ -39,9 +39,9 @@ def follow_moved_block(
     def has_edits(rows: LineRegion) -> bool:
         return timeline.weave.has_edits_of_agents(rows.old_start, rows.old_end)
 
-    block = moved_block(delta, has_edits)
-    if block and (edits := _edits_inside(timeline, block.first, block.end)):
-        return _move(timeline, current, edits, (block.first, block.end), block.row)
+    for first, end, row in moved_blocks(delta, has_edits):
+        if edits := _edits_inside(timeline, first, end):
+            return _move(timeline, current, edits, (first, end), row)
     return None
 
 
@@ -111,7 +111,7 @@ def _repeats(
 
 
 def _edits_inside(timeline: Timeline, first: int, end: int) -> list[TrackedEdit]:
-    """The applied edits in some rows, oldest first, if agents made some and all lie within."""
+    """The applied edits that lie within some rows, oldest first, if agents made some."""
     weave = timeline.weave
     near = {e for run in weave.runs(first, end) for e in (run.creator, *run.killers) if e.applied}
     inside = set()
@@ -123,7 +123,10 @@ def _edits_inside(timeline: Timeline, first: int, end: int) -> list[TrackedEdit]
     inside |= {
         e for e in near if not e.sets and e.added and all(r.killer in inside for r in e.added)
     }
-    if not any(edit.source.is_agent for edit in inside) or obstacles(timeline, inside):
+    # One that cannot be taken off, such as the move of more than this block, goes as plain text.
+    while blocked := obstacles(timeline, inside):
+        inside -= blocked.keys()
+    if not any(edit.source.is_agent for edit in inside):
         return []
     return sorted(inside, key=lambda edit: edit.id)
 

@@ -4,7 +4,7 @@ from collections import Counter
 from typing import NamedTuple
 
 from ropewalk.history.timeline.hunk_placement import WORD
-from ropewalk.history.timeline.moves import depth, moved_block
+from ropewalk.history.timeline.moves import depth, moved_blocks
 from ropewalk.history.timeline.overlaps import obstacles
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import LineEdit
@@ -59,7 +59,8 @@ def _insertions_cut(timeline: Timeline, delta: Delta, hunk: LineRegion) -> list[
 def _moved_in_block(delta: Delta, timeline: Timeline, edit: TrackedEdit) -> bool:
     """Whether the edit went along with other lines, and so is followed with those."""
     first, end = timeline.weave.rows_of(edit)
-    block = moved_block(delta, lambda rows: rows.old_start < end and first < rows.old_end)
+    blocks = moved_blocks(delta, lambda rows: rows.old_start < end and first < rows.old_end)
+    block = next(blocks, None)
     if not block or not (block.first <= first and end <= block.end):
         return False
     return bool(WORD.search(delta.old.lines(block.first, first) + delta.old.lines(end, block.end)))
