@@ -4,9 +4,9 @@ import random
 
 import pytest
 
-from ropewalk.history.timeline.catching_up import transitions_to
+from ropewalk.history.observing.catching_up import transitions_to
+from ropewalk.history.timeline.line_edits import transition_between
 from ropewalk.history.timeline.marks import find_marks, version_without
-from ropewalk.history.timeline.observation import transition_between
 from ropewalk.history.timeline.overlaps import obstacles
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import Attributes, Provenance, Version

@@ -3,8 +3,9 @@
 from collections.abc import Collection
 from typing import NamedTuple
 
+from ropewalk.history.observing.observation import explain_text, observe
+from ropewalk.history.timeline.line_edits import transition_between
 from ropewalk.history.timeline.marks import find_marks, version_without
-from ropewalk.history.timeline.observation import explain_text, observe, transition_between
 from ropewalk.history.timeline.overlaps import obstacles
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import Attributes, Provenance, Version

@@ -6,8 +6,8 @@ from typing import NamedTuple
 
 from ropewalk.edits.plan import HunkId
 from ropewalk.edits.refusal import Refusal
+from ropewalk.history.commits.standing import Commits, Standing
 from ropewalk.history.journal import Operation
-from ropewalk.history.timeline.commits import Commits, Standing
 from ropewalk.history.timeline.marks import NONE_SPARED, Spared
 from ropewalk.history.timeline.transition import EditId
 from ropewalk.history.timeline.weave import TrackedEdit

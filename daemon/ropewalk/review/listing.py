@@ -4,8 +4,8 @@ from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
 from ropewalk.edits.refusal import Refusal
+from ropewalk.history.commits.standing import Commits
 from ropewalk.history.journal import TrackedFile
-from ropewalk.history.timeline.commits import Commits
 from ropewalk.history.timeline.weave import TrackedEdit
 from ropewalk.review.pending import FileReview, Scope, pending_edits, review_of
 from ropewalk.workspace.access import is_within

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from xxhash import xxh32_hexdigest
 
-from ropewalk.history.timeline.commits import Commits
+from ropewalk.history.commits.standing import Commits
 from ropewalk.history.timeline.marks import (
     Mark,
     Spared,

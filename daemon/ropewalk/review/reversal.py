@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.plan import HunkId, Step
-from ropewalk.history.timeline.commits import Commits
+from ropewalk.history.commits.standing import Commits
+from ropewalk.history.observing.repeating import undo_beneath
+from ropewalk.history.timeline.line_edits import transition_between
 from ropewalk.history.timeline.marks import NONE_SPARED, Spared, find_marks, version_without
-from ropewalk.history.timeline.observation import transition_between
 from ropewalk.history.timeline.overlaps import closure, obstacles
-from ropewalk.history.timeline.repeating import undo_beneath
 from ropewalk.history.timeline.transition import Transition, Version
 from ropewalk.history.timeline.weave import TrackedEdit
 from ropewalk.history.undo import in_safe_order, steps_between

@@ -8,9 +8,9 @@ from typing import Generic, NamedTuple, TypeVar
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.plan import Plan
 from ropewalk.edits.refusal import Refusal
+from ropewalk.history.commits.standing import Commits
 from ropewalk.history.diff_text import diff_text
 from ropewalk.history.journal import JournalStep, Operation, TrackedFile
-from ropewalk.history.timeline.commits import Commits
 from ropewalk.review.choices import Chooser, Remark, awaiting_review, of_operations
 from ropewalk.review.conflicts import Conflict, ConflictRefusal, authors, plain_conflict
 from ropewalk.review.diffs import brief

@@ -9,7 +9,7 @@ from os import fsdecode, fsencode
 from ropewalk.history.journal.database import Database
 from ropewalk.history.journal.timeline_rows import Addition
 from ropewalk.history.journal.timeline_store import TimelineStore, insert_transitions
-from ropewalk.history.timeline.compaction import compacted
+from ropewalk.history.observing.compaction import compacted
 
 MOST_SECONDS = 30 * 24 * 3600
 # For each project, so that no project's changes push out another's.

@@ -1,12 +1,19 @@
-"""The edits that a transition stores for a change of text."""
+"""The transition for a known change of text, and the edits that it stores."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from rapidfuzz.distance import Indel
 
 from ropewalk.history.timeline.hunk_placement import WORD, Disturbance, PlacedHunk, place_hunks
-from ropewalk.history.timeline.transition import LineEdit
-from ropewalk_buffers import Delta, LineRegion, narrowed, split_lines
+from ropewalk.history.timeline.transition import (
+    Attributes,
+    LineEdit,
+    Transition,
+    Version,
+    compressed,
+)
+from ropewalk.history.timeline.weave import TrackedEdit
+from ropewalk_buffers import BINARY, Delta, LineRegion, narrowed, split_lines
 
 _MOST_PAIRED_LINES = 2000
 _MOST_LINE_PAIRS = 2500
@@ -17,6 +24,26 @@ _LEAST_LIKENESS = 0.5
 _LONG_SPLICE_BYTES = 4096
 _ANCHOR_BYTES = 64
 _MOST_SPLITS = 8
+
+
+def transition_between(
+    before: Attributes,
+    after: Version,
+    delta: Delta | None = None,
+    flips: Collection[TrackedEdit] = (),
+    disturbance: Disturbance | None = None,
+) -> Transition:
+    """The transition that follows `flips`, which give `before`, with new edits for `delta`."""
+    attributes, snapshot = after
+    edits: list[LineEdit] = []
+    if delta and before.exists and attributes.exists:
+        if BINARY in (before.encoding, attributes.encoding):  # no part of it stands by itself
+            edits = [LineEdit(0, delta.old.line_count, [(0, len(delta.old), bytes(delta.new))])]
+        else:
+            edits = line_edits(delta, disturbance)
+    copy = compressed(snapshot.rope) if attributes.exists and not before.exists else None
+    ids = sorted(edit.id for edit in flips)
+    return Transition(attributes, snapshot.fingerprint, edits, ids, copy)
 
 
 def line_edits(delta: Delta, disturbance: Disturbance | None = None) -> list[LineEdit]:

@@ -13,9 +13,9 @@ from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.seen.knowledge import Knowledge
 from ropewalk.history.journal import Addition, Author, Entry, Journal, retention
 from ropewalk.history.journal.command_store import CommandStore
+from ropewalk.history.observing.moves import LEAST_SIMILARITY
 from ropewalk.history.record import StepRecord, record
-from ropewalk.history.timeline.moves import LEAST_SIMILARITY
-from ropewalk.history.timeline.observation import transition_between
+from ropewalk.history.timeline.line_edits import transition_between
 from ropewalk.history.timeline.transition import Version
 from ropewalk.history.undo import steps_between
 from ropewalk.platform.paths import join_path

@@ -6,7 +6,7 @@ from collections.abc import Iterable
 
 from ropewalk.edits.content import Content
 from ropewalk.edits.refusal import Refusal
-from ropewalk.history.timeline.moves import LEAST_SIMILARITY
+from ropewalk.history.observing.moves import LEAST_SIMILARITY
 from ropewalk.platform.files import file_status
 from ropewalk.workspace.disk.cache import DiskCache
 from ropewalk.workspace.editors.editor import Base, Certainty, Mirror

@@ -12,8 +12,9 @@ from msgspec.structs import replace
 
 from ropewalk.edits.refusal import Refusal
 from ropewalk.history.journal import Addition, Journal, JournalStep
+from ropewalk.history.observing.observation import explain_text, observe
 from ropewalk.history.record import StepRecord
-from ropewalk.history.timeline.observation import explain_text, observe, transition_between
+from ropewalk.history.timeline.line_edits import transition_between
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import (
     EMPTY,

@@ -14,7 +14,7 @@ from itertools import pairwise
 from typing import IO, NamedTuple, cast
 
 from ropewalk.edits.content import MOST_FILE_BYTES
-from ropewalk.history.timeline.blobs import HEAD, Blob
+from ropewalk.history.commits.repository import HEAD, Blob
 from ropewalk.history.timeline.transition import Provenance
 from ropewalk.platform.files import file_status
 from ropewalk.platform.paths import join_path

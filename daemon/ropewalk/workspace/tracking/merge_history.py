@@ -2,7 +2,7 @@
 
 from ropewalk.edits.content import Content
 from ropewalk.history.journal import Journal, TrackedFile
-from ropewalk.history.timeline.observation import explain_text
+from ropewalk.history.observing.observation import explain_text
 from ropewalk.history.timeline.overlaps import obstacles
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import Transition, Version

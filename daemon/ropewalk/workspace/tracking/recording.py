@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.plan import Create, Delete, Move, Plan, Rewrite, SetMode, Step
 from ropewalk.history.journal import Addition, JournalStep, TimelineStore
-from ropewalk.history.timeline.observation import transition_between
+from ropewalk.history.timeline.line_edits import transition_between
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import Provenance, Transition, Version
 from ropewalk.history.undo import rewrite_between

@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from ropewalk.edits.refusal import Refusal
 from ropewalk.history.journal import TrackedFile
-from ropewalk.history.timeline.moves import LEAST_SIMILARITY
+from ropewalk.history.observing.moves import LEAST_SIMILARITY
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import Provenance, Version
 from ropewalk.platform.files import entry_status

@@ -11,8 +11,8 @@ from ropewalk.edits.file_state import FileState
 from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.seen.knowledge import Knowledge
 from ropewalk.history.journal import Addition, Journal, TrackedFile, retention
-from ropewalk.history.timeline.catching_up import transitions_to
-from ropewalk.history.timeline.observation import transition_between
+from ropewalk.history.observing.catching_up import transitions_to
+from ropewalk.history.timeline.line_edits import transition_between
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import Attributes, Provenance, Transition, Version
 from ropewalk.platform.files import entry_status

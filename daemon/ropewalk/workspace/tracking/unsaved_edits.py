@@ -6,10 +6,10 @@ import time
 from contextlib import suppress
 
 from ropewalk.edits.refusal import Refusal
+from ropewalk.history.commits.standing import Commits, Standing
 from ropewalk.history.journal import Journal, JournalStep
 from ropewalk.history.journal.values import LOST, SAVED, UNSAVED
-from ropewalk.history.timeline.commits import Commits, Standing
-from ropewalk.history.timeline.moves import LEAST_SIMILARITY
+from ropewalk.history.observing.moves import LEAST_SIMILARITY
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.platform.files import file_status
 from ropewalk.workspace.editors.editor import Buffer

@@ -1,23 +1,19 @@
-"""The transitions to a version: one that an agent made, or one that was found."""
+"""The transition to a version that was found."""
 
-from collections.abc import Collection
 from typing import NamedTuple
 
-from ropewalk.history.timeline.hunk_placement import Disturbance
-from ropewalk.history.timeline.line_edits import line_edits
-from ropewalk.history.timeline.moves import LEAST_SIMILARITY
+from ropewalk.history.observing.moves import LEAST_SIMILARITY
+from ropewalk.history.observing.recognition import recognise
+from ropewalk.history.timeline.line_edits import transition_between
 from ropewalk.history.timeline.overlaps import obstacles
-from ropewalk.history.timeline.recognition import recognise
 from ropewalk.history.timeline.timeline import ATTRIBUTE_GROUPS, Timeline
 from ropewalk.history.timeline.transition import (
     Attributes,
-    LineEdit,
     Transition,
     Version,
-    compressed,
 )
 from ropewalk.history.timeline.weave import TrackedEdit
-from ropewalk_buffers import BINARY, Delta, Snapshot, similarity
+from ropewalk_buffers import Delta, Snapshot, similarity
 
 
 class Explanation(NamedTuple):
@@ -25,26 +21,6 @@ class Explanation(NamedTuple):
 
     flips: set[TrackedEdit]
     delta: Delta | None = None
-
-
-def transition_between(
-    before: Attributes,
-    after: Version,
-    delta: Delta | None = None,
-    flips: Collection[TrackedEdit] = (),
-    disturbance: Disturbance | None = None,
-) -> Transition:
-    """The transition that follows `flips`, which give `before`, with new edits for `delta`."""
-    attributes, snapshot = after
-    edits: list[LineEdit] = []
-    if delta and before.exists and attributes.exists:
-        if BINARY in (before.encoding, attributes.encoding):  # no part of it stands by itself
-            edits = [LineEdit(0, delta.old.line_count, [(0, len(delta.old), bytes(delta.new))])]
-        else:
-            edits = line_edits(delta, disturbance)
-    copy = compressed(snapshot.rope) if attributes.exists and not before.exists else None
-    ids = sorted(edit.id for edit in flips)
-    return Transition(attributes, snapshot.fingerprint, edits, ids, copy)
 
 
 def observe(timeline: Timeline, found: Version, explanation: Explanation) -> Transition:

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
-from ropewalk.history.timeline.observation import explain_text, observe, transition_between
+from ropewalk.history.observing.observation import explain_text, observe
+from ropewalk.history.timeline.line_edits import transition_between
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import Attributes, Provenance, Transition
 

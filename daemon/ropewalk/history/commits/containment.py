@@ -7,7 +7,8 @@ edit if it contains all that is left of the edit's lines, and has none of those 
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property
 
-from ropewalk.history.timeline.blobs import HEAD, Blobs, Git
+from ropewalk.history.commits.blobs import Blobs
+from ropewalk.history.commits.repository import HEAD, Git
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import EditId, Provenance
 from ropewalk.history.timeline.weave import Run, TrackedEdit

@@ -10,9 +10,9 @@ from itertools import pairwise
 from msgspec.structs import replace
 
 from ropewalk.edits.resolve.endings import with_crlf
+from ropewalk.history.observing.moves import moved_blocks
 from ropewalk.history.timeline.line_edits import line_edits
 from ropewalk.history.timeline.marks import find_marks
-from ropewalk.history.timeline.moves import moved_blocks
 from ropewalk.history.timeline.overlaps import closure, obstacles
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import Attributes, LineEdit, Transition

@@ -3,8 +3,8 @@
 from collections import Counter
 from typing import NamedTuple
 
+from ropewalk.history.observing.moves import depth, moved_blocks
 from ropewalk.history.timeline.hunk_placement import WORD
-from ropewalk.history.timeline.moves import depth, moved_blocks
 from ropewalk.history.timeline.overlaps import obstacles
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import LineEdit

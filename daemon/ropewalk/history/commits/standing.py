@@ -8,8 +8,9 @@ from collections.abc import Iterable
 from enum import Enum, auto
 from functools import cached_property
 
-from ropewalk.history.timeline.blobs import HEAD, Blobs, Git, NoGit
-from ropewalk.history.timeline.containment import Containment
+from ropewalk.history.commits.blobs import Blobs
+from ropewalk.history.commits.containment import Containment
+from ropewalk.history.commits.repository import HEAD, Git, NoGit
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import Provenance
 from ropewalk.history.timeline.weave import Run, TrackedEdit

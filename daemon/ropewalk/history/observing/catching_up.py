@@ -2,11 +2,11 @@
 
 from collections.abc import Generator, Iterator
 
-from ropewalk.history.timeline.moves import LEAST_SIMILARITY, MOST_MOVED_BLOCKS, rearranged
-from ropewalk.history.timeline.observation import Explanation, explain_text, observe
-from ropewalk.history.timeline.recognition import changed_lines
-from ropewalk.history.timeline.repeating import follow_line_endings, follow_moved_block
-from ropewalk.history.timeline.sorting import sorted_lines
+from ropewalk.history.observing.moves import LEAST_SIMILARITY, MOST_MOVED_BLOCKS, rearranged
+from ropewalk.history.observing.observation import Explanation, explain_text, observe
+from ropewalk.history.observing.recognition import changed_lines
+from ropewalk.history.observing.repeating import follow_line_endings, follow_moved_block
+from ropewalk.history.observing.sorting import sorted_lines
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import Transition, Version
 from ropewalk_buffers import Delta, Snapshot, similarity

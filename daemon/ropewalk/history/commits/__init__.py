@@ -1,0 +1,1 @@
+"""Which of a timeline's edits git has. It runs no git itself."""

@@ -1,0 +1,1 @@
+"""Explaining a text that others made: what they undid, redid, moved or wrote."""
