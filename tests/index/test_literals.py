@@ -10,6 +10,7 @@ from ropewalk.workspace.index import sieve
 from ropewalk.workspace.index.literals import literals_of
 from ropewalk.workspace.index.search import Query
 from ropewalk.workspace.index.vocabulary import vocabulary_of, words_of
+from ropewalk.workspace.index.workers import InProcess
 
 LETTERS = [*"aaabbbAkKsiI_1  \n\n-.{}]éÉß中", "ab", "ss", "\u212a", "\u017f", "\u0130", "\u0131"]
 SYNTAX = r"""
@@ -18,11 +19,6 @@ SYNTAX = r"""
     {e<=1} {i} {1<=d<=2} [ab] [^a] []a] [^]a] [a\]b] [[:alpha:]b] [[:space:]] [\s] [\t-a] [\w.] [ ] [^
     \w \W \d \D \s \S \b \B \A \Z \n \. \\ \( \- \1 \141 \x61 \p{Lu} \P{L} \pL \K \G \m \M \R \X
 """.split()  # noqa: SIM905
-
-
-class InProcess:
-    def run(self, _budget, function, *arguments):
-        return function(*arguments)
 
 
 def plain_matches(pattern, text):

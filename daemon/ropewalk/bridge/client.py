@@ -94,9 +94,17 @@ class Client:
         return Recording(self._home, self.settings, command, absolute_path(cwd))
 
     def warm_up(self) -> None:
-        """Starts the daemon, so that the first call need not."""
+        """Starts the daemon and has it index the roots, so that the first calls need not."""
         with suppress(OSError, EOFError):  # the first call will try again, and say what is wrong
-            self.release(self.acquire())
+            connection = self.acquire()
+            try:
+                connection.request(
+                    "ropewalk/watch", {"roots": self.settings["roots"], "commands": False}
+                )
+            except BaseException:
+                connection.close()
+                raise
+            self.release(connection)
 
     def acquire_idle(self) -> Connection | None:
         """An open connection that no other call is using, if there is one."""

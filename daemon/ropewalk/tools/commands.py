@@ -41,9 +41,10 @@ _Path = Annotated[str, Meta(pattern=ABSOLUTE_PATTERN, max_length=4096)]
 
 
 class Roots(Struct):
-    """`ropewalk/watch`."""
+    """`ropewalk/watch`. Without `commands`, the session will record none."""
 
     roots: list[_Path]
+    commands: bool = True
 
 
 class CommandCall(Struct):
@@ -70,8 +71,9 @@ class CommandCall(Struct):
 
 
 def watch(workspace: Workspace, params: Roots) -> None:
-    """Has the files of some roots copied in the background, ahead of their first command."""
-    for root in _usable(params.roots):
+    """Has roots indexed and copied in the background, ahead of their first search and command."""
+    workspace.index_ahead(roots := _usable(params.roots))
+    for root in roots if params.commands else ():
         threading.Thread(target=workspace.commands.prepare, args=[root], daemon=True).start()
 
 

@@ -1,8 +1,12 @@
 """The daemon's state, put together."""
 
+import threading
+from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 
 from ropewalk.analysis.servers.pool import ServerPool
+from ropewalk.edits.refusal import Refusal
 from ropewalk.history.journal import Journal
 from ropewalk.platform.paths import join_path
 from ropewalk.platform.spelling import resolved_path
@@ -28,6 +32,8 @@ from ropewalk.workspace.tracking.unsaved_edits import UnsavedEdits
 from ropewalk.workspace.tracking.upkeep import Upkeep
 from ropewalk.workspace.tracking.watcher import Subscription, Watcher
 from ropewalk_buffers import Rope
+
+_INDEXING_DELAY_SECONDS = 0.2
 
 
 class Workspace:
@@ -99,6 +105,19 @@ class Workspace:
         self.trees.trim()
         self.commands.end_lapsed()
         self.upkeep.changed(paths)
+
+    def index_ahead(self, roots: Sequence[str]) -> None:
+        """Has roots indexed in the background, once a session's first answers are out."""
+
+        def prepare() -> None:
+            with suppress(Refusal, OSError):  # a search will say what is wrong
+                denied = self.policy.settings.read().deny
+                for root in roots:
+                    self.trees.prepare(root, denied, self.pattern_workers, self.home)
+
+        timer = threading.Timer(_INDEXING_DELAY_SECONDS, prepare)
+        timer.daemon = True
+        timer.start()
 
     def prune(self) -> None:
         """Drops the history and the copies that are past their limits."""

@@ -61,7 +61,7 @@ class Run:
     def scratch(self):
         """An empty project. It is not in the system's temporary folder, where AFT keeps no undo."""
         HOME.mkdir(parents=True, exist_ok=True)
-        with tempfile.TemporaryDirectory(dir=HOME.parent) as folder, ExitStack() as stack:
+        with tempfile.TemporaryDirectory(dir=HOME.parent.resolve()) as folder, ExitStack() as stack:
             Path(folder, "project").mkdir()
             yield Path(folder, "project"), stack
 

@@ -13,7 +13,7 @@ from functools import partial
 import psutil
 
 from ropewalk.bridge.connection import Connection
-from tests.benchmarks.speed.operations import through_mcp
+from tests.benchmarks.speed.operations import through_mcp, through_python
 from tests.benchmarks.speed.timing import Timing, figure, print_head, print_row, timed
 from tests.benchmarks.symbols.corpus import installed
 from tests.harness.git import git
@@ -50,15 +50,10 @@ _QUERIES = {
 def search(run):
     print_head("Search", ["Tree (files)", "Query", "Ropewalk", "ripgrep", "ripgrep / Ropewalk"])
     for label, root, stack in _trees(run):
-        words, firsts = _words(root), []
-        for number in range(run.rounds(5)):
-            with (
-                Home(root.parent / f"home{number}") as home,
-                through_mcp(home, root, "exact") as call,
-            ):
-                call("read", {"path": ".git/HEAD"})  # so that the daemon is up
-                firsts.append(_side_by_side(call, root, _QUERIES["A name"](*next(words))))
-        _print_ratio([label, "The first search"], *map(Timing.of, zip(*firsts, strict=True)))
+        words = _words(root)
+        for kind, pause in {"The first, at once": 0, "The first, 5 s into a session": 5}.items():
+            firsts = [_first_search(root, words, pause) for _ in range(run.rounds(5))]
+            _print_ratio([label, kind], *map(Timing.of, zip(*firsts, strict=True)))
         home = stack.enter_context(Home(root.parent / "home"))
         call = stack.enter_context(through_mcp(home, root, "exact"))
         daemon = psutil.Process(call("read", {"path": ".git/HEAD"}) and home.status()["pid"])
@@ -73,6 +68,15 @@ def search(run):
         print_row(
             [label, f"Indexed {built:.1f} s after the first, in {grown >> 20} MB", "", "", ""]
         )
+
+
+def _first_search(root, words, pause):
+    """The Python client has nothing indexed ahead, and an MCP session has."""
+    interface = through_mcp if pause else through_python
+    with Home(root.parent / "first") as home, interface(home, root, "exact") as call:
+        call("read", {"path": ".git/HEAD"})  # so that the daemon is up
+        time.sleep(pause)
+        return _side_by_side(call, root, _QUERIES["A name"](*next(words)))
 
 
 def shell_commands(run):

@@ -3,6 +3,7 @@
 import os
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from heapq import merge
 from itertools import chain, compress
 
 from ropewalk.edits.file_state import FileState
@@ -10,13 +11,14 @@ from ropewalk.edits.refusal import Refusal
 from ropewalk.tools.context import Context
 from ropewalk.workspace.access import Location, is_within
 from ropewalk.workspace.index.catalog import Listing
+from ropewalk.workspace.index.plain_files import BINARY, plain_text
 from ropewalk.workspace.index.search import Query
+from ropewalk.workspace.index.shared_count import in_chunks
 from ropewalk.workspace.index.similar import similar_paths
 from ropewalk_buffers import is_utf8
 
 _MOST_NAMED = 3
 # Files go to the regex worker in batches, as each round trip costs more than a small file.
-_BATCH_FILES = 256
 _BATCH_BYTES = 1 << 20
 _PROTECTED = "secret or denied"
 _TOO_SLOW = "too slow for this regex"
@@ -74,16 +76,12 @@ class Scope:
         workspace = self._workspace
         try:
             paths = _merged(*(self._candidates(*each, query) for each in self._listings.items()))
-            for batch in self._batches(paths, query):
-                for path, count in zip(batch, query.counts([*batch.values()]), strict=True):
-                    if count != 0:
-                        self._access.consulted.add(path)
-                    if count is None:
-                        self._skipped[_TOO_SLOW].add(path)
-                    elif count:
-                        yield path, count
-                    elif not query.is_ascii and not is_utf8(batch[path]):
-                        self._skipped[_NOT_UTF8].add(path)
+            chunks = in_chunks(workspace.pattern_workers, query, paths, self._is_ordinary)
+            for chunk, counted in chunks:
+                read = self._read_and_count([p for p in chunk if p not in counted], query)
+                for path, count in merge([each for each in counted.items() if each[1]], read):
+                    self._access.consulted.add(path)
+                    yield path, count
         finally:
             for listing in self._listings.values():
                 if listing.catalog:
@@ -181,25 +179,41 @@ class Scope:
             self._skipped[_REASON_BY_CODE["binary_file"]] |= binary
         return [path for path in kept if path not in binary]
 
+    def _is_ordinary(self, path: str) -> bool:
+        """Whether only its own name and text can keep a file from being read from the disk."""
+        return path not in self._special and not self._access.rules.is_denied(path)
+
+    def _read_and_count(self, paths: Sequence[str], query: Query) -> Iterator[tuple[str, int]]:
+        for batch in self._batches(paths, query) if paths else ():
+            for path, count in zip(batch, query.counts([*batch.values()]), strict=True):
+                if count is None:
+                    self._access.consulted.add(path)
+                    self._skipped[_TOO_SLOW].add(path)
+                elif count:
+                    yield path, count
+                elif not query.is_ascii and not is_utf8(batch[path]):
+                    self._skipped[_NOT_UTF8].add(path)
+
     def _batches(self, paths: Sequence[str], query: Query) -> Iterator[dict[str, bytes]]:
         batch, size = {}, 0
         for path in paths:
             query.check_time()
             if text := self._text(path):
                 batch[path], size = text, size + len(text)
-            if len(batch) == _BATCH_FILES or size >= _BATCH_BYTES:
+            if size >= _BATCH_BYTES:
                 yield batch
                 batch, size = {}, 0
         yield batch
         query.check_time()
 
     def _text(self, path: str) -> bytes | None:
+        if self._is_ordinary(path) and (text := plain_text(path)) and text != BINARY:
+            return text
         buffers, rules = self._workspace.buffers, self._access.rules
         try:
             # The rules come first: whether a secret file has a hit must not show in the answer.
-            is_special = path in self._special
-            if not (is_special and (any(buffers.holders(path)) or path in self._session.encodings)):
-                return rules.read_from_disk(path, may_have_aliases=is_special)
+            if not (any(buffers.holders(path)) or path in self._session.encodings):
+                return rules.read_from_disk(path)
             rules.check(path)
         except (Refusal, OSError, UnicodeError) as error:
             self._skip(path, error)

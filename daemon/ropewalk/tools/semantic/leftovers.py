@@ -147,7 +147,7 @@ class Leftovers:
         def is_searched(reason: str, path: str) -> bool:
             if reason == "ignored" and path[-1] != "/" and len(mentions) < _MOST_IGNORED_FILES:
                 with suppress(Refusal, OSError, UnicodeError):
-                    text = rules.read_from_disk(path, may_have_aliases=True)
+                    text = rules.read_from_disk(path)
                     mentions[path] = any(word_offsets(text, word) for word in words)
             return path in mentions
 

@@ -88,10 +88,13 @@ class Rules:
         """As `check`, by this one name alone. It looks at no file."""
         self._check_names(path, path, None, writing=writing, may_have_aliases=False)
 
-    def read_from_disk(self, path: str, *, may_have_aliases: bool) -> bytes:
-        """Checks and reads a file that no editor has. A search thus opens each file only once."""
-        status = status_of(path, follow=True) if may_have_aliases else None
-        self._check_names(path, path, status, may_have_aliases=may_have_aliases)
+    def is_denied(self, path: str) -> bool:
+        """Whether a path is in the daemon's folder, or the settings deny it by this name."""
+        return is_within(path, self._policy.home) or path in self.settings.deny
+
+    def read_from_disk(self, path: str) -> bytes:
+        """Checks and reads a file that no editor has, and opens it only once."""
+        self._check_names(path, path, status_of(path, follow=True))
         return read_for_search(path, lambda data: self._check_start(path, path, lambda n: data[:n]))
 
     def protected_from_outside(

@@ -63,7 +63,9 @@ def is_unchanged(path: str, known: DiskFile) -> bool:
     return known.settled or _has_content(path, known.content.blocks())
 
 
-def read_for_search(path: str, check_start: Callable[[bytes], None]) -> bytes:
+def read_for_search(
+    path: str, check_start: Callable[[bytes], None], most_bytes: int = MOST_FILE_BYTES
+) -> bytes:
     """A file's text, which is not cached. A binary file is refused before much of it is read.
 
     `check_start` is given the file's first bytes, and may refuse it too.
@@ -74,8 +76,9 @@ def read_for_search(path: str, check_start: Callable[[bytes], None]) -> bytes:
         size = min(status.st_size or _PIECE, _PIECE)
         data = os.read(descriptor, size) if stat.S_ISREG(status.st_mode) else b""
         check_start(data)
-        _check_kind(path, status)
-        if _looks_binary(decode(data[:_BINARY_PROBE], errors="ignore")[0]):
+        _check_kind(path, status, most_bytes)
+        start = data[:_BINARY_PROBE]
+        if b"\0" in start and _looks_binary(decode(start, errors="ignore")[0]):
             raise Refusal("binary_file", f"{path} is binary.")
         if status.st_size > len(data):  # reading the start again is quicker than joining two parts
             os.lseek(descriptor, 0, os.SEEK_SET)
@@ -152,13 +155,14 @@ def _status(path: str) -> os.stat_result | None:
         return None
 
 
-def _check_kind(name: str, status: os.stat_result) -> None:
+def _check_kind(name: str, status: os.stat_result, most_bytes: int = MOST_FILE_BYTES) -> None:
     if stat.S_ISDIR(status.st_mode):
         raise Refusal("not_a_file", f"{name} is a folder, not a file.")
     if not stat.S_ISREG(status.st_mode):
         raise Refusal("not_a_file", f"{name} is a device, pipe or socket, not a file.")
-    if status.st_size > MOST_FILE_BYTES:
-        raise Refusal("too_large", f"{name} has {status.st_size:,} bytes; the limit is 256 MiB.")
+    if status.st_size > most_bytes:
+        size = f"{status.st_size:,} bytes; the limit is {most_bytes >> 20} MiB"
+        raise Refusal("too_large", f"{name} has {size}.")
 
 
 def _read(path: str) -> bytes:

@@ -13,6 +13,7 @@ from stringzilla import contains
 
 from ropewalk.workspace.disk.paths import is_within
 from ropewalk.workspace.index import vocabulary
+from ropewalk.workspace.index.plain_files import BINARY, MOST_FILE_BYTES
 from ropewalk.workspace.index.search import Query
 from ropewalk.workspace.index.tree import Entry, Tree
 from ropewalk.workspace.index.workers import Budget, OverBudgetError, Workers
@@ -171,7 +172,7 @@ class Catalog:
         try:
             while batch := self._next_batch(home):
                 deadline = time.monotonic() + _BATCH_SECONDS
-                budget = Budget(deadline, _BATCH_SECONDS, vocabulary.MOST_FILE_BYTES)
+                budget = Budget(deadline, _BATCH_SECONDS, MOST_FILE_BYTES)
                 try:
                     found = workers.run(budget, vocabulary.read_vocabularies, batch)
                 except (OverBudgetError, OSError):  # these files are then read by each search
@@ -200,7 +201,7 @@ class Catalog:
                 if path not in self._being_read:
                     continue
                 del self._unread[path]
-                if words == vocabulary.BINARY:
+                if words == BINARY:
                     self._binary.add(path)
                 elif words is not None and self.memory + len(words) < MOST_BYTES:
                     self._vocabularies[path] = words

@@ -59,7 +59,7 @@ class IgnoreRules:
         found = {top + name[1:] for name in os.fsdecode(output).split("\0")[:-1]}
         # Git on macOS composes names.
         found = {path for path in found if self._tracked.isdisjoint((path, normalize("NFC", path)))}
-        folders = (each for each in _with_folders(paths, top) - set(paths))
+        folders = _with_folders({path.rpartition("/")[0] for path in paths}, top)
         if any(os.path.exists(f"{folder}/.ignore") for folder in (top, *folders)):
             found |= _not_reached(self.repository, paths, deadline, git_rules=False)
         return found

@@ -15,7 +15,7 @@ from ropewalk.edits.request import Pattern
 from ropewalk.workspace.index import patterns
 from ropewalk.workspace.index.literals import literals_of
 from ropewalk.workspace.index.sieve import Sieve
-from ropewalk.workspace.index.workers import Budget, OverBudgetError, Workers
+from ropewalk.workspace.index.workers import Budget, InProcess, OverBudgetError, Workers
 from ropewalk.workspace.lru import Lru
 from ropewalk_buffers import Rope, Splice, find_lines
 
@@ -47,7 +47,7 @@ class Query:
 
     def __init__(
         self,
-        workers: Workers,
+        workers: Workers | InProcess,
         pattern: Pattern,
         *,
         seconds: float = SECONDS,
@@ -56,7 +56,8 @@ class Query:
         self.deadline = time.monotonic() + seconds
         self.is_ascii = pattern.text.isascii()
         self._workers = workers
-        self._pattern = pattern
+        self.pattern = pattern
+        self.literal_endings = literal_endings
         self._needle = pattern.text.encode()
         self._is_plain = not (pattern.regex or pattern.word or pattern.ignore_case)
         self._sees_crs = literal_endings or "\r" in pattern.text
@@ -152,7 +153,7 @@ class Query:
 
     def _run(self, function: Callable[..., _Result], size: int, *arguments: object) -> _Result:
         """Calls a function of `patterns` on `size` bytes, with the pattern and its time limit."""
-        pattern = self._pattern
+        pattern = self.pattern
         if self._slow_files == len(_FILE_SECONDS):
             raise TimeoutError
         budget, seconds = Budget(self.deadline, SECONDS, size), _FILE_SECONDS[self._slow_files]

@@ -245,9 +245,10 @@ class Tree:
         if path == self.top or statuses.get(".git"):  # the rules above a repository end here
             self._rules[path] = IgnoreRules(path, deadline)
             return self._rules[path]
-        while (path := os.path.dirname(path)) not in self._rules:
-            pass
-        return self._rules[path]
+        above = self._folders.get(os.path.dirname(path))
+        if above and above.rules:
+            return above.rules
+        return self._rules[next(filter(self._rules.__contains__, ancestors(path)))]
 
     def _forget_rules(self, top: str) -> None:
         """Has all under a folder judged again, by rules that are read anew."""

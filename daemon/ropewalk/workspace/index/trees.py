@@ -3,12 +3,20 @@
 import threading
 import time
 
+from ropewalk.platform.paths import join_path
+from ropewalk.workspace.disk.paths import status_of
+from ropewalk.workspace.disk.repositories import checkouts
 from ropewalk.workspace.index.catalog import MOST_BYTES, Catalog, Listing
 from ropewalk.workspace.index.tree import Tree
+from ropewalk.workspace.index.workers import Workers
 from ropewalk.workspace.settings import PathPatterns
 from ropewalk.workspace.tracking.watcher import Subscription, Watcher
 
 _IDLE_SECONDS = 3600.0
+_PREPARING_SECONDS = 10.0
+# Git's index takes about 100 bytes a file. A smaller project is searched at once without ours.
+_LEAST_GIT_INDEX_BYTES = 30_000
+_MOST_GIT_INDEX_BYTES = 10_000_000
 
 
 class Trees:
@@ -34,6 +42,24 @@ class Trees:
         # A part of a large root is indexed sooner than all of it, and so is an ignored folder.
         found = catalog.listing(folder, denied, deadline) if catalog.tree.size else None
         return found or self._catalog(folder).listing(folder, denied, deadline) or Listing([])
+
+    def prepare(self, root: str, denied: PathPatterns, workers: Workers, home: str) -> None:
+        """Indexes a root ahead of its first search, if it is in a repository of no great size."""
+        checkout = next(checkouts(join_path(root, "file")), None)
+        tracked = checkout and status_of(join_path(checkout.git_folder, "index"))
+        if not tracked or not _LEAST_GIT_INDEX_BYTES < tracked.st_size < _MOST_GIT_INDEX_BYTES:
+            return
+        catalog = self._catalog(root)
+        if catalog.status["files"]:
+            return
+        was_empty = not catalog.tree.size
+        try:
+            catalog.listing(root, denied, time.monotonic() + _PREPARING_SECONDS)
+        except TimeoutError:
+            if was_empty:  # or a search of one folder would have to finish the whole tree first
+                catalog.clear()
+        else:
+            catalog.read_in_background(workers, home)
 
     def status(self) -> list[dict[str, object]]:
         """Each index that is in use."""

@@ -7,21 +7,14 @@ fraction of its text's size, can prove that the text has no match.
 import re
 import string
 from collections.abc import Sequence
-from functools import partial
 from itertools import groupby
 from unicodedata import category
 
-from ropewalk.edits.refusal import Refusal
-from ropewalk.platform.files import entry_status
-from ropewalk.workspace.access import sensitive
-from ropewalk.workspace.disk.cache import read_for_search
+from ropewalk.workspace.index.plain_files import BINARY, plain_text
 from ropewalk_buffers import is_utf8
 
-# What stands for a binary file. No word has this byte.
-BINARY = b"\0"
 # What ends the vocabulary of a text that is not UTF-8, where words beyond ASCII prove nothing.
 NOT_UTF8 = b"\1"
-MOST_FILE_BYTES = 32 << 20
 _MOST_WORDS = 8
 _PIECE_BYTES = 1 << 18
 _MOST_BATCH_BYTES = 4 << 20
@@ -64,26 +57,14 @@ def vocabulary_of(text: bytes) -> bytes:
 def read_vocabularies(paths: Sequence[str]) -> list[bytes | None]:
     """For a worker: those of as many of some files as it can read in a moment, but at least one.
 
-    None stands for a file that each search has to look at, such as one that may be secret.
+    None stands for a file that each search has to look at, such as one that may be secret,
+    and `BINARY` for a binary one.
     """
     found: list[bytes | None] = []
     room = _MOST_BATCH_BYTES
     for path in paths:
-        try:
-            if entry_status(path).st_size > MOST_FILE_BYTES:
-                raise Refusal("too_large", path)
-            text = read_for_search(path, partial(_refuse_secret, sensitive.fold(path)))
-        except (Refusal, OSError, UnicodeError) as error:
-            is_binary = isinstance(error, Refusal) and error.code == "binary_file"
-            found.append(BINARY if is_binary else None)
-            continue
-        found.append(vocabulary_of(text))
-        if (room := room - len(text)) < 0:
+        text = plain_text(path)
+        found.append(text if text is None or text == BINARY else vocabulary_of(text))
+        if (room := room - len(text or b"")) < 0:
             break
     return found
-
-
-def _refuse_secret(folded_path: str, data: bytes) -> None:
-    start = data[: sensitive.bytes_to_inspect(folded_path)]
-    if sensitive.has_secret_name(folded_path) or sensitive.has_secret_text(folded_path, start):
-        raise Refusal("protected_path", folded_path)

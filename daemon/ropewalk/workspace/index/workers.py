@@ -5,6 +5,7 @@ interrupted in a thread.
 """
 
 import multiprocessing
+import os
 import threading
 import time
 from collections.abc import Callable
@@ -17,7 +18,7 @@ from ropewalk.workspace.index.patterns import serve
 
 _Result = TypeVar("_Result")
 
-_MOST_WORKERS = 2
+MOST_WORKERS = max(2, min(os.cpu_count() or 1, 4))
 _POLL_SECONDS = 0.005
 # What a worker may hold: for any request, for each byte of its input, and between requests.
 _BASE_BYTES = 160 << 20
@@ -37,15 +38,23 @@ class OverBudgetError(Exception):
     """The work took too much memory or processor time."""
 
 
+class InProcess:
+    """Stands in for the pool inside a worker, which is under a budget as a whole."""
+
+    def run(self, _: Budget, function: Callable[..., _Result], *arguments: object) -> _Result:
+        """Calls a function here and now."""
+        return function(*arguments)
+
+
 class Workers:
     """A small pool of processes, started on demand."""
 
     def __init__(self) -> None:
-        self._slots = threading.Semaphore(_MOST_WORKERS)
+        self._slots = threading.Semaphore(MOST_WORKERS)
         self._idle: list[_Worker] = []
 
     def run(self, budget: Budget, function: Callable[..., _Result], *arguments: object) -> _Result:
-        """Calls a function of `patterns`. Raises TimeoutError, OverBudgetError or ValueError."""
+        """Calls a module's function. Raises TimeoutError, OverBudgetError or ValueError."""
         if not self._slots.acquire(timeout=max(budget.deadline - time.monotonic(), 0)):
             raise TimeoutError
         try:
