@@ -86,6 +86,13 @@ class Snapshot:
         """The byte regions changed since `ancestor`; None if it is not one that is remembered."""
         return self.regions_since_serial(ancestor.serial)
 
+    def differences(self, other: Snapshot) -> list[ByteRegion]:
+        """As `regions_since`, from any snapshot. From no ancestor, one region holds them all."""
+        if (regions := self.regions_since(other)) is not None:
+            return regions
+        start, end, text = narrowed(0, bytes(other.rope), bytes(self.rope))
+        return [ByteRegion(start, end, start, start + len(text))] if text or end > start else []
+
     def regions_since_serial(self, serial: int) -> list[ByteRegion] | None:
         """As `regions_since`, for an ancestor of which only the serial was kept."""
         if serial == self.serial:

@@ -9,12 +9,13 @@ from ropewalk_buffers import Change, Snapshot, Splice, narrowed
 from ropewalk_symbols.declarations.blocks import construct_at
 from ropewalk_symbols.declarations.enclosing import name_around
 from ropewalk_symbols.declarations.needs import FileNames
-from ropewalk_symbols.declarations.nesting import nest
+from ropewalk_symbols.declarations.nesting import nest, with_enclosing
 from ropewalk_symbols.declarations.outline import around, candidates, outline
 from ropewalk_symbols.declarations.reconcile import ErrorRanges, is_laid_out
 from ropewalk_symbols.declarations.replacement import extracted, replacement
 from ropewalk_symbols.declarations.selection import Selector, choose
 from ropewalk_symbols.declarations.slips import refuse_bare_text, refuse_wrong_indentation
+from ropewalk_symbols.findings import Finding
 from ropewalk_symbols.language import Language
 from ropewalk_symbols.lexical.lines import line_end, line_start
 from ropewalk_symbols.lexical.masking import COMMENT, FILLER, LITERAL, mask, mask_around_holes
@@ -22,6 +23,7 @@ from ropewalk_symbols.parsing.budgets import LARGEST_BYTES
 from ropewalk_symbols.parsing.drift import ParsedText
 from ropewalk_symbols.parsing.grammars import why_no_tree
 from ropewalk_symbols.parsing.trees import TREES
+from ropewalk_symbols.scanner.rescan import SCANS
 from ropewalk_symbols.scanner.scan import Scanner
 from ropewalk_symbols.syntax.check import SyntaxCheck
 from ropewalk_symbols.values import (
@@ -73,7 +75,11 @@ class Analysis:
         if self._embedded:
             return self._embedded.find(selector, kind)
         wanted, parsed = Selector.parse(selector, self._language), self._tree_or_scanner()
-        named = wanted.named(candidates(parsed, wanted)) if parsed else []
+        named = wanted.named(
+            candidates(parsed, wanted)
+            if parsed
+            else self._nested(wanted.may_mean(self._findings()))
+        )
         try:
             return choose(wanted, kind, named or self._declarations(), self._rope)
         except SymbolError as error:
@@ -196,9 +202,12 @@ class Analysis:
         code, bare = self._embedded or self, new.strip()
         start, end = old.start, old.start + len(bare)
         after = Analysis(self._path, code._snapshot.replace(start, old.end, bare), code._language)
-        parsed = after._tree_or_scanner()
-        clean = parsed and not parsed.tree.root_node.has_error
-        found = around(parsed, [(start, end)]) if parsed and clean else after._declarations()
+        if not (parsed := after._tree_or_scanner()):
+            found = after._nested([f for f in after._findings() if start <= f.name_span[0] < end])
+        elif parsed.tree.root_node.has_error:
+            found = outline(parsed)
+        else:
+            found = around(parsed, [(start, end)])
         shift = len(new) - len(new.lstrip()) - start
         return [
             each._replace(
@@ -232,8 +241,7 @@ class Analysis:
             )
         ):
             if self._language.scanner:
-                lead, end, sure = Scanner(self._language, text).construct_at(offset)
-                span, scanned = (lead, end), True
+                (span, sure), scanned = self._scanned_construct(offset), True
             elif span:
                 sure = is_laid_out(text, offset, span[1])
         if not sure:
@@ -253,16 +261,31 @@ class Analysis:
             _refuse_cr_endings(self._snapshot)
         if parsed := self._tree():
             return parsed
-        if not TREES.fits(self._rope, _SCANNER_SHARE if self._language.scanner else 1):
+        share = _SCANNER_SHARE if self._language.scanner else 1
+        if not TREES.fits(self._path, self._language, self._rope, share):
             raise UnreadableError("it is too large to parse")
         if not self._language.scanner:
             raise UnreadableError(why_no_tree(self._language))
         return None
 
+    def _findings(self) -> list[Finding]:
+        return SCANS.scan(self._path, self._language, self._snapshot).findings
+
     @cached_property
     def _scanned(self) -> list[Declaration]:
-        findings = Scanner(self._language, bytes(self._rope)).findings()
-        return nest(findings, self._rope, self._language.separator)
+        return nest(self._findings(), self._rope, self._language.separator)
+
+    def _nested(self, some: list[Finding]) -> list[Declaration]:
+        """The declarations of some of the scanner's findings, and of those around them."""
+        return nest(with_enclosing(some, self._findings()), self._rope, self._language.separator)
+
+    def _scanned_construct(self, offset: int) -> tuple[ByteRange, bool]:
+        """The statement on the line at `offset` with its preamble, and whether that is sure."""
+        if not (found := Scanner(self._language, bytes(self._rope)).statement_on(offset)):
+            return (offset, offset), True
+        lead, statement = found
+        leads = [each.lead for each in self._findings() if each.start == statement.start]
+        return (min(leads, default=lead), statement.end), statement.sure
 
     @cached_property
     def _embedded(self) -> "Analysis | None":

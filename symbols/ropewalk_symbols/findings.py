@@ -1,6 +1,7 @@
 """What a query or the scanner finds, before it is known what each declaration is nested in."""
 
 import re
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from ropewalk_symbols.lexical.lines import shown
@@ -30,6 +31,26 @@ class Finding:
     grouping: Grouping = Grouping()  # noqa: RUF009 - a tuple
     scanned: bool = False
     sure: bool = True
+
+    def moved(self, move: Callable[[int], int]) -> "Finding":
+        """The same, at the offsets that `move` gives."""
+        keywords, comma, shared_with = grouping = self.grouping
+        if keywords or comma is not None:
+            keywords = keywords and (move(keywords[0]), move(keywords[1]))
+            grouping = Grouping(keywords, None if comma is None else move(comma), shared_with)
+        return Finding(
+            self.kind,
+            self.name,
+            (move(self.name_span[0]), move(self.name_span[1])),
+            move(self.start),
+            move(self.end),
+            move(self.lead),
+            self.owner,
+            self.scope,
+            grouping,
+            self.scanned,
+            self.sure,
+        )
 
 
 def named(

@@ -1,6 +1,9 @@
 """Nests findings by their ranges, which gives declarations with qualified names."""
 
+from bisect import bisect_left, bisect_right
 from collections import defaultdict
+from itertools import accumulate
+from operator import attrgetter
 
 from ropewalk_buffers import Rope
 from ropewalk_symbols.findings import ELEMENT, LOCAL, TYPES, Finding
@@ -13,7 +16,7 @@ _AS_MEMBER = {"function": "method", "variable": "field"}
 
 def nest(findings: list[Finding], rope: Rope, separator: str) -> list[Declaration]:
     """Declarations in document order, without local variables."""
-    findings.sort(key=lambda each: (each.start, -each.end, each.kind == LOCAL, each.name_span))
+    findings = sorted(findings, key=lambda f: (f.start, -f.end, f.kind == LOCAL, f.name_span))
     names: defaultdict[ByteRange, list[str]] = defaultdict(list)
     for finding in findings:
         if finding.kind not in (LOCAL, ELEMENT):
@@ -66,6 +69,19 @@ def nest(findings: list[Finding], rope: Rope, separator: str) -> list[Declaratio
             )
         )
     return declarations
+
+
+def with_enclosing(some: list[Finding], findings: list[Finding]) -> list[Finding]:
+    """`some` of the `findings`, and all that bear on their names. Both are sorted by start."""
+    starts = [each.start for each in some]
+    # Of those from each one on, the end that comes first.
+    ends = [*accumulate((each.end for each in reversed(some)), min)][::-1]
+    last = bisect_right(findings, starts[-1], key=attrgetter("start")) if some else 0
+    return [
+        f
+        for f in findings[:last]
+        if f.end >= ends[0] and f.end >= ends[bisect_left(starts, f.start)]
+    ]
 
 
 def _is_twin(other: Finding, span: ByteRange) -> bool:

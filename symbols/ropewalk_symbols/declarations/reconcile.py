@@ -8,7 +8,7 @@ from ropewalk_symbols.findings import ELEMENT, LOCAL, Finding
 from ropewalk_symbols.lexical.lines import indent_at, line_start
 from ropewalk_symbols.parsing.drift import ParsedText
 from ropewalk_symbols.parsing.grammars import errors
-from ropewalk_symbols.scanner.scan import Scanner
+from ropewalk_symbols.scanner.rescan import SCANS
 
 _CLOSING = re.compile(rb"[ \t]*(?:\}|end\b)")
 
@@ -37,8 +37,8 @@ class ErrorRanges:
 def reconciled(parsed: ParsedText, from_tree: list[Finding]) -> list[Finding]:
     """The tree's findings where it has no error, and the scanner's elsewhere."""
     language, text, damage = parsed.language, bytes(parsed.rope), ErrorRanges(parsed)
-    scanner = Scanner(language, text) if language.scanner else None
-    scanned = scanner.findings() if scanner else []
+    scan = SCANS.scan(parsed.path, language, parsed.snapshot) if language.scanner else None
+    scanned = scan.findings if scan else []
     by_name = {finding.name_span[0]: finding for finding in scanned if finding.kind != LOCAL}
     # Macros mislead a grammar even where it sees no error.
     macros = bool(language.macros)
@@ -68,7 +68,7 @@ def reconciled(parsed: ParsedText, from_tree: list[Finding]) -> list[Finding]:
             finding.sure = is_laid_out(text, finding.start, finding.end)
         result.append(other if other and macros and other.kind == "class" else finding)
     # A missing bracket, too, can hide declarations far from where the parser notices it.
-    anywhere = macros or (scanner and not scanner.balanced)
+    anywhere = macros or (scan and not scan.is_balanced)
     return result + [f for f in by_name.values() if anywhere or damage.touches(f.lead, f.end)]
 
 

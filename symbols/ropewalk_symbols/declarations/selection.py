@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from rapidfuzz import fuzz, process
 
 from ropewalk_buffers import Rope
+from ropewalk_symbols.findings import Finding
 from ropewalk_symbols.language import Language
 from ropewalk_symbols.values import Declaration, SymbolError
 
@@ -66,6 +67,13 @@ class Selector:
             for each in declarations
             if _is_named(each, self.plain) or _is_named(each, self.written)
         ]
+
+    def may_mean(self, findings: list[Finding]) -> list[Finding]:
+        """Those that could be `named`, to judge by their own names alone."""
+        if self.language.selects:
+            return findings
+        plain, written = self.plain.endswith, self.written.endswith
+        return [each for each in findings if plain(each.name) or written(each.name)]
 
     def narrowed(self, named: list[Declaration], kind: str | None, rope: Rope) -> list[Declaration]:
         """Those of the `named` that also fit the kind and the selector's place."""

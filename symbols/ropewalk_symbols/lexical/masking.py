@@ -7,6 +7,7 @@ from functools import cache
 from ropewalk_buffers import split_lines
 from ropewalk_symbols.language import Lexicon
 from ropewalk_symbols.lexical.lines import trim_space
+from ropewalk_symbols.lexical.patterns import OR_UNCLOSED
 
 # A comment becomes COMMENT and then filler; a literal becomes quotes. Their newlines go too.
 COMMENT, FILLER, LITERAL = b"\x01", b"\x02", b'"'
@@ -21,11 +22,10 @@ _IN_TEMPLATE = re.compile(rb"\\.|`|\$\{", re.DOTALL)
 _IN_HOLE = re.compile(rb"[{}]")
 _TEMPLATE_HOLE = re.compile(rb"\\.|(\$\{)", re.DOTALL)
 _FORMAT_HOLE = re.compile(rb"\{\{|(\{)")
-_DIRECTIVE = re.compile(rb"^[ \t]*(#[ \t]*(\w*)((?:\\\r?\n|[^\r\n])*))", re.MULTILINE)
 
 
 @cache
-def _tokens(lexicon: Lexicon, *, braces: bool) -> re.Pattern[bytes]:
+def _tokens(lexicon: Lexicon, *, braces: bool, runs_on: bool) -> re.Pattern[bytes]:
     kinds = {
         "nested": r"/\*" * lexicon.nested_comment,
         "comment": lexicon.comment,
@@ -35,14 +35,27 @@ def _tokens(lexicon: Lexicon, *, braces: bool) -> re.Pattern[bytes]:
         "brace": "[{}]" * braces,
     }
     choices = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in kinds.items() if pattern)
+    choices = choices.replace(OR_UNCLOSED, "|(?s:.*))") if runs_on else choices
     starts = re.escape(lexicon.starts + "{}" * braces)
     return re.compile(f"(?=[{starts}])(?:{choices})".encode() if starts else rb"(?!)")
 
 
 def mask(text: bytes, lexicon: Lexicon) -> bytes:
     """`text` at its own length, with every comment and literal painted over."""
+    return bytes(_mask(text, lexicon, runs_on=False))
+
+
+def mask_if_closed(text: bytes, lexicon: Lexicon) -> bytes | None:
+    """As `mask`; None if a comment or a literal is left open, which later text could close."""
+    masked = _mask(text + b"\n", lexicon, runs_on=True)
+    return bytes(masked) if masked.pop() == ord("\n") else None
+
+
+def _mask(text: bytes, lexicon: Lexicon, *, runs_on: bool) -> bytearray:
+    """With `runs_on`, whatever is left open is painted through the text's last byte."""
     masked = bytearray(text.replace(COMMENT, b"?").replace(FILLER, b"?"))
-    in_code, in_hole = _tokens(lexicon, braces=False), _tokens(lexicon, braces=True)
+    in_code = _tokens(lexicon, braces=False, runs_on=runs_on)
+    in_hole = _tokens(lexicon, braces=True, runs_on=runs_on) if lexicon.template else in_code
     # One entry for each brace that is open inside a template string: for a `${`, the offset at
     # which its template began; for any other brace, None.
     holes: list[int | None] = []
@@ -71,7 +84,9 @@ def mask(text: bytes, lexicon: Lexicon) -> bytes:
             masked[start:position] = COMMENT.ljust(position - start, FILLER)
         else:
             masked[start:position] = LITERAL * (position - start)
-    return bytes(masked)
+    if holes and runs_on:
+        masked[-1:] = LITERAL
+    return masked
 
 
 def mask_around_holes(text: bytes, lexicon: Lexicon) -> bytes:
@@ -108,32 +123,6 @@ def lines_outside_literals(text: bytes, lexicon: Lexicon) -> Iterator[tuple[byte
 def without_comments(masked: bytes) -> bytes:
     """Masked text with spaces for its comments."""
     return masked.replace(COMMENT, b" ").replace(FILLER, b" ")
-
-
-def directives(masked: bytes) -> list[re.Match[bytes]]:
-    """Preprocessor lines: the whole, its keyword and the rest are groups 1 to 3."""
-    return list(_DIRECTIVE.finditer(masked))
-
-
-def without_directives(code: bytes) -> bytes:
-    """Code without preprocessor lines, nor the later branches of an `#if` that split a bracket."""
-    result = bytearray(code)
-    # For each open `#if`: where its branch began, whether that is `#if 0`, and whether an
-    # earlier branch was kept.
-    branches: list[tuple[int, bool, bool]] = []
-    for line in directives(code):
-        result[line.start(1) : line.end(1)] = b" " * len(line[1])
-        word = line[2]
-        if word.startswith(b"if"):
-            branches.append((line.end(), line[3].strip() == b"0", False))
-        elif word.startswith((b"el", b"endif")) and branches:
-            start, dead, later = branches.pop()
-            body = result[start : line.start()]
-            if (dead or later) and any(body.count(a) != body.count(b) for a, b in (b"{}", b"()")):
-                result[start : line.start()] = b" " * len(body)
-            if word != b"endif":
-                branches.append((line.end(), False, later or not dead))
-    return bytes(result)
 
 
 def _opens_regex(masked: bytearray, offset: int) -> bool:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from tree_sitter import Tree
 
-from ropewalk_buffers import ByteRegion, Rope, Snapshot, compose, narrowed
+from ropewalk_buffers import ByteRegion, Rope, Snapshot, compose
 from ropewalk_symbols.language import Language
 from ropewalk_symbols.values import Declaration
 
@@ -21,10 +21,16 @@ _INDENT = re.compile(rb"\n([ \t]*)\S")
 class ParsedText:
     """A tree and exactly the text that it was made from."""
 
+    path: str
     language: Language
     tree: Tree
-    rope: Rope
+    snapshot: Snapshot
     outline: list[Declaration] | None = None
+
+    @property
+    def rope(self) -> Rope:
+        """The text."""
+        return self.snapshot.rope
 
 
 class StaleTree(NamedTuple):
@@ -40,10 +46,7 @@ class StaleTree(NamedTuple):
         if snapshot is self.snapshot:
             return self
         old, new = self.snapshot.rope, snapshot.rope
-        step = snapshot.regions_since(self.snapshot)
-        if step is None:
-            start, end, text = narrowed(0, bytes(old), bytes(new))
-            step = [ByteRegion(start, end, start, start + len(text))] if text or end > start else []
+        step = snapshot.differences(self.snapshot)
         reshaped = self.reshaped or len(step) > 64
         for a, b, c, d in step:
             reshaped = reshaped or max(b - a, d - c) > _LARGEST_REGION

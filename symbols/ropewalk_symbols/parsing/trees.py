@@ -26,11 +26,19 @@ _UPDATE_SECONDS = 0.25
 
 @dataclass(slots=True)
 class _CachedTree:
+    path: str
     language: Language
     tree: StaleTree | None = None
     memory: int = 0
     failed: int = -1  # the serial of a snapshot that could not be parsed
     in_demand: bool = False  # its exact tree was asked for since the last syntax check
+    sampled: tuple[int, int] = (0, 0)  # a size that the text had, and the estimate for it
+
+    def estimate(self, rope: Rope) -> int:
+        """The memory for a large text's tree. Sampling takes longer than most edits do."""
+        if abs(len(rope) - self.sampled[0]) > len(rope) // 100:
+            self.sampled = len(rope), tree_memory(rope)
+        return self.sampled[1]
 
 
 class TreeCache:
@@ -62,7 +70,7 @@ class TreeCache:
         if not entry.tree or entry.tree.overdue:
             if wait or len(snapshot.rope) <= SMALL_BYTES:
                 self._parse(entry, snapshot)
-            elif entry.failed < 0 and self.fits(snapshot.rope):
+            elif entry.failed < 0 and self.fits(path, language, snapshot.rope):
                 self.put_off = "parse"
         elif entry.in_demand and len(snapshot.rope) > SMALL_BYTES:
             self.put_off = "update"  # one edit by symbol is often followed by another
@@ -74,17 +82,18 @@ class TreeCache:
         entry = self._entries.get((path, language))
         return bool(entry and entry.tree)
 
-    def fits(self, rope: Rope, share: float = 1) -> bool:
+    def fits(self, path: str, language: Language, rope: Rope, share: float = 1) -> bool:
         """Whether a text is small and sparse enough that a `share` of its tree fits the budget."""
         size = len(rope)
-        return size <= SMALL_BYTES or (
-            size <= LARGEST_BYTES and share * tree_memory(rope) <= self._memory
-        )
+        if not SMALL_BYTES < size <= LARGEST_BYTES:
+            return size <= SMALL_BYTES
+        entry = self._entries.get((path, language)) or _CachedTree(path, language)
+        return share * entry.estimate(rope) <= self._memory
 
     def _entry(self, path: str, language: Language, snapshot: Snapshot) -> _CachedTree:
         """A file's entry, with its tree as seen from `snapshot`."""
         if (entry := self._entries.get((path, language))) is None:
-            entry = self._entries[path, language] = _CachedTree(language)
+            entry = self._entries[path, language] = _CachedTree(path, language)
             self._make_room(entry, 0)
         self._entries.move_to_end((path, language))
         if entry.tree:
@@ -95,14 +104,19 @@ class TreeCache:
 
     def _parse(self, entry: _CachedTree, snapshot: Snapshot) -> None:
         language, rope = entry.language, snapshot.rope
-        if snapshot.serial == entry.failed or not self.fits(rope) or not grammar(language):
+        fits = self.fits(entry.path, language, rope)
+        if snapshot.serial == entry.failed or not fits or not grammar(language):
             return
         text = bytes(rope)
         if (tree := _updated(entry.tree, text)) is None:
             entry.tree = None
-            self._make_room(entry, tree_memory(rope) if len(text) > SMALL_BYTES else 0)
+            self._make_room(entry, entry.estimate(rope) if len(text) > SMALL_BYTES else 0)
             tree = parse(language, text)
-        entry.tree = StaleTree(ParsedText(language, tree, rope), snapshot, []) if tree else None
+        entry.tree = (
+            StaleTree(ParsedText(entry.path, language, tree, snapshot), snapshot, [])
+            if tree
+            else None
+        )
         entry.failed = -1 if tree else snapshot.serial
         if len(text) <= SMALL_BYTES or not tree:
             self._make_room(entry, tree.root_node.descendant_count * BYTES_PER_NODE if tree else 0)

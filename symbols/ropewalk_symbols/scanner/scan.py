@@ -2,13 +2,23 @@
 
 import re
 from bisect import bisect_left
+from operator import attrgetter
 
 from ropewalk_symbols.findings import LOCAL, TYPES, Finding, named
 from ropewalk_symbols.language import Language
-from ropewalk_symbols.lexical.lines import shown, skip_blanks, skip_space, trim_space
-from ropewalk_symbols.lexical.masking import COMMENT, FILLER, directives, without_comments
+from ropewalk_symbols.lexical.directives import ends_branch
+from ropewalk_symbols.lexical.lines import (
+    indent_at,
+    shown,
+    skip_blanks,
+    skip_space,
+    starts_line,
+    trim_space,
+)
+from ropewalk_symbols.lexical.masking import COMMENT, FILLER
 from ropewalk_symbols.lexical.preamble import doc_start
 from ropewalk_symbols.scanner.headers import Header, keyword_header, later_items, typed_header
+from ropewalk_symbols.scanner.layout import Body, Context, Scan, conditionals
 from ropewalk_symbols.scanner.rules import compiled_rules
 from ropewalk_symbols.scanner.statements import LONGEST_HEADER, Statement, Statements
 from ropewalk_symbols.values import ByteRange, Grouping
@@ -31,44 +41,50 @@ class Scanner:
         self._container_kinds = {*_CONTAINER_KINDS, *self._patterns.rules.container_kinds}
         self._statements = Statements(language, text)
         self._code = self._statements.code
+        self._directives = self._statements.directives.lines
         self._found: list[Finding] = []
-        self.balanced = self._statements.balanced
-        has_directives = language.lexicon.directives
-        self._directives = directives(without_comments(self._statements.masked) * has_directives)
+        self._bodies: list[Body] = []
 
-    def findings(self) -> list[Finding]:
-        """Every declaration, each marked as sure or not."""
-        self._found = []
-        self._scan(0, len(self._code), "", 0)
+    def scan(self) -> Scan:
+        """Every declaration, each marked as sure or not, and the layout of the text."""
+        statements = self._statements
+        self._scan(0, len(self._code), ())
         for line in self._directives:
             if line[2] == b"define" and (name := _MACRO_NAME.match(self._text, line.start(3))):
                 whole = Statement(
                     line.start(1), line.start(1), line.start(1) + len(line[1].rstrip())
                 )
                 self._add(Header("macro", name.span(1)), whole)
-        return self._found
+        return Scan(
+            sorted(self._found, key=attrgetter("start")),
+            self._bodies,
+            conditionals(statements.directives),
+            sorted(set(statements.irregular)),
+            is_balanced=not statements.strays,
+            is_closed=statements.is_closed,
+        )
 
-    def construct_at(self, offset: int) -> tuple[int, int, bool]:
-        """The lead and end of the statement on the line at `offset`, and whether they are sure."""
-        start = skip_blanks(self._code, offset)
-        if (
-            self._code[start : start + 1] in b"\r\n)]}"
-            or self._code[offset - 1 : offset] not in b"\n"
-        ):
-            return offset, offset, True
-        statement = self._statements.at(start, len(self._code))
-        leads = [each.lead for each in self.findings() if each.start == statement.start]
-        return min(leads, default=self._lead(start)), statement.end, statement.sure
+    def statement_on(self, offset: int) -> tuple[int, Statement] | None:
+        """The statement that begins the line at `offset`, and where the comments above it do."""
+        code, start = self._code, skip_blanks(self._code, offset)
+        if code[start : start + 1] in b"\r\n)]}" or code[offset - 1 : offset] not in b"\n":
+            return None
+        return self._lead(start), self._statements.at(start, len(code))
 
-    def _scan(self, start: int, limit: int, around: str, depth: int) -> None:
-        rules = self._patterns.rules
+    def _scan(self, start: int, limit: int, context: Context) -> None:
+        rules, around = self._patterns.rules, context[-1][0] if context else ""
         old_style: Finding | None = None
-        for statement in self._statements.within(start, limit) if depth < _DEEPEST else ():
+        body = Body(start, limit, context, [])
+        if not context or limit - start >= LONGEST_HEADER:
+            self._bodies.append(body)
+        for statement in self._statements.within(start, limit) if len(context) < _DEEPEST else ():
             if old_style:  # int f(a) int a; { ... }
                 old_style.end = statement.end
                 old_style.sure = self._code[statement.start] == ord("{") and statement.sure
                 old_style = None if self._code[statement.end - 1] == ord("}") else old_style
                 continue
+            if starts_line(self._text, statement.decorated):
+                body.boundaries.append(statement.decorated)
             flat = self._statements.outside_brackets(statement, statement.end)
             header = self._header(statement, flat, around)
             kind = header.kind if header else ""
@@ -86,21 +102,25 @@ class Scanner:
                     old_style, finding.kind, finding.sure = finding, "function", False
             if not rules.braces:
                 if statement.second_line and kind not in ("variable", "constant"):
-                    self._scan(statement.second_line, statement.end, kind, depth + 1)
+                    inner = self._inside(statement, kind, context)
+                    self._scan(statement.second_line, statement.end, inner)
             elif not rules.terminated or not kind or kind in self._container_kinds:
-                self._scan_bodies(statement, kind, flat, depth)
+                self._scan_bodies(statement, kind, flat, context)
 
-    def _scan_bodies(self, statement: Statement, kind: str, flat: bytes, depth: int) -> None:
+    def _scan_bodies(self, statement: Statement, kind: str, flat: bytes, context: Context) -> None:
         bodies = [group for group in statement.groups if self._code[group[0]] == ord("{")]
         rules = self._patterns.rules
         if kind in self._container_kinds or (not kind and self._patterns.containers.match(flat)):
             if bodies and kind not in rules.opaque_kinds:
-                self._scan(bodies[-1][0] + 1, bodies[-1][1], kind, depth + 1)
+                self._scan(bodies[-1][0] + 1, bodies[-1][1], self._inside(statement, kind, context))
         elif rules.nested_keyword:
             for opener, closer in statement.groups:
                 if self._code.find(rules.nested_keyword.encode(), opener, closer) >= 0:
                     self._found.append(Finding(LOCAL, "", (opener, closer), opener, closer, opener))
-                    self._scan(opener + 1, closer, LOCAL, depth + 1)
+                    self._scan(opener + 1, closer, self._inside(statement, LOCAL, context))
+
+    def _inside(self, statement: Statement, kind: str, context: Context) -> Context:
+        return *context, (kind, indent_at(self._text, statement.start))
 
     def _header(self, statement: Statement, flat: bytes, around: str) -> Header | None:
         member, start = around in TYPES, statement.start
@@ -206,7 +226,7 @@ class Scanner:
         first, last = (bisect_left(self._directives, at, key=re.Match.start) for at in span)
         depth = 0
         for line in self._directives[first:last]:
-            if not depth and line[2].startswith((b"el", b"endif")):
+            if not depth and ends_branch(line[2]):
                 return False
             depth += line[2].startswith(b"if") - (line[2] == b"endif")
         return not depth

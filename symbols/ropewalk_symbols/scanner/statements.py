@@ -7,6 +7,7 @@ from dataclasses import dataclass, field
 
 from ropewalk_symbols.language import Language
 from ropewalk_symbols.lexical.brackets import OPENERS, pair
+from ropewalk_symbols.lexical.directives import Directives
 from ropewalk_symbols.lexical.lines import (
     indent_at,
     match_end,
@@ -15,7 +16,7 @@ from ropewalk_symbols.lexical.lines import (
     starts_line,
     trim_space,
 )
-from ropewalk_symbols.lexical.masking import mask, without_comments, without_directives
+from ropewalk_symbols.lexical.masking import mask, mask_if_closed, without_comments
 from ropewalk_symbols.lexical.preamble import decorator_end
 from ropewalk_symbols.scanner.rules import compiled_rules
 from ropewalk_symbols.values import ByteRange
@@ -36,9 +37,8 @@ class Statement:
     decorated: int
     start: int
     end: int = 0
-    groups: list[ByteRange] = field(
-        default_factory=list
-    )  # its outermost brackets, opener and closer
+    # Its outermost brackets: each opener and closer.
+    groups: list[ByteRange] = field(default_factory=list)
     second_line: int | None = None  # its first line break outside brackets
     sure: bool = True
 
@@ -50,22 +50,24 @@ class Statements:
         self._language = language
         self._text = text
         self._patterns = compiled_rules(language)
-        self.masked = mask(text, language.lexicon)
+        closed = mask_if_closed(text, language.lexicon)
+        self.is_closed = closed is not None  # no comment or literal is left open
+        self.masked = mask(text, language.lexicon) if closed is None else closed
         self.code = without_comments(self.masked)
+        self.directives = Directives(self.code if language.lexicon.directives else b"")
         if language.lexicon.directives:
-            self.code = without_directives(self.code)
-        self._closers, self._strays = pair(self.code)
-
-    @property
-    def balanced(self) -> bool:
-        """Whether every bracket has its partner."""
-        return not self._strays
+            self.code = self.directives.code
+        self._closers, self.strays = pair(self.code)
+        # Where it has met a bracket whose partner, if it has one, is in another statement.
+        self.irregular = list(self.strays)
 
     def within(self, position: int, limit: int) -> Iterator[Statement]:
         """The statements from `position` on that are inside no further bracket."""
         code = self.code
         while (position := skip_space(code, position)) < limit:
             if code[position] in b";,)]}":
+                if code[position] not in b";,":
+                    self.irregular.append(position)
                 position += 1
             elif (skipped := match_end(self._patterns.ignored, code, position)) > position:
                 position = self._closers.get(skipped, skipped - 1) + 1
@@ -82,7 +84,8 @@ class Statements:
         while (end := decorator_end(code, position, lexicon, lambda: self._closers)) > position:
             statement.start = position = skip_space(code, end)
         statement.end = trim_space(code, self._end(statement, limit))
-        if self._strays and not (statement.sure and self._lines_up(statement)):
+        if self.strays and not (statement.sure and self._lines_up(statement)):
+            self.irregular.append(statement.start)
             self._end_by_indentation(statement, limit)
         return statement
 
@@ -175,8 +178,8 @@ class Statements:
             statement.groups[-1] = statement.groups[-1][0], statement.end - bool(closing)
 
     def _is_stray(self, offset: int) -> bool:
-        index = bisect_left(self._strays, offset)
-        return self._strays[index : index + 1] == [offset]
+        index = bisect_left(self.strays, offset)
+        return self.strays[index : index + 1] == [offset]
 
     def _lines_up(self, statement: Statement) -> bool:
         """Whether indentation confirms a statement's brackets, in a text with unpaired ones."""

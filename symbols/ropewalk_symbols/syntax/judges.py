@@ -6,8 +6,9 @@ from tree_sitter import Node
 
 from ropewalk_symbols.language import Language
 from ropewalk_symbols.lexical.brackets import pair
+from ropewalk_symbols.lexical.directives import Directives
 from ropewalk_symbols.lexical.lines import line_end, line_start, shown, trim_space
-from ropewalk_symbols.lexical.masking import mask, without_comments, without_directives
+from ropewalk_symbols.lexical.masking import mask, without_comments
 from ropewalk_symbols.parsing.grammars import errors, parse, why_no_tree
 from ropewalk_symbols.syntax.blame import UNPARSED
 from ropewalk_symbols.values import Fault, UnreadableError
@@ -26,7 +27,7 @@ def bracket_faults(language: Language, text: bytes) -> list[Fault]:
     """Brackets without a partner, outside comments and literals."""
     code = without_comments(mask(text, language.lexicon))
     if language.lexicon.directives:
-        code = without_directives(code)
+        code = Directives(code).code
     return pair(code).faults(code)
 
 

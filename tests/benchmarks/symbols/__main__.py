@@ -2,7 +2,7 @@
 
 import argparse
 
-from tests.benchmarks.symbols import breakages, comments, deletions, slips, spans
+from tests.benchmarks.symbols import breakages, comments, deletions, rescans, slips, spans
 from tests.benchmarks.symbols.corpus import PROJECTS
 from tests.benchmarks.symbols.tally import Run, print_head, print_row
 from tests.benchmarks.symbols.timings import print_timings
@@ -18,6 +18,12 @@ _TABLES = {
         _SPANS,
     ),
     "half-typed": ("Spans in half-typed files", spans.half_typed, _COMPILED, _SPANS),
+    "rescans": (
+        "Scanning again after a random edit",
+        rescans.edited,
+        [*_COMPILED, "Rust", "Java", "C", "C++", "C#", "Ruby", "PHP", "Kotlin", "Lua", "Bash"],
+        ["Edits", "reused", "scanned anew", "different"],
+    ),
     "deletions": (
         "Deleting one declaration",
         deletions.deleted,

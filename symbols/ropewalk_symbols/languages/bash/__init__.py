@@ -7,6 +7,8 @@ from tree_sitter import Node
 from ropewalk_symbols.language import Language, Lexicon, ScannerRules, node_types
 from ropewalk_symbols.lexical import patterns
 
+_RAW_STRING = patterns.multiline("'", "[^']*'")
+
 
 def _declares_several(wrapper: Node) -> bool:
     """Whether it is like `export a=1 b=2`."""
@@ -20,7 +22,7 @@ BASH = Language(
     Lexicon(
         "#\"'<\\",
         comment=patterns.SPACED_HASH_COMMENT,
-        literal=rf"\\[^\r\n]|{patterns.HEREDOC}|{patterns.MULTILINE_DOUBLE_QUOTED}|'[^']*'",
+        literal=rf"\\[^\r\n]|{patterns.HEREDOC}|{patterns.MULTILINE_DOUBLE_QUOTED}|{_RAW_STRING}",
     ),
     grammar="tree_sitter_bash",
     queries=(Path(__file__).with_name("declarations.scm"),),

@@ -12,7 +12,7 @@ _TYPE_HEADER = (
     r"(?:[A-Z_][A-Z0-9_]+(?:\([^()]*\))?\s+)*?NAME\s*(?:<[^{;]*>\s*)?(?:final\s*)?(?::[^:]|\{)"
 )
 _TEMPLATE = r"template\s*<(?:[^<>{;]|<(?:[^<>{;]|<[^<>{;]*>)*>)*>"
-_RAW_STRING = r'R"(?P<fence>[^\s()\\"]{0,16})\((?s:.*?)\)(?P=fence)"'
+_RAW_STRING = patterns.multiline(r'R"(?P<fence>[^\s()\\"]{0,16})\(', r'(?s:.*?)\)(?P=fence)"')
 
 SCANNER_RULES = ScannerRules(
     headers=(

@@ -6,7 +6,7 @@ from ropewalk_symbols.language import Language, Lexicon, node_types
 from ropewalk_symbols.languages.java import JAVA
 from ropewalk_symbols.lexical import patterns
 
-_VERBATIM_STRING = r'@\$?"(?:[^"]|"")*+"'
+_VERBATIM_STRING = patterns.multiline(r'@\$?"', '(?:[^"]|"")*+"')
 
 CSHARP = Language(
     "C#",

@@ -9,7 +9,7 @@ from ropewalk_symbols.lexical.brackets import OPENERS, pair
 from ropewalk_symbols.lexical.lines import skip_space
 from ropewalk_symbols.values import Fault
 
-COMMENT = r"/\*(?s:.*?)\*/"
+COMMENT = patterns.BLOCK_COMMENT
 # Strings, unquoted URLs and escapes, in all of which `;` and brackets are plain text.
 LITERAL = rf"""{patterns.QUOTED}|(?i:url)\((?:[^"'()\\\n]|\\.)*+\)|\\[^\r\n]"""
 

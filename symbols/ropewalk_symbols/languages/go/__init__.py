@@ -14,7 +14,7 @@ from ropewalk_symbols.values import Declaration, would_damage
 _LEXICON = Lexicon(
     "/\"'`",
     comment=patterns.SLASH_COMMENT,
-    literal=f"`[^`]*`|{patterns.QUOTED}",
+    literal=f"{patterns.multiline('`', '[^`]*`')}|{patterns.QUOTED}",
     pragma="//(?:go:|export )",
 )
 _BARE_NAME = re.compile(rb"\s*[\w, ]+[ \t]*\r?\n")

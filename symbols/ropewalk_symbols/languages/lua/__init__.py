@@ -5,13 +5,15 @@ from pathlib import Path
 from ropewalk_symbols.language import Language, Lexicon, ScannerRules, node_types
 from ropewalk_symbols.lexical import patterns
 
+_LONG_COMMENT = patterns.multiline(r"--\[(?P<level>=*)\[", r"(?s:.*?)\](?P=level)\]")
+_LONG_STRING = patterns.multiline(r"\[(?P<fence>=*)\[", r"(?s:.*?)\](?P=fence)\]")
 LUA = Language(
     "Lua",
     ".lua",
     Lexicon(
         "-\"'[",
-        comment=r"--\[(?P<level>=*)\[(?s:.*?)\](?P=level)\]|--[^\r\n]*",
-        literal=rf"\[(?P<fence>=*)\[(?s:.*?)\](?P=fence)\]|{patterns.QUOTED}",
+        comment=rf"{_LONG_COMMENT}|--[^\r\n]*",
+        literal=f"{_LONG_STRING}|{patterns.QUOTED}",
     ),
     grammar="tree_sitter_lua",
     queries=(Path(__file__).with_name("declarations.scm"),),

@@ -5,12 +5,13 @@ from pathlib import Path
 from ropewalk_symbols.language import Language, Lexicon, ScannerRules, node_types
 from ropewalk_symbols.lexical import patterns
 
+_BLOCK_COMMENT = patterns.multiline("(?m:^)=begin", r"(?s:.*?)\n=end")
 RUBY = Language(
     "Ruby",
     ".rb .rake .gemspec Rakefile Gemfile",
     Lexicon(
         "#\"'</=",
-        comment=rf"{patterns.HASH_COMMENT}|(?m:^)=begin(?s:.*?)\n=end",
+        comment=f"{patterns.HASH_COMMENT}|{_BLOCK_COMMENT}",
         literal=f"{patterns.HEREDOC}|{patterns.QUOTED}",
         regex=True,
         file_comment=f"{patterns.ENCODING_COMMENT}|# *frozen_string_literal",

@@ -5,7 +5,7 @@ from pathlib import Path
 from ropewalk_symbols.language import Language, Lexicon, ScannerRules, node_types
 from ropewalk_symbols.lexical import patterns
 
-_RAW_STRING = r'r(?<![^\Wbc]r)(?P<fence>#*)"(?s:.*?)"(?P=fence)'
+_RAW_STRING = patterns.multiline(r'r(?<![^\Wbc]r)(?P<fence>#*)"', '(?s:.*?)"(?P=fence)')
 
 SCANNER_RULES = ScannerRules(
     headers=(

@@ -6,7 +6,7 @@ from ropewalk_symbols.language import Language, Lexicon, node_types
 from ropewalk_symbols.languages.kotlin import KOTLIN
 from ropewalk_symbols.lexical import patterns
 
-_RAW_STRING = r'(?P<fence>#+)"(?s:.*?)"(?P=fence)'
+_RAW_STRING = patterns.multiline('(?P<fence>#+)"', '(?s:.*?)"(?P=fence)')
 
 SWIFT = Language(
     "Swift",
