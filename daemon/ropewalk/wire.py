@@ -9,7 +9,7 @@ from ropewalk.platform.channel import Channel
 from ropewalk.platform.endpoint import connect
 from ropewalk.platform.paths import absolute_path, expand_user, join_path
 
-VERSION = "0.1.0"
+VERSION = "0.2.0"
 PROTOCOL = 1
 MOST_CALL_BYTES = 64 << 20
 # The longest that a daemon which is stopping waits for its commits, with some time to spare.
@@ -26,6 +26,11 @@ _REQUEST_ID = re.compile(rb'(?<!\\)"id"\s*:\s*(?:(-?[0-9]{1,18})|"([\w.:-]{0,200
 def home_folder() -> str:
     """The daemon's folder. MCP hosts strip most variables, so the default needs only HOME."""
     return absolute_path(expand_user(os.environ.get("ROPEWALK_HOME") or "~/.ropewalk"))
+
+
+def chosen_home() -> str:
+    """The daemon's folder if the person has named one, and otherwise nothing."""
+    return home_folder() if os.environ.get("ROPEWALK_HOME") else ""
 
 
 def socket_path(home: str) -> str:

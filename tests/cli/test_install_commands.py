@@ -258,8 +258,8 @@ def test_a_broken_file_is_refused_and_nothing_is_touched(user, file, content, ca
 @pytest.fixture
 def vscode_user(user):
     """Has a `code` that only keeps a list, and a built extension. tests/install runs the real ones."""
+    from ropewalk.hosts.editor_plugins import editor_folder
     from ropewalk.hosts.install import vsix
-    from ropewalk.hosts.setup import editor_folder
 
     listed = user.bin / "extensions"
     listed.touch()

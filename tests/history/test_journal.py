@@ -61,6 +61,10 @@ def test_a_released_journal_opens_whole_and_is_undone_where_that_is_certain(
     subprocess.run([sys.executable, "-c", RELEASED_RUN], cwd=root, env=environment, check=True)
     with closing(sqlite3.connect(own_home.path / "journal.sqlite")) as journal:
         assert journal.execute("PRAGMA user_version").fetchone() == (1,)
+    start = "import ropewalk; ropewalk.connect().warm_up()"
+    subprocess.run([sys.executable, "-c", start], cwd=root, env=environment, check=True)
+    assert "Run `ropewalk stop`." in own_home.run("log", cwd=root).stderr
+    own_home.run("stop")
 
     log = own_home.json("log", cwd=root)
     assert log == json.loads((tmp_path / "log").read_text()) and len(log) == 8

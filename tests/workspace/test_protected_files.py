@@ -230,6 +230,7 @@ def test_deny_covers_a_folder_and_beats_allow(own_home, root):
         (b'denny = ["a"]', "denny"),
         (b'deny = "a"', "Expected `array`"),
         (b'deny = ["../a"]', "../a"),
+        (b'deny = ["$HOME/a"]', "not expanded"),
         (b"\xff", "utf-8"),
     ],
 )

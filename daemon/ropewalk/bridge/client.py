@@ -27,7 +27,7 @@ _MOST_RUNS = 2
 
 
 class Client:
-    """Safe to share between threads: each call under way has a connection of its own."""
+    """One session. Threads may share it, as each call under way has a connection of its own."""
 
     def __init__(self, settings: _Json) -> None:
         self.settings = settings
@@ -128,7 +128,7 @@ class Client:
 
 
 class PendingCall:
-    """If the connection is lost, the call is sent again under its id, so it lands only once."""
+    """One call. If its connection is lost it is sent again under its id, and lands only once."""
 
     def __init__(self, client: Client, params: _Json, sent: SentPosition | None) -> None:
         self._client = client

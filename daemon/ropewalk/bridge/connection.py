@@ -28,14 +28,22 @@ class MalformedError(DaemonError):
     """The daemon rejected a request's params, and ran nothing."""
 
 
+def version_mismatch(running: str) -> str:
+    """What to tell a person whose daemon is from before an upgrade; nothing if it is not."""
+    versions = f"The running daemon is version {running}, and this command {wire.VERSION}."
+    return "" if running == wire.VERSION else f"{versions} Run `ropewalk stop`."
+
+
 class Connection:
-    """`send` and `receive` raise OSError or EOFError if the daemon has gone.
+    """JSON-RPC on a channel. `send` and `receive` raise OSError or EOFError if the daemon goes.
 
     Given the daemon's `home`, they raise UnresponsiveError if it is there and answers nothing.
     """
 
     def __init__(self, daemon: Channel, home: str | None = None) -> None:
         self.channel = daemon
+        # The daemon's, once `open` has greeted it.
+        self.version = ""
         daemon.on_silence = Watchdog(home) if home else None
         self._stream = io.BufferedReader(daemon)
 
@@ -45,13 +53,14 @@ class Connection:
         connection = cls(reach_daemon(home), home)
         options = {"ropewalk": {"protocol": wire.PROTOCOL, "role": "tool"}}
         try:
-            connection.request(
+            greeting = connection.request(
                 "initialize",
                 {"processId": None, "capabilities": {}, "initializationOptions": options},
             )
         except BaseException:
             connection.close()
             raise
+        connection.version = greeting["serverInfo"]["version"]
         return connection
 
     def send(self, method: str, params: object, *, only_if_small: bool = False) -> bool:

@@ -10,7 +10,7 @@ import click
 
 from ropewalk import wire
 from ropewalk.bridge.client import current_umask
-from ropewalk.bridge.connection import DAEMON_GONE, Connection
+from ropewalk.bridge.connection import DAEMON_GONE, Connection, version_mismatch
 from ropewalk.cli.terminal import inert, one_line, print_json, print_text
 from ropewalk.platform.paths import absolute_path, join_path
 from ropewalk.platform.spelling import resolved_path
@@ -135,6 +135,8 @@ def _next_steps(reply: _Json) -> list[str]:
 
 def _ask(name: str, as_json: bool, **selection: object) -> _Json:
     with closing(Connection.open(wire.home_folder())) as connection:
+        if mismatch := version_mismatch(connection.version):
+            raise click.ClickException(mismatch)
         try:
             reply: _Json = connection.request(
                 f"ropewalk/{name}", {"folder": resolved_path("."), **selection}

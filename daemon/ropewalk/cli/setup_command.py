@@ -18,8 +18,8 @@ def setup(host: str) -> None:
     """Print the configuration for an agent host or editor. Run it in the project's folder."""
     # Some hosts must be told the project, and it is the one that a session here would get.
     roots = connect().settings["roots"]
-    home = wire.home_folder() if os.environ.get("ROPEWALK_HOME") else None
-    steps = HOSTS[host](Installation(running_program(), roots[0] if roots else None, home))
+    project = roots[0] if roots else None
+    steps = HOSTS[host](Installation(running_program(), project, wire.chosen_home()))
     print_text(
         "\n\n".join(
             f"# {step.heading}\n{step.text}" if step.heading else step.text for step in steps

@@ -6,15 +6,15 @@ approves a tool in advance, and a host that would run one unasked is told to ask
 
 import json
 import os
-import re
 import shlex
 from collections.abc import Callable
 from typing import NamedTuple
 
 import click
 
-import ropewalk
-from ropewalk.platform.paths import absolute_path, join_path, normal_path
+from ropewalk.hosts.editor_plugins import add_to_runtimepath, editor_folder
+from ropewalk.hosts.literals import json_text, lua_string, toml_string
+from ropewalk.platform.paths import join_path
 from ropewalk.platform.processes.shell import command_line
 
 
@@ -24,7 +24,7 @@ class Installation(NamedTuple):
     program: str
     project: str | None
     # Hosts drop most variables, so a server that is not told this would start a second daemon.
-    home: str | None = None
+    home: str = ""
 
     def environment(self, key: str) -> dict[str, object]:
         """The variables that the command needs, if any, under a configuration's `key`."""
@@ -51,10 +51,6 @@ class Step(NamedTuple):
     text: str
 
 
-def _json(data: object) -> str:
-    return json.dumps(data, indent=2, ensure_ascii=False)
-
-
 def _instruction(edit: str) -> str:
     """The line that tells the model to use our tools."""
     return (
@@ -72,7 +68,7 @@ def _claude(installation: Installation) -> list[Step]:
         Step(
             "Merge into .claude/settings.local.json, to take away Claude Code's own editing tools:",
             # Without `ask`, auto mode could approve a read of a file that a `Read` rule denies.
-            _json({"permissions": {"deny": ["Edit", "Write"], "ask": ["mcp__ropewalk"]}}),
+            json_text({"permissions": {"deny": ["Edit", "Write"], "ask": ["mcp__ropewalk"]}}),
         ),
         Step("Add to CLAUDE.local.md:", _instruction("edit_file")),
     ]
@@ -112,7 +108,7 @@ def _cursor(installation: Installation) -> list[Step]:
     return [
         Step(
             "Merge into the project's .cursor/mcp.json:",
-            _json({"mcpServers": {"ropewalk": server}}),
+            json_text({"mcpServers": {"ropewalk": server}}),
         ),
         Step(
             "Save as .cursor/rules/ropewalk.mdc:",
@@ -120,7 +116,7 @@ def _cursor(installation: Installation) -> list[Step]:
         ),
         Step(
             "Merge into .cursor/hooks.json, to refuse Cursor's own edits:",
-            _json({"version": 1, "hooks": {"preToolUse": [hook]}}),
+            json_text({"version": 1, "hooks": {"preToolUse": [hook]}}),
         ),
     ]
 
@@ -138,14 +134,14 @@ def _opencode(installation: Installation) -> list[Step]:
     return [
         Step(
             "Merge into opencode.json, in this order, to take away its own editing tools:",
-            _json(config),
+            json_text(config),
         )
     ]
 
 
 def _vscode(installation: Installation) -> list[Step]:
     tools = json.dumps(["ropewalk/*", "search", "execute", "web", "todo"])
-    start = command_line(["code"], {"ROPEWALK_HOME": installation.home or ""})
+    start = command_line(["code"], {"ROPEWALK_HOME": installation.home})
     return [
         Step(
             "Run this to add the extension, which offers the tools to VS Code's agent:",
@@ -159,20 +155,6 @@ def _vscode(installation: Installation) -> list[Step]:
         *[Step("Quit VS Code, and always start it with this home:", start)]
         * bool(installation.home),
     ]
-
-
-def editor_folder(name: str) -> str:
-    """Where an editor's plugin lies: in the installed package, or else in the checkout."""
-    package = os.path.dirname(absolute_path(ropewalk.__file__))
-    if os.path.isdir(plugin := join_path(package, name)):
-        return plugin
-    return normal_path(join_path(package, "../../editors", name))
-
-
-def add_to_runtimepath(folder: str) -> str:
-    """Lua that does so. 'runtimepath' is a list of patterns, with commas between them."""
-    item = re.sub(r"[,[{$`\\]", r"\\\g<0>", folder)
-    return f"vim.o.runtimepath = {lua_string(item + ',')} .. vim.o.runtimepath"
 
 
 def _nvim(installation: Installation) -> list[Step]:
@@ -191,16 +173,6 @@ def _skill(installation: Installation) -> list[Step]:
     with open(join_path(os.path.dirname(__file__), "skill.md"), encoding="utf-8") as file:
         command = shlex.join(installation.with_environment())
         return [Step("", file.read().rstrip().replace("ROPEWALK", command))]
-
-
-def toml_string(text: str) -> str:
-    """The text as a TOML literal."""
-    return json.dumps(text, ensure_ascii=False).replace("\x7f", "\\u007f")
-
-
-def lua_string(text: str) -> str:
-    """The text as a Lua literal."""
-    return '"' + re.sub(r'["\\\x00-\x1f]', lambda found: f"\\{ord(found[0]):03}", text) + '"'
 
 
 HOSTS: dict[str, Callable[[Installation], list[Step]]] = {

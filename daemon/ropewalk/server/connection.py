@@ -17,9 +17,9 @@ from ropewalk.server.language_server import Phase, Server
 from ropewalk.server.messages import Options, from_json, to_json
 from ropewalk.server.remote_editor import RemoteEditor
 from ropewalk.server.review_requests import serve_review
-from ropewalk.tools import commands
 from ropewalk.tools.answer import Answer
 from ropewalk.tools.calls import Call, run_call
+from ropewalk.tools.commands import requests as commands
 from ropewalk.tools.hooks.companions import run_announced
 from ropewalk.tools.review import terminal
 from ropewalk.workspace.workspace import Workspace

@@ -1,6 +1,7 @@
 """The person's settings: `settings.toml` in the daemon's folder, read afresh for every call."""
 
 import os
+import re
 import tomllib
 from collections.abc import Sequence
 from functools import lru_cache
@@ -117,6 +118,8 @@ def _forms(pattern: str) -> set[str]:
     path = expand_user(pattern := own_path(pattern)).rstrip("/")
     if pattern.startswith(("!", "./")) or path.startswith("~") or ".." in path.split("/"):
         raise ValueError(f"the pattern {pattern!r} must start with /, ~/ or a name, and hold no ..")
+    if re.match(r"(\$\{?[A-Z_]+\}?|%\w+%)/", pattern):
+        raise ValueError(f"the pattern {pattern!r} starts with a variable, which is not expanded")
     # A pattern also stands for its own text, since names such as `[id].tsx` look like globs.
     if path and not is_absolute(f"{path}/"):
         return {f"/**/{path}", f"/**/{_escaped(path)}"}

@@ -34,7 +34,10 @@ class ChangedFile(NamedTuple):
 def dependents(
     project: Project, changes: Sequence[ChangedFile], *, infers_returns: bool
 ) -> Iterator[list[str]]:
-    """Yields nothing between files, and at last the unchanged files, the likeliest first."""
+    """Finds the files that may depend on some changes, the likeliest first.
+
+    They are the last list that it yields. The empty ones before let more urgent work go first.
+    """
     scores = Counter[str]()
     budget, unsaved = _MOST_NAMES, project.unsaved()
     for change in changes:

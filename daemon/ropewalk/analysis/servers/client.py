@@ -54,7 +54,7 @@ _QUIET_SECONDS = 0.05
 
 @dataclass
 class Document:
-    """`diagnostics` are those that were published for this version, if any have been."""
+    """An open document, with the `diagnostics` of this version once they are published."""
 
     snapshot: Snapshot
     version: int
@@ -63,7 +63,7 @@ class Document:
 
 
 class Client:
-    """Only one thread at a time may call it."""
+    """The LSP client of one server process. Only one thread at a time may call it."""
 
     def __init__(self, row: ServerRow, root: str) -> None:
         self.documents: dict[str, Document] = {}
@@ -173,7 +173,7 @@ class Client:
             self.connection.notify("workspace/didChangeWatchedFiles", {"changes": changes})
 
     def diagnostics(self, path: str) -> list[Diagnostic]:
-        """Those of an open document's current version."""
+        """The diagnostics of an open document's current version."""
         if self.offers("diagnosticProvider"):
             params = {"textDocument": {"uri": uri_of(path)}}
             return parsed(self.request("textDocument/diagnostic", params), Report).items or []

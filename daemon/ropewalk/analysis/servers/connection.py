@@ -40,7 +40,7 @@ class _PlainProtocol(JsonRPCProtocol):
 
 
 class Connection(JsonRPCClient):
-    """It has a thread of its own, in which `handlers` get the server's messages.
+    """Runs a server's process in a thread of its own, where `handlers` get its messages.
 
     `ended` says why there will be no more answers. `news` is notified after each message.
     """
@@ -69,7 +69,7 @@ class Connection(JsonRPCClient):
         self._soon(self.protocol.notify, method, params)
 
     def request(self, method: str, params: object, seconds: float) -> Any:
-        """The result. A server that is silent for that long is ended."""
+        """Sends a request and returns its result. A server that is silent so long is ended."""
         replies: list[dict[str, Any]] = []
 
         def keep(reply: "Future[Any]") -> None:

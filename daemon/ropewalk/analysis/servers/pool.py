@@ -16,7 +16,7 @@ _SUPERVISING_SECONDS = 2.0
 
 
 class ServerPool:
-    """`open_project` gives the files of a root that are in a row's languages."""
+    """Starts and stops servers. `open_project` gives a root's files in a row's languages."""
 
     def __init__(self, open_project: Callable[[str, ServerRow], Project]) -> None:
         self._open_project = open_project

@@ -37,7 +37,7 @@ def find_program(row: ServerRow, root: str, roots: Collection[str]) -> Program |
 
 
 def environment(row: ServerRow, program: Program, root: str) -> dict[str, str]:
-    """The daemon's own, less what belongs to the project in which it happened to be started."""
+    """A server's environment: the daemon's, less what is of the project that it started in."""
     inherited = dict(os.environ, PATH=program.search_path)
     if os.path.isdir(join_path(root, ".venv")):
         inherited.pop("VIRTUAL_ENV", None)

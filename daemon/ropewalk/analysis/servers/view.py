@@ -40,12 +40,12 @@ class Error(NamedTuple):
 
     @property
     def line(self) -> int:
-        """From 1."""
+        """The number of its line, from 1."""
         return self.snapshot.rope.line_of(self.start) + 1
 
 
 class ServerView:
-    """The files in `texts` are open in the server, which reads all others from the disk.
+    """What a server sees. The files in `texts` are open in it; it reads the rest from disk.
 
     `state` is a hash of the whole project. It comes back when the files' texts do, so the errors
     that were found after one edit serve as the errors before the next.

@@ -7,7 +7,7 @@ from ropewalk.dialects import BESIDE_HOSTS
 
 
 class BesideClient(Client):
-    """The daemon takes each call's session and rules from the hook of the host that it names."""
+    """Offers only the companions. The daemon takes their session and rules from a host's hook."""
 
     def __init__(self, settings: dict[str, Any], host: str) -> None:
         super().__init__(settings | {"dialect": "exact", "beside": host})

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 
 class Host(NamedTuple):
-    """`page` is how much of an answer the host shows its model, if that is less than usual."""
+    """A host's habits. `page` is how much of an answer it shows, if that is less than usual."""
 
     page: Mapping[str, int] = {}
     # Whether its roots can change without `notifications/roots/list_changed`.

@@ -26,7 +26,7 @@ _COMMAND_SECONDS = 120
 
 
 class _Receipt(msgspec.Struct, omit_defaults=True):
-    """Paths are relative to the host's folder."""
+    """What an installation put in a host's folder, by paths relative to that."""
 
     files: list[str] = []
     # Folders, and the person's settings file, that did not exist before. They go once empty.

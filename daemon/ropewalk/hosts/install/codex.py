@@ -21,7 +21,7 @@ from ropewalk.hosts.install.hook_command import (
     is_hook_command,
 )
 from ropewalk.hosts.install.target import Memo, Ropewalk, Target
-from ropewalk.hosts.setup import toml_string
+from ropewalk.hosts.literals import toml_string
 from ropewalk.platform.folders import configured_folder
 
 # Not `ropewalk`, since Codex would merge ours with a project's server from `ropewalk setup`.
@@ -43,7 +43,7 @@ _Groups = dict[str, list[Any]]
 
 
 def targets(us: Ropewalk) -> list[Target]:
-    """The one folder of Codex's."""
+    """What goes into Codex's folder."""
     folder = configured_folder("CODEX_HOME", "~/.codex")
     hook = {"type": "command", "command": hook_command(us, "codex", folder)}
     ours = {
@@ -90,7 +90,7 @@ class _HooksFile(NamedTuple):
 
 
 class _Config(NamedTuple):
-    """`in_json` is what `hooks.json` held before any change of ours."""
+    """Our part of `config.toml`. `in_json` is what `hooks.json` held before we changed it."""
 
     folder: Path
     ours: _Ours

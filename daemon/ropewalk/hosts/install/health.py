@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple
 from ropewalk import wire
 from ropewalk.analysis.servers.programs import Program, find_program
 from ropewalk.analysis.servers.table import TRAITS, Traits
-from ropewalk.bridge.connection import Connection
+from ropewalk.bridge.connection import Connection, version_mismatch
 from ropewalk.bridge.launch import find_daemon
 from ropewalk.edits.refusal import Refusal
 from ropewalk.hosts.install.changes import is_installed, plan_install
@@ -39,9 +39,8 @@ def check_daemon() -> Finding:
             status = connection.request("ropewalk/status")
     except (OSError, EOFError, Refusal) as error:
         return Finding("daemon", "broken", str(error) or f"It hung up. See {home}/daemon.log.")
-    if status["version"] != wire.VERSION:
-        versions = f"It is version {status['version']}, and this command {wire.VERSION}."
-        return Finding("daemon", "broken", f"{versions} Run `ropewalk stop`.")
+    if mismatch := version_mismatch(status["version"]):
+        return Finding("daemon", "broken", mismatch)
     editors = ", ".join(editor["name"] for editor in status["editors"]) or "none"
     return Finding("daemon", "running", f"Process {status['pid']} in {home}. Editors: {editors}.")
 

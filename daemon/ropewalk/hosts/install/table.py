@@ -8,10 +8,11 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ropewalk import wire
+from ropewalk.hosts.editor_plugins import add_to_runtimepath, editor_folder
 from ropewalk.hosts.install import codex, jsonc, vscode
 from ropewalk.hosts.install.hook_command import HOOK_SECONDS, companion_server, hook_command
 from ropewalk.hosts.install.target import Ropewalk, Target
-from ropewalk.hosts.setup import add_to_runtimepath, editor_folder, lua_string
+from ropewalk.hosts.literals import json_text, lua_string
 from ropewalk.platform.folders import configured_folder, neovim_data
 
 _ABOUT = {
@@ -22,7 +23,7 @@ _ABOUT = {
 
 
 class Host(NamedTuple):
-    """`targets` raises InstallError if it cannot tell where the host is."""
+    """A host or editor. `targets` raises InstallError if it cannot tell where that is."""
 
     title: str
     targets: Callable[[Ropewalk], list[Target]]
@@ -143,7 +144,7 @@ def _under(folder: str, files: dict[str, str]) -> dict[str, str]:
 
 
 def _json(data: object) -> str:
-    return json.dumps(data, indent=2, ensure_ascii=False) + "\n"
+    return json_text(data) + "\n"
 
 
 HOSTS = {

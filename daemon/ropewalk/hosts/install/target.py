@@ -1,6 +1,5 @@
 """What an installation into one host consists of."""
 
-import os
 import sys
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -27,8 +26,7 @@ class Ropewalk(NamedTuple):
     @classmethod
     def running_as(cls, program: str) -> "Ropewalk":
         """The installation that this process belongs to."""
-        home = wire.home_folder() if os.environ.get("ROPEWALK_HOME") else ""
-        return cls(program, sys.executable, home)
+        return cls(program, sys.executable, wire.chosen_home())
 
 
 class Setting(Protocol):

@@ -6,10 +6,10 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ropewalk import wire
+from ropewalk.hosts.editor_plugins import editor_folder
 from ropewalk.hosts.install import jsonc, vsix
 from ropewalk.hosts.install.changes import run
 from ropewalk.hosts.install.target import InstallError, Memo, Ropewalk, Target
-from ropewalk.hosts.setup import editor_folder
 from ropewalk.platform.endpoint import make_private_folder
 from ropewalk.platform.folders import configured_folder, desktop_settings
 from ropewalk.platform.processes.shell import command_line

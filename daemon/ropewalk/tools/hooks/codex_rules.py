@@ -46,7 +46,7 @@ class _Line(msgspec.Struct):
 
 
 class Rules(NamedTuple):
-    """Without a `turn` we do not know the rules, and so permit ourselves nothing."""
+    """What Codex permits. Without a `turn` that is unknown, and we permit ourselves nothing."""
 
     cwd: str
     turn: _Turn | None = None
@@ -76,7 +76,7 @@ class Rules(NamedTuple):
 
     @property
     def _entries(self) -> list[_Entry] | None:
-        """None if nothing is restricted."""
+        """The sandbox's rules for paths; None if nothing is restricted."""
         if not self.turn:
             return []
         profile = self.turn.permission_profile
@@ -86,7 +86,7 @@ class Rules(NamedTuple):
         return None if files.type == "unrestricted" else files.entries
 
     def _access(self, path: str) -> str:
-        """That of the deepest entry above the path, unless a glob denies it."""
+        """The access that the deepest entry above a path gives, unless a glob denies it."""
         if (entries := self._entries) is None:
             return "write"
         found = [(-1, "deny")]

@@ -15,7 +15,7 @@ _FRESH_SECONDS = 8.0
 
 
 class HookCall(msgspec.Struct):
-    """`folder` holds the host's user settings, and `sent` is in seconds since 1970.
+    """One event. `folder` holds the host's user settings; `sent` is in seconds since 1970.
 
     `shell` is the process in which the host runs the hook.
     """
@@ -28,7 +28,7 @@ class HookCall(msgspec.Struct):
 
 
 def answer_hook(workspace: Workspace, call: HookCall) -> dict[str, Any]:
-    """An event that no longer has the form we know is an error, of which the hook tells once."""
+    """The hook's output. An event of an unknown form raises, and the hook tells of that once."""
     sender = Sender(call.sent + _FRESH_SECONDS, _parent_of(call.shell))
     if call.host == "codex":
         return codex.answer(workspace, msgspec.convert(call.event, codex.Event), sender)

@@ -11,7 +11,7 @@ from ropewalk.edits.file_state import FileState
 from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.resolve.resolution import resolve
 from ropewalk.platform.paths import join_path
-from ropewalk.tools import commands
+from ropewalk.tools.commands import requests as commands
 from ropewalk.tools.hooks.transcripts import Fate, Mark
 from ropewalk.tools.native.calls import (
     DeniedError,

@@ -36,7 +36,7 @@ class Mark(NamedTuple):
 
 
 def fate_in_codex(rest: bytes, identity: str) -> Fate:
-    """None while the command may be running."""
+    """Whether a command ran or was refused; None while it may be running."""
     for record in _records(rest, identity):
         match record.get("payload"):
             case {"type": "item_completed", "item": {"id": named, "status": status}}:
@@ -51,7 +51,7 @@ def fate_in_codex(rest: bytes, identity: str) -> Fate:
 
 
 def fate_in_gemini(rest: bytes, command: str) -> Fate:
-    """Each command that runs has its hook, even if it fails or is cancelled."""
+    """Whether a command was refused. One that ran has had its hook, even if it failed."""
     for record in _records(rest, '"toolCalls":'):
         for call in record.get("toolCalls") or ():
             match call:

@@ -159,9 +159,9 @@ def request_of(call: EditCall) -> Request:
 
 
 def _plan(request: Request, latest: Mapping[str, FileState]) -> Plan:
-    """Whether a file must be read before it is overwritten is the host's rule.
+    """Plans a host's edit. A write may lose no unsaved work, nor a change since its last read.
 
-    Ours is that the write loses no unsaved work, and no change since the session read the file.
+    Whether a file must be read at all before it is overwritten is left to the host.
     """
     files, sections = dict(latest), list(request.sections)
     for index, section in enumerate(sections):

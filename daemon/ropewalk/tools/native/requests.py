@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from typing import Any
 
-from ropewalk.tools import commands
+from ropewalk.tools.commands import requests as commands
 from ropewalk.tools.native import companions, editing, reading
 from ropewalk.tools.native.calls import HostCall
 from ropewalk.workspace.workspace import Workspace

@@ -141,7 +141,7 @@ class Leftovers:
         return not name.startswith(".") and name not in _TOOLS_FOLDERS
 
     def _ignored_code(self, words: Sequence[bytes]) -> set[str]:
-        """Those with a mention. Local settings and generated modules are ignored, and still run."""
+        """The ignored source files with a mention. Local settings and generated code still run."""
         rules, mentions = self._context.caller.access.rules, dict[str, bool]()
 
         def is_searched(reason: str, path: str) -> bool:

@@ -106,7 +106,7 @@ class Attribution:
     def change(
         self, command: Command, path: str, old: Copy | None, new: Copy | None
     ) -> FileChange | None:
-        """The command's part in the way from one copy to the next, with all that it did before."""
+        """What a command has done to a file so far, less what git did; None if that is nothing."""
         git = self._git_changes(command, path)
         if reason := self._reason_to_leave_out(path, old, new):
             if git and git.happened and git.switched(path):

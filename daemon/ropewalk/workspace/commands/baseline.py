@@ -43,7 +43,7 @@ class Save(NamedTuple):
 
 
 class Baseline:
-    """Of all that the root's `tree` has or, without a tree, of some `paths`.
+    """Keeps a copy of each file in a root's `tree` or, without a tree, of some `paths`.
 
     While a command runs, a path's copy changes only under that path's lock. `turn` is held while
     a command begins or ends, and is taken before path locks.
@@ -71,7 +71,7 @@ class Baseline:
         self._secrets: set[bytes] = set()
 
     def covers(self, path: str) -> bool:
-        """Whether a path is its concern, if it is not ignored."""
+        """Whether a path lies where this baseline looks. It may still be ignored."""
         return is_within(path, self.name) if self.tree else path in self._paths
 
     def current(self, only: Collection[str] | None = None) -> AbstractContextManager[None]:
@@ -88,7 +88,7 @@ class Baseline:
         return self._copies.get(self.owner, path)
 
     def put(self, copies: dict[str, Copy | None]) -> None:
-        """Takes files as accounted for."""
+        """Stores copies as the accounted-for state of their paths. None means no file."""
         self._size += self._copies.put(self.owner, copies)
 
     def was_hidden(self, path: str) -> bool:
@@ -276,7 +276,7 @@ def _status_as_spelled(path: str) -> os.stat_result | None:
 
 
 def _with_bytes(path: str, bare: Copy, data: bytes, rules: Rules) -> Copy:
-    """A Refusal if the bytes are secret."""
+    """The copy with its compressed bytes. Raises a Refusal if they are secret."""
     rules.check_text(path, path, Rope(data[: sensitive.bytes_to_inspect(sensitive.fold(path))]))
     return bare._replace(digest=xxh3_128_digest(data), packed=zstandard.compress(data, 1))
 

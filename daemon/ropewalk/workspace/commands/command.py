@@ -17,9 +17,9 @@ UNSURE = "unsure"
 
 
 class Command(Struct, dict=True, eq=False):
-    """It is stored, so that it outlives the daemon.
+    """A running command. It is stored, so that it outlives the daemon.
 
-    `text` is what may be kept of it, and `name` is what its end will know it by. With `paths`, it
+    `text` is what may be kept of it, and `name` pairs its end with its begin. With `paths`, it
     stands for a host's own `tool`, which changes only those.
     """
 

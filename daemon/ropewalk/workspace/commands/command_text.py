@@ -38,7 +38,7 @@ _SOURCING = re.compile(r"(\bsource|(^|\s)\.|--env-file)[\s=]+$")
 
 
 class Reach(IntEnum):
-    """How a command stands to a file."""
+    """How likely a command is to have changed a file."""
 
     CANNOT = 0
     MAY = 1

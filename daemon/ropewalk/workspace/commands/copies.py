@@ -44,7 +44,7 @@ class Copy(NamedTuple):
 
     @property
     def data(self) -> bytes:
-        """The bytes."""
+        """The file's bytes, decompressed."""
         return zstandard.decompress(self.packed)
 
     @property
@@ -63,7 +63,7 @@ def is_same(one: Copy | None, other: Copy | None) -> bool:
 
 
 class Copies:
-    """Each copy has an owner: a root, or a command that is confined to some paths."""
+    """The database of copies. Each has an owner: a root, or a command confined to some paths."""
 
     def __init__(self, path: str) -> None:
         self._path = path
@@ -77,7 +77,7 @@ class Copies:
 
     @contextmanager
     def transaction(self) -> Iterator[sqlite3.Connection]:
-        """Other methods may be called inside it. A crash does not lose what it wrote."""
+        """Opens a transaction, which may be nested. A crash does not lose what it wrote."""
         with self._lock:
             if not self._connection:
                 os.close(os.open(self._path, os.O_CREAT, 0o600))

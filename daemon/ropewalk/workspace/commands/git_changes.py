@@ -193,7 +193,7 @@ class GitChanges:
 
     @property
     def _stashes(self) -> list[str]:
-        """Those, and the ones that were made."""
+        """The stashes that may have been applied, and those that were made."""
         return [*self._applied, *(s for s in self._now.stashes if s not in self._then.stashes)]
 
 

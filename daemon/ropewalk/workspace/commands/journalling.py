@@ -66,7 +66,7 @@ def contents_of(version: Version) -> Contents | None:
 
 
 class CommandJournal:
-    """The caller holds the locks of all the paths that it passes."""
+    """Writes commands' changes to the journal. The caller holds the locks of their paths."""
 
     def __init__(self, journal: Journal, tracker: Tracker) -> None:
         self.store = CommandStore(journal.database, journal.retention)
@@ -163,7 +163,7 @@ def left_out(path: str, reason: str) -> Entry:
 def _as_one_version(
     deletion: Addition, before: Version, after: Version
 ) -> tuple[list[Addition], list[Place]]:
-    """For a file that is replaced where it is, which a timeline can only undo and redo as one."""
+    """Joins a delete and a create at one path into one version, so they are undone together."""
     transition = transition_between(
         before.attributes, after, Delta(before.snapshot, after.snapshot)
     )

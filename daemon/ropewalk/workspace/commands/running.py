@@ -48,7 +48,7 @@ _log = logging.getLogger(__name__)
 
 
 class RunningCommands:
-    """Its methods may raise OSError, sqlite3.Error or a Refusal."""
+    """Begins and ends commands. Its methods may raise OSError, sqlite3.Error or a Refusal."""
 
     def __init__(
         self,
@@ -71,7 +71,7 @@ class RunningCommands:
         # Oldest first. These two are replaced and never changed, so they are read without a lock.
         self._running: tuple[Command, ...] = ()
         self._beginning: tuple[Command, ...] = ()
-        # What stands for several commands, of which any may have made some changes.
+        # By the commands that may have made some changes, the joint command that is credited.
         self._shared: dict[tuple[Command, ...], Command] = {}
         # By path, what an editor has loaded since the path was last accounted for.
         self._loaded: dict[str, Copy] = {}
@@ -133,7 +133,10 @@ class RunningCommands:
         return [command for command in self._running if command.session == session]
 
     def end(self, command: Command, *, is_sure: bool = True, ran: bool = True) -> list[Command]:
-        """Journals the rest of a command's changes. Gives what stands for it and others jointly."""
+        """Journals the rest of a command's changes.
+
+        Returns the joint commands, which hold the changes that it or another may have made.
+        """
         try:
             for baseline in self._baselines_of(command) if ran else ():
                 with baseline.turn:

@@ -10,28 +10,20 @@ from typing import Annotated
 from msgspec import Meta, Struct
 from xxhash import xxh3_128_hexdigest
 
-from ropewalk.analysis.errors.checks import MOST_CHECKED_FILES
 from ropewalk.edits.refusal import Refusal
-from ropewalk.history.journal import JournalStep, Operation
 from ropewalk.platform.paths import ABSOLUTE_PATTERN, join_path
 from ropewalk.platform.spelling import is_too_wide, resolved_path
 from ropewalk.review.diffs import brief
-from ropewalk.review.undo import named_unless_protected
-from ropewalk.tools.answer import Answer, FileAnswer
-from ropewalk.tools.outcomes import syntax_lines
-from ropewalk.tools.semantic.new_errors import NewErrors
-from ropewalk.workspace.access import Access, HostRule, is_within
-from ropewalk.workspace.commands.baseline import SECRET
+from ropewalk.tools.answer import Answer
+from ropewalk.tools.commands.report import Report
+from ropewalk.workspace.access import HostRule, is_within
 from ropewalk.workspace.commands.command import Command, process_identity
 from ropewalk.workspace.commands.command_text import CommandText, without_secrets
-from ropewalk.workspace.commit.pipeline import begin_syntax_check
 from ropewalk.workspace.disk.folders import missing_folders
 from ropewalk.workspace.disk.repositories import checkouts
-from ropewalk.workspace.tracking.recording import recorded_step
 from ropewalk.workspace.workspace import Workspace
 
 _DEFAULT_SECONDS = 600.0
-_SYNTAX_SECONDS = 2.0
 _MOST_RUNNING = 100
 _MOST_KEPT_CHARACTERS = 20_000
 _MOST_NAME_CHARACTERS = 80
@@ -119,7 +111,7 @@ def end(workspace: Workspace, call: CommandCall, host_rule: HostRule | None = No
     running = workspace.commands.of_session(call.session)
     if call.id or call.command is not None or call.paths:
         running = [command for command in running if command.name == call.name][:1]
-    answer, lines, landed = Answer(True, ""), list[str](), list[JournalStep]()
+    report = Report(workspace, host_rule)
     for command in running:
         if call.command and not command.paths:
             command.parsed = CommandText(call.command, command.folder)
@@ -127,37 +119,8 @@ def end(workspace: Workspace, call: CommandCall, host_rule: HostRule | None = No
             shared = workspace.commands.end(command, ran=call.ran)
         except (OSError, sqlite3.Error, Refusal) as error:
             return _failure(error)
-        access = Access(command.roots, workspace.policy, host_rule=host_rule)
-        for operation in workspace.journal.find.operations([command.operation or 0]):
-            lines += _report(workspace, access, operation, answer)
-            landed += operation.steps[::-1]
-        for operation in workspace.journal.find.operations(s.operation or 0 for s in shared):
-            names = named_unless_protected(access, operation.steps)
-            lines.append(
-                f"{brief(names)} changed while this command and another agent's ran. Either may "
-                f"have done it, so it is in neither's run, and is change {operation.id}."
-            )
-    roots = [*dict.fromkeys(root for command in running for root in command.roots)]
-    if roots:
-        access = Access(roots, workspace.policy, host_rule=host_rule)
-        lines += _new_errors(workspace, call, access, landed, answer)
-    answer.text = "\n".join(lines)
-    return answer
-
-
-def _new_errors(
-    workspace: Workspace,
-    call: CommandCall,
-    access: Access,
-    landed: list[JournalStep],
-    answer: Answer,
-) -> list[str]:
-    found = NewErrors(workspace, workspace.sessions.get(call.session), access)
-    served = [step for step in landed if step.file and found.serves(step.path)]
-    if len(served) <= MOST_CHECKED_FILES:
-        store = workspace.tracker.store
-        found.check(taken for step in served if (taken := recorded_step(store, step)))
-    return found.lines(answer)
+        report.add(command, shared)
+    return report.finish(call.session)
 
 
 def _command(workspace: Workspace, call: CommandCall) -> Command | None:
@@ -201,46 +164,6 @@ def _usable(roots: list[str]) -> list[str]:
 
 def _is_text(path: str) -> bool:
     return not any("\ud800" <= letter <= "\udfff" for letter in path)
-
-
-def _report(
-    workspace: Workspace, access: Access, operation: Operation, answer: Answer
-) -> list[str]:
-    steps = operation.steps[::-1]
-    answer.operation = operation.id
-    paths = dict.fromkeys(step.destination or step.path for step in steps if step.file)
-    answer.files += map(FileAnswer, paths)
-    reports, deadline = {}, time.monotonic() + _SYNTAX_SECONDS
-    written = [step for step in steps if step.kind in ("rewrite", "create")]
-    moved = {step.path: step.destination for step in steps if step.destination}
-    unchecked = 0
-    for step in written:
-        if time.monotonic() > deadline:
-            unchecked += 1
-        elif taken := recorded_step(workspace.tracker.store, step):
-            reports[moved.get(step.path, step.path)] = begin_syntax_check(taken)()
-    reports = {
-        path: report
-        for path, report in reports.items()
-        if (report.problems or report.skipped) and access.can_read(path)
-    }
-    lines = syntax_lines(reports, access.name, answer)
-    for path, report in reports.items():
-        own = syntax_lines({path: report}, access.name, Answer(True, ""))
-        answer.lines_about.setdefault(path, []).extend(line for line in own if line in lines)
-    lines += [f"The syntax check of {unchecked:,} more files did not run."] * bool(unchecked)
-    return lines + _unrecorded_lines(access, [step for step in steps if not step.file])
-
-
-def _unrecorded_lines(access: Access, steps: list[JournalStep]) -> list[str]:
-    by_reason: dict[str, list[JournalStep]] = {}
-    for step in steps:
-        by_reason.setdefault(step.record.reason, []).append(step)
-    return [
-        f"Not recorded, so it cannot be undone: {named_unless_protected(access, own)}"
-        + ("." if reason == SECRET else f" ({reason}).")
-        for reason, own in by_reason.items()
-    ]
 
 
 def _failure(error: Exception) -> Answer:

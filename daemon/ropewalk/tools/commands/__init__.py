@@ -1,0 +1,1 @@
+"""Recording what shell commands change: the requests, and the report to the agent."""
