@@ -45,8 +45,9 @@ def place_hunks(delta: Delta, disturbance: Disturbance | None = None) -> list[Pl
             )
             continue
         rope, first, end = _changed_side(delta, hunk)
+        is_blank = rope.lines(first, end).isspace()  # then no place is better than another
         costs = {
-            shift: boundary_cost(rope, first + shift) + boundary_cost(rope, end + shift)
+            shift: 0 if is_blank else sum(boundary_cost(rope, row + shift) for row in (first, end))
             for shift in range(-up, down + 1)
         }
         least = min(costs.values())

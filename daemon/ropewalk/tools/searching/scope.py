@@ -169,7 +169,8 @@ class Scope:
             files = [file for file in files if file not in self._hidden]
         others = [(e.path, e.is_folder and e.reason == "ignored") for e in listing.left_out]
         special = {*self._workspace.buffers.held_paths(), *self._session.encodings, *listing.linked}
-        special |= self._access.rules.protected_from_outside(top, files, others)
+        if not special.issuperset(files):
+            special |= self._access.rules.protected_from_outside(top, files, others)
         self._special |= special
         if not catalog:
             return self._matching_glob(top, files)

@@ -3,7 +3,6 @@
 import sqlite3
 import time
 from collections.abc import Callable, Mapping, Sequence
-from concurrent.futures import wait
 from contextlib import ExitStack
 from functools import partial
 from typing import NamedTuple, TypeVar
@@ -238,7 +237,7 @@ def _land(workspace: Workspace, caller: Caller, outcome: Outcome, *, checked: bo
     ]
     # A check that cannot refuse the edit runs in its worker while the journal and the disk are
     # busy. An editor declines an edit if a key is pressed before it arrives, so that check comes
-    # after.
+    # after, beside the save.
     unchecked = [] if checked or any(outcome.routes) else plan.steps
     with ExitStack() as checking:
         if unchecked:
@@ -251,7 +250,11 @@ def _land(workspace: Workspace, caller: Caller, outcome: Outcome, *, checked: bo
             if len(unchecked) == 1:  # its worker is reserved, and a step may wait for a lock
                 checks.close()
             applier.take_steps(f"Ropewalk: {caller.agent}")
-        _check_syntax(outcome, [] if checked or unchecked else plan.steps)
+        beside_saving = (
+            []
+            if checked or unchecked
+            else [run_in_parallel(partial(_check_syntax, outcome, plan.steps))]
+        )
         inodes = [(each.file, inode_of(each.transition.attributes.path)) for each in additions]
         journal.write.finish(operation, "done", plan.reverses, inodes, durable=len(plan.steps) > 1)
     except Exception as error:
@@ -267,8 +270,8 @@ def _land(workspace: Workspace, caller: Caller, outcome: Outcome, *, checked: bo
         workspace.upkeep.watch(path, caller.access.root_of(path))
     if workspace.buffers.editors:
         workspace.buffers.announce(list(dict.fromkeys([*(s.path for s in plan.steps), *paths])))
-    if hashing:
-        wait(hashing)
+    for each in (*hashing, *beside_saving):
+        each.result()
 
 
 def _journal_as_pending(
