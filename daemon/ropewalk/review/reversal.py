@@ -7,6 +7,7 @@ from typing import NamedTuple
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.plan import HunkId, Step
 from ropewalk.history.commits.standing import Commits
+from ropewalk.history.journal import TrackedFile
 from ropewalk.history.observing.repeating import undo_beneath
 from ropewalk.history.timeline.line_edits import transition_between
 from ropewalk.history.timeline.marks import NONE_SPARED, Spared, find_marks, version_without
@@ -26,7 +27,7 @@ TAKEN = "exists again, and would be overwritten."
 class FileReversal(NamedTuple):
     """What takes back the chosen edits of one file. `overwritten` were in the way, and forced."""
 
-    history: FileHistory
+    file: TrackedFile
     transitions: list[Transition]
     steps: list[Step]
     reverses: list[HunkId]
@@ -47,7 +48,7 @@ def reverse_file(
     can_merge = later and not choice.spared and all(edit.applied for edit in flips | later)
     if can_merge and (merged := undo_beneath(timeline, current.snapshot, flips, later)):
         steps = steps_between(current, Version(current.attributes, merged[1]))
-        return FileReversal(history, merged[0], steps, _parts(choice, flips))
+        return FileReversal(history.file, merged[0], steps, _parts(choice, flips))
     since = min(in_the_way, key=lambda edit: edit.id).source
     can_force = not any(commits.came_from_git(edit, since) for edit in later)
     is_seen = all((edit.source.operation or 0) <= (choice.through or sys.maxsize) for edit in later)
@@ -62,7 +63,7 @@ def plan_of(reversals: Sequence[FileReversal], folders: tuple[str, ...]) -> Reve
     transitions = []
     places: dict[tuple[type, str], Place] = {}
     for each in reversals:
-        file = each.history.file
+        file = each.file
         for number, transition in enumerate(each.transitions, file.number + 1):
             transitions.append((Place(file.id, number), transition))
         places |= {(type(step), step.path): transitions[-1][0] for step in each.steps}
@@ -88,7 +89,7 @@ def _flipping(history: FileHistory, choice: Choice, flips: set[TrackedEdit]) -> 
     rest = Delta(flipped.snapshot, wanted.snapshot) if choice.spared else None
     transition = transition_between(flipped.attributes, wanted, rest, flips)
     return FileReversal(
-        history, [transition], steps_between(current, wanted), _parts(choice, flips)
+        history.file, [transition], steps_between(current, wanted), _parts(choice, flips)
     )
 
 

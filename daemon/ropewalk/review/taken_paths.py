@@ -24,7 +24,7 @@ def blocked_paths(
             path = step.destination if isinstance(step, Move) else step.path
             is_taken = path not in states or (states[path].exists and path not in freed)
             if is_taken or path in claimed:
-                conflicts[each.history.file.id] = kept_out(each.history.file.id, path, name)
+                conflicts[each.file.id] = kept_out(each.file.id, path, name)
             claimed.add(path)
     return conflicts
 

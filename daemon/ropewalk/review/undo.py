@@ -1,8 +1,10 @@
 """Undo and revert, through the commit path."""
 
 import os
+from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
+from types import MappingProxyType
 from typing import Generic, NamedTuple, TypeVar
 
 from ropewalk.edits.file_state import FileState
@@ -15,6 +17,7 @@ from ropewalk.review.choices import Chooser, Remark, awaiting_review, of_operati
 from ropewalk.review.conflicts import Conflict, ConflictRefusal, authors, plain_conflict
 from ropewalk.review.diffs import brief
 from ropewalk.review.listing import list_reviews
+from ropewalk.review.newest_edit import reverse_newest
 from ropewalk.review.pending import Scope
 from ropewalk.review.reversal import FileReversal, plan_of, reverse_file
 from ropewalk.review.taken_paths import blocked_paths, freed_paths, is_cleared, kept_out
@@ -43,13 +46,17 @@ _REMARKS = {
 
 
 class UndoOptions(NamedTuple):
-    """With `rest`, files in conflict are left out. `check` may refuse the files as they are."""
+    """With `rest`, files in conflict are left out. `check` may refuse the files as they are.
+
+    The caller has `located` that place for writing already.
+    """
 
     force: bool = False
     rest: bool = False
     preview: bool = False
     validate_syntax: bool = False
     check: Callable[[Mapping[str, FileState]], None] = lambda _: None
+    located: Location | None = None
 
 
 class UndoReport(NamedTuple):
@@ -139,7 +146,9 @@ class Undoer(Generic[_Answer]):
             self._without_timeline(step) for step in steps if not (step.file or step.is_undone)
         ]
         chooser = of_operations(operations, spare_committed=spare_committed)
-        return self._undo(files, steps, chooser, conflicts)
+        counts = Counter(step.file for step in steps)
+        sole_steps = {step.file: step for step in steps if counts[step.file] == 1}
+        return self._undo(files, steps, chooser, conflicts, sole_steps=sole_steps)
 
     def _undo(
         self,
@@ -148,6 +157,7 @@ class Undoer(Generic[_Answer]):
         chooser: Chooser,
         known_conflicts: list[Conflict],
         earlier_notes: Sequence[str] = (),
+        sole_steps: Mapping[int, JournalStep] = MappingProxyType({}),
     ) -> tuple[UndoReport, _Answer]:
         options, conflicts = self._options, list(known_conflicts)
         places, readable = self._places(files, chooser, conflicts)
@@ -166,7 +176,7 @@ class Undoer(Generic[_Answer]):
             nonlocal found
             options.check(states)
             found = _Findings([*earlier_notes], set(), [])
-            reversals = self._reversals(readable, states, chooser, conflicts, found)
+            reversals = self._reversals(readable, states, chooser, conflicts, found, sole_steps)
             return plan_of(reversals, tuple(sorted(folders, key=len, reverse=True)))
 
         def answer(outcome: Outcome) -> tuple[UndoReport, _Answer]:
@@ -233,6 +243,8 @@ class Undoer(Generic[_Answer]):
         access = self._caller.access
         if not follow and not link_above(path):
             return access.locate_link(path)
+        if (located := self._options.located) and located.entry == path:
+            return located
         place = access.respelled(access.locate(path, writing=True), path)
         if place.entry != path:
             raise Refusal("undo_conflict", f"Cannot undo: a folder of {path} is now a symlink.")
@@ -245,6 +257,7 @@ class Undoer(Generic[_Answer]):
         chooser: Chooser,
         known_conflicts: list[Conflict],
         found: _Findings,
+        sole_steps: Mapping[int, JournalStep],
     ) -> list[FileReversal]:
         notes, remarks, waiting = found
         tracker, name = self._workspace.tracker, self._caller.access.name
@@ -254,11 +267,15 @@ class Undoer(Generic[_Answer]):
             latest = tracker.store.by_id(file.id)
             if not latest or latest.path != file.path:
                 raise Refusal("busy", f"{name(file.path)} was moved during the call. Try again.")
+            state, step = states[file.path], sole_steps.get(file.id)
+            if step and (own := reverse_newest(tracker, self._repositories, latest, step, state)):
+                reversals.append(own)
+                continue
             history = tracker.history(latest, states)
             commits = self._commits_of(history)
             choice = chooser(history, commits)
             result = choice.flips and reverse_file(
-                history, commits, choice, states[file.path], force=self._options.force
+                history, commits, choice, state, force=self._options.force
             )
             if isinstance(result, Conflict):
                 conflicts.append(result)
@@ -268,7 +285,7 @@ class Undoer(Generic[_Answer]):
                 remarked.setdefault(remark, []).append(name(file.path))
         while blocked := blocked_paths(reversals, states, name):
             conflicts += blocked.values()
-            reversals = [each for each in reversals if each.history.file.id not in blocked]
+            reversals = [each for each in reversals if each.file.id not in blocked]
         freed = freed_paths(reversals)
         waiting += [each for each in conflicts if each.kept_out and is_cleared(each.path, freed)]
         conflicts = [each for each in conflicts if each not in waiting]
@@ -281,7 +298,7 @@ class Undoer(Generic[_Answer]):
         for each in reversals:
             if each.overwritten:
                 who = authors(edit.source for edit in each.overwritten)
-                notes.append(f"In {name(each.history.file.path)}, that overwrote changes by {who}.")
+                notes.append(f"In {name(each.file.path)}, that overwrote changes by {who}.")
         notes += self._left(conflicts)
         return reversals
 

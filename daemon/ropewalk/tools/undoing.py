@@ -56,7 +56,9 @@ def undo(context: Context, request: Undo) -> Answer:
             )
         return deliver(context, render_outcome(context, report.outcome, heading))
 
-    options = UndoOptions(preview=preview, validate_syntax=request.validate_syntax, check=check)
+    options = UndoOptions(
+        preview=preview, validate_syntax=request.validate_syntax, check=check, located=where
+    )
     try:
         with workspace.undoing.holding([caller.session.id]), Repositories() as repositories:
             undoer = Undoer(workspace, caller, options, repositories, answer)

@@ -14,6 +14,9 @@ from ropewalk.history.journal.schema import FORMAT_VERSION, upgrade_script
 _Result = TypeVar("_Result")
 
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
+# The write-ahead log is folded in when the daemon is idle, and by a call only past this length.
+_MOST_LOG_PAGES = 4000
+_LEAST_FOLDED_BYTES = 1 << 20
 
 _log = logging.getLogger(__name__)
 
@@ -71,6 +74,12 @@ class Database:
         """Makes every transaction so far survive a power cut."""
         self.read("PRAGMA wal_checkpoint")
 
+    def fold_long_log(self) -> None:
+        """Moves the write-ahead log into the file if it has grown, which waits for the disk."""
+        with suppress(OSError, sqlite3.Error):
+            if os.path.getsize(f"{self._path}-wal") > _LEAST_FOLDED_BYTES:
+                self.read("PRAGMA wal_checkpoint(TRUNCATE)")
+
     def close(self) -> None:
         """Folds the write-ahead log into the file."""
         with self.lock:
@@ -101,6 +110,7 @@ class Database:
         connection.executescript(
             "PRAGMA journal_mode = WAL; PRAGMA locking_mode = EXCLUSIVE; "
             "PRAGMA synchronous = NORMAL; PRAGMA journal_size_limit = 1000000; "
+            f"PRAGMA wal_autocheckpoint = {_MOST_LOG_PAGES}; "
             "PRAGMA fullfsync = ON"  # on macOS, fsync lets the drive write in any order
         )
         if version < FORMAT_VERSION:

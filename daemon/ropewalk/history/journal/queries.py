@@ -79,8 +79,10 @@ class Queries:
     ) -> list[int]:
         """Operations on files under a folder. `in_force` leaves out undos and what they undid."""
         bounds = folder_bounds(folder)
-        some = f"SELECT 1 FROM steps WHERE path >= ? AND path < ? LIMIT {_FEW_STEPS}"
-        few = self._ids(f"SELECT count(*) FROM ({some})", bounds)[0] < _FEW_STEPS
+        some = f"SELECT 1 FROM steps WHERE {_UNDER} LIMIT {_FEW_STEPS}"
+        if not (count := self._ids(f"SELECT count(*) FROM ({some})", bounds)[0]):
+            return []
+        few = count < _FEW_STEPS
         # A unary plus keeps SQLite from using a column's index.
         where, order = (
             (_UNDER, "+operation") if few else (_UNDER.replace("path", "+path"), "operation")

@@ -10,7 +10,7 @@ _MOST_FILES = 512
 class RecentFiles:
     """A copy of some rows about files that exist. It changes only under the database's lock.
 
-    An edit's own two transactions keep it up to date, and any other empties it.
+    An edit's own transactions keep it up to date, and any other empties it.
     """
 
     def __init__(self) -> None:
@@ -29,11 +29,10 @@ class RecentFiles:
 
     def append(self, additions: Iterable[Addition]) -> None:
         """Follows transitions that were stored."""
-        for identity, number, source, transition, _ in additions:
-            known, now = self.by_id.get(identity), transition.attributes
+        for addition in additions:
+            known, now = self.by_id.get(addition.file), addition.transition.attributes
             if known and now.exists and now.path == known.path:
-                latest = number, now, transition.fingerprint, source.time, source.reflog
-                self.keep(TrackedFile(identity, known.root, known.inode, *latest))
+                self.keep(addition.result(known.root, known.inode))
             else:  # it may have taken another file's path
                 self.clear()
 

@@ -45,6 +45,11 @@ class Addition(NamedTuple):
             change = zstandard.compress(change, 1)
         return cls(file, number, source, transition, change)
 
+    def result(self, root: str, inode: int) -> TrackedFile:
+        """The file once this is its latest version."""
+        version = self.number, self.transition.attributes, self.transition.fingerprint
+        return TrackedFile(self.file, root, inode, *version, self.source.time, self.source.reflog)
+
     @property
     def size(self) -> int:
         """About how many bytes it takes in the journal."""

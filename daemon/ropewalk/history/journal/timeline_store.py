@@ -130,10 +130,10 @@ class TimelineStore:
         return [_tracked_file(row) for row in rows]
 
 
-def insert_file(connection: sqlite3.Connection, root: str) -> int:
+def insert_file(connection: sqlite3.Connection, root: str, inode: int = 0) -> int:
     """Begins a timeline, and gives the file's id."""
-    query = "INSERT INTO files VALUES (NULL, ?, NULL, 0, 0)"
-    return connection.execute(query, (fsencode(root),)).lastrowid or 0
+    query = "INSERT INTO files VALUES (NULL, ?, NULL, 0, ?)"
+    return connection.execute(query, (fsencode(root), _signed(inode))).lastrowid or 0
 
 
 def insert_transitions(

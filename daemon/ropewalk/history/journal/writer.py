@@ -13,7 +13,7 @@ from ropewalk.edits.plan import HunkId
 from ropewalk.history.journal.database import Database
 from ropewalk.history.journal.recent_files import RecentFiles
 from ropewalk.history.journal.retention import Retention, delete_operations
-from ropewalk.history.journal.timeline_rows import Addition
+from ropewalk.history.journal.timeline_rows import Addition, TrackedFile
 from ropewalk.history.journal.timeline_store import (
     drop_last_transitions,
     insert_file,
@@ -114,17 +114,21 @@ class Writer:
 
         self._database.write(delete)
 
-    def begin_timeline(self, root: str, first: Addition, inode: int = 0) -> int:
-        """Records a file's first version, and gives the file's id."""
+    def begin_timeline(self, root: str, first: Addition, inode: int) -> TrackedFile:
+        """Records the first version of a file at a path that has had no other."""
 
         def insert(connection: sqlite3.Connection) -> int:
-            file = insert_file(connection, root)
+            file = insert_file(connection, root, inode)
             insert_transitions(connection, [first._replace(file=file)])
-            set_inodes(connection, [(file, inode)])
             return file
 
         self._retention.count([first])
-        return self._database.write(insert)
+        with self._database.lock:
+            identity = self._database.write(insert, announced=False)
+            file = first._replace(file=identity).result(root, inode)
+            if file.attributes.exists:
+                self._recent.keep(file)
+        return file
 
     def observed(self, additions: Sequence[Addition], redone: Iterable[HunkId]) -> None:
         """Records versions that were found, and the undone parts that they have brought back."""

@@ -10,6 +10,8 @@ from ropewalk_buffers import UTF8, FileFormat, Rope, Snapshot
 
 # The number of the version that an edit first appeared in, and its index in that transition.
 EditId = tuple[int, int]
+# A shorter text is compressed before a second thread would have its share.
+_LEAST_SHARED_BYTES = 3 << 20
 
 
 class Attributes(Struct, frozen=True, array_like=True):
@@ -101,5 +103,6 @@ class Provenance(Struct, frozen=True):
 
 def compressed(rope: Rope) -> bytes:
     """A text as `Transition.copy` holds it."""
-    stream = zstandard.ZstdCompressor(level=1).compressobj(size=len(rope))
+    threads = 2 if len(rope) > _LEAST_SHARED_BYTES else 0
+    stream = zstandard.ZstdCompressor(level=1, threads=threads).compressobj(size=len(rope))
     return b"".join([*map(stream.compress, rope.blocks()), stream.flush()])

@@ -16,7 +16,7 @@ from ropewalk.history.timeline.transition import Provenance, Transition, Version
 from ropewalk.history.undo import rewrite_between
 from ropewalk.workspace.sessions import Caller
 from ropewalk.workspace.tracking.git import reflog_position
-from ropewalk.workspace.tracking.tracker import Tracker, check_size, version_at
+from ropewalk.workspace.tracking.tracker import LastRewrite, Tracker, check_size, version_at
 
 
 class Place(NamedTuple):
@@ -66,6 +66,11 @@ def additions_for(
         parts = len(transition.edits) + (before.attributes != after.attributes)
         places.append(Place(place.file, place.number + 1, parts))
         latest[step.path] = places[-1], after
+        if isinstance(step, Rewrite) and before.attributes == after.attributes:
+            made, old = (place.number + 1, transition.fingerprint), before.snapshot.rope
+            tracker.last_rewrites.put(
+                place.file, LastRewrite(made, old, step.change.regions()), len(old)
+            )
         additions.append(
             Addition.of(*places[-1][:2], _at(source, position, transition), transition)
         )

@@ -25,7 +25,7 @@ from ropewalk.workspace.lru import Lru
 from ropewalk.workspace.opening import Opener
 from ropewalk.workspace.sessions import Session
 from ropewalk.workspace.tracking.git import reflog_position
-from ropewalk_buffers import BINARY, UTF8, Delta, Snapshot
+from ropewalk_buffers import BINARY, UTF8, ByteRegion, Delta, Rope, Snapshot
 
 OUTSIDER = "someone outside Ropewalk"
 _TYPING_SECONDS = 0.05
@@ -37,6 +37,14 @@ class FileHistory(NamedTuple):
     file: TrackedFile
     version: Version
     timeline: Timeline
+
+
+class LastRewrite(NamedTuple):
+    """The edit that made a `version`, by number and fingerprint, changed `regions` of `before`."""
+
+    version: tuple[int, str]
+    before: Rope
+    regions: list[ByteRegion]
 
 
 def version_at(path: str, state: FileState) -> Version:
@@ -71,6 +79,8 @@ class Tracker:
         self.is_secret = is_secret
         # The files that were recorded as gone and not yet looked for, as they were last seen.
         self.vanished: Lru[int, TrackedFile] = Lru(entries=10_000)
+        # By file, so that an undo right after an edit need not play the timeline.
+        self.last_rewrites: Lru[int, LastRewrite] = Lru(entries=256, size=32 << 20)
         # Told a file's old path and the file, once anyone has found that it was renamed.
         self.on_renamed: Callable[[str, TrackedFile], None] = lambda *_: None
         self._journal = journal
@@ -95,6 +105,7 @@ class Tracker:
         """Drops what is kept of timelines that were changed in the journal; by default of all."""
         if files is None:
             self._timelines.clear()
+            self.last_rewrites.clear()
         for file in files or ():
             self._timelines.discard(file)
 
@@ -168,13 +179,8 @@ class Tracker:
         source = Provenance(OUTSIDER, time.time(), reflog=reflog_position(path))
         addition = Addition.of(0, 1, source, transition_between(Attributes(path), first))
         check_size(state.name, [addition])
-        inode = inode_of(path)
-        identity = self._journal.write.begin_timeline(root, addition, inode)
+        file = self._journal.write.begin_timeline(root, addition, inode_of(path))
         self.remember(path, first.snapshot)
-        fingerprint = first.snapshot.fingerprint
-        file = TrackedFile(
-            identity, root, inode, 1, first.attributes, fingerprint, source.time, source.reflog
-        )
         return file if first is found else self.observe(file, found, state)
 
     def observe(

@@ -78,6 +78,8 @@ class Upkeep:
     def changed(self, paths: set[str]) -> None:
         """Takes the paths that the watcher reports, which are none after a quiet spell."""
         self._unsaved.settle()
+        if not paths:
+            self._journal.database.fold_long_log()
         if self._journal.retention.is_due:
             self.prune()
         for path in paths:
