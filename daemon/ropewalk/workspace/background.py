@@ -31,6 +31,11 @@ def run_in_parallel(work: Callable[[], object]) -> Future[object]:
     return future
 
 
+def run_soon(work: Callable[[], object]) -> Future[object]:
+    """Runs work in another thread, which begins once the caller waits for something."""
+    return _THREADS.submit(work)
+
+
 def run_later(work: Callable[[], object]) -> None:
     """Runs clean-up after the answer is sent, and a tick of the file system's clock has passed.
 

@@ -24,6 +24,8 @@ from ropewalk.workspace.opening import OpenFile, OutdatedError
 # Hard links and bind mounts give one file several paths, so path locks alone do not keep its
 # writers apart. These are keyed by device and inode.
 _INODE_LOCKS = PathLocks()
+# Each holds a descriptor until then.
+_FILES_A_FLUSH = 128
 
 
 def atomic_write_of(area: StagingArea, call: str, position: int, step: StepRecord) -> AtomicWrite:
@@ -69,14 +71,17 @@ class Applier:
 
     def stage(self, umask: int) -> None:
         """Writes the temporary files, and waits until they are on the disk."""
-        for position, step in enumerate(self._steps):
-            if not self._routes[position]:
+        on_disk = [position for position, routes in enumerate(self._routes) if not routes]
+        # Files that are flushed together share the file system's commits.
+        for start in range(0, len(on_disk), _FILES_A_FLUSH):
+            batch = on_disk[start : start + _FILES_A_FLUSH]
+            for position in batch:
                 folders.make_folders(self.records[position].folders, umask)
-                self._stage(step, self._writes[position], umask)
-                if position + 1 < len(self._steps):  # the last one needs no thread
-                    self._writes[position].start_flush()
-        for write in reversed(self._writes):
-            write.wait()
+                self._stage(self._steps[position], self._writes[position], umask)
+            for position in batch[1:]:
+                self._writes[position].start_flush()
+            for position in batch:
+                self._writes[position].wait()
 
     def take_steps(self, label: str) -> None:
         """Takes every step. If it raises, `taken` has those that need to be taken back."""

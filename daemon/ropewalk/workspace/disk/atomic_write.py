@@ -28,7 +28,7 @@ from ropewalk.platform.files import (
 from ropewalk.platform.paths import join_path
 from ropewalk.platform.spelling import is_respelling
 from ropewalk.platform.stamps import stamp
-from ropewalk.workspace.background import run_in_parallel, run_later
+from ropewalk.workspace.background import run_later, run_soon
 from ropewalk.workspace.disk.respelling import respell, restore_spelling
 from ropewalk.workspace.disk.staging import PREFIX, StagingArea
 
@@ -102,7 +102,7 @@ class AtomicWrite:
     def start_flush(self) -> None:
         """Has a thread bring what was staged to the disk, so that several files flush at once."""
         while self._unflushed:
-            self._flushes.append(run_in_parallel(partial(_sync_and_close, self._unflushed.pop())))
+            self._flushes.append(run_soon(partial(_sync_and_close, self._unflushed.pop())))
 
     def wait(self) -> None:
         """Returns once what was staged is safely on the disk."""
