@@ -1,5 +1,7 @@
 """Review and undo around partial commits, merges, conversions and other awkward histories."""
 
+import os
+
 import pytest
 
 from tests.harness.agents import Agent, done, rewrite
@@ -142,6 +144,41 @@ def test_a_rename_that_leaves_a_shim(project):
     git(project.root, "mv", "a.txt", "c.txt")
     project.file.write_text("from c import *\n")
     assert "b/c.txt" in project.diff()
+
+
+@pytest.mark.parametrize("both", [False, True], ids=["one edited", "both edited"])
+def test_files_that_swap_names_are_followed(project, both):
+    os.utime(other := project.root / "b.txt", (1, 1))
+    first = project.change()
+    second = both and project.apply("*** Update File: b.txt\n@@\n-row 7\n+seven\n")
+    project.file.rename(project.root / "spare")
+    other.rename(project.file)
+    (project.root / "spare").rename(other)
+    listed = [line for line in project.diff().splitlines() if line[0] == "+"]
+    assert listed == [*["+++ b/a.txt", "+seven"] * both, "+++ b/b.txt", "+five"]
+    for change in filter(None, [first, second]):
+        assert project.undo(id=change)["ok"]
+    assert (other.read_text(), project.file.read_text()) == (TEXT, TEXT.replace("line", "row"))
+
+
+def test_a_file_that_is_rewritten_whole_is_not_followed_to_its_backup(project):
+    change, backup = project.change(), project.root / "a.txt.bak"
+    (new := project.root / "new").write_text("other text\n")
+    project.file.rename(backup)
+    new.rename(project.file)
+    project.undo(id=change)
+    assert backup.read_text() == EDITED
+
+
+@pytest.mark.parametrize("new", ["five", ""], ids=["replaced", "deleted"])
+def test_committed_edits_stay_out_of_review_once_the_file_is_untracked(project, new):
+    project.change(new=new)
+    project.commit()
+    project.change("line 9", "nine")
+    project.git("rm --cached a.txt")
+    project.git("commit -m untrack")
+    changed = [line for line in project.diff().splitlines()[3:] if line[0] in "+-"]
+    assert changed == ["-line 9", "+nine"]
 
 
 def test_a_listed_symlink_is_undone_by_its_path(project):

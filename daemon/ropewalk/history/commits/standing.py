@@ -43,6 +43,7 @@ class Commits:
             edit
             for edit in self._containment.lacked_by(HEAD)
             if not (self._was_committed_through_filter(edit) or self._came_back_by_merge(edit))
+            and not self._was_committed_before_untracking(edit)
         }
 
     def standing(self, edit: TrackedEdit) -> Standing:
@@ -98,6 +99,16 @@ class Commits:
                 if not is_known and self._git.is_converted(blob.path):
                     return True
         return False
+
+    def _was_committed_before_untracking(self, edit: TrackedEdit) -> bool:
+        """After `git rm --cached`, HEAD lacks the file, and yet its history has the edit."""
+        blobs = self._blobs
+        return (
+            any(blobs.of(made) for made, _ in self._git.commits_since(edit.source))
+            and not blobs.of(HEAD)
+            and self._timeline.attributes.exists
+            and self._containment.was_committed_here(edit)
+        )
 
     def _came_back_by_merge(self, edit: TrackedEdit) -> bool:
         """Whether an edit had gone, and its text is now there because a merge is under way."""

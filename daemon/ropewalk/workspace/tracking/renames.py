@@ -52,6 +52,14 @@ def _is_missing(file: TrackedFile) -> bool:
     return not exists_as_spelled(file.path)
 
 
+def _has_older_file_in_place(tracker: Tracker, file: TrackedFile) -> bool:
+    """Whether what is at a file's path was another file before, as when two swap their names."""
+    status = entry_status(file.path)
+    if status.st_ctime_ns > status.st_mtime_ns and status.st_mtime < file.time - _CLOCK_SECONDS:
+        return True
+    return any(other.id != file.id for other in tracker.store.with_inode(status.st_ino))
+
+
 def _last_seen(tracker: Tracker, file: TrackedFile) -> TrackedFile:
     """A rename just after a search is recorded as a deletion, so the next search looks past it."""
     seen = None if file.attributes.exists else tracker.vanished.get(file.id)
@@ -121,11 +129,15 @@ class _Search:
         since = Provenance("", file.time, reflog=file.reflog)
         if repository and (renamed := repository.renamed(file.path, since)):
             yield renamed, False
-        if not is_missing:  # with another file at its path, its inode may be a backup's
+        # If a new file was written at its path, its inode is a backup's.
+        if not is_missing and not _has_older_file_in_place(self._tracker, file):
             return
         listing = self._listing(file.root)
         if size:
-            yield from ((path, False) for path, s in listing.items() if s.st_ino == file.inode)
+            same = (path for path, each in listing.items() if each.st_ino == file.inode)
+            yield from ((path, not is_missing) for path in same if path != file.path)
+        if not is_missing:
+            return
         renamed_since = [
             path
             for path, each in listing.items()
@@ -153,13 +165,16 @@ class _Search:
             latest, occupant = tracker.store.by_id(file.id), tracker.store.at(path)
             if not latest or file.number not in (latest.number, _last_seen(tracker, latest).number):
                 return latest
-            if occupant and occupant.attributes.exists:
+            displaced = occupant if occupant and occupant.attributes.exists else None
+            if displaced and displaced.inode != inode_of(file.path):  # else the two have swapped
                 return None
             state = tracker.read(path, file.attributes)
             found = version_at(path, state)
             is_like = not exact and _resembles(tracker.timeline(latest), text, found)
             if not found.attributes.exists or not (is_like or found.snapshot.rope.holds(text)):
                 return None
+            if displaced:  # it is looked for next, like any file that has vanished
+                tracker.observe(displaced, Version.of(path, None, 0), state)
             moved = tracker.observe(latest, found, state)
             tracker.note_inode(moved)
             tracker.on_renamed(file.path, moved)
