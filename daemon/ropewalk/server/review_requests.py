@@ -5,7 +5,7 @@ from typing import Any
 from ropewalk.platform.uris import uri_of
 from ropewalk.review.listing import files_under, list_reviews
 from ropewalk.review.pending import FileReview, Scope
-from ropewalk.review.undo import UndoOptions
+from ropewalk.review.undo_planner import UndoOptions
 from ropewalk.server.language_server import Server
 from ropewalk.server.messages import BufferName, ChangesQuery, Revert, ReviewTarget, path_of
 from ropewalk.server.remote_editor import RemoteEditor

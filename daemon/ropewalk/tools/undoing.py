@@ -12,7 +12,8 @@ from ropewalk.edits.request import Undo
 from ropewalk.edits.resolve.read_checks import check_revision
 from ropewalk.platform.paths import own_path
 from ropewalk.review.conflicts import ConflictRefusal
-from ropewalk.review.undo import Undoer, UndoOptions, UndoReport
+from ropewalk.review.undo import Undoer, UndoReport
+from ropewalk.review.undo_planner import UndoOptions
 from ropewalk.tools.answer import Answer
 from ropewalk.tools.context import Context
 from ropewalk.tools.outcomes import render_outcome

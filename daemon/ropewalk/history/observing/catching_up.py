@@ -9,6 +9,7 @@ from ropewalk.history.observing.repeating import follow_line_endings, follow_mov
 from ropewalk.history.observing.sorting import sorted_lines
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import Transition, Version
+from ropewalk.history.timeline.weave import ids_of
 from ropewalk_buffers import Delta, Snapshot, similarity
 
 
@@ -28,8 +29,7 @@ def transitions_to(
         current = converted[1]
     if is_new and (sorting := sorted_lines(timeline, Delta(current, found.snapshot))):
         current = timeline.version(sorting.edits).snapshot
-        ids = sorted(edit.id for edit in sorting.edits)
-        yield Transition(timeline.attributes, current.fingerprint, [], ids)
+        yield Transition(timeline.attributes, current.fingerprint, [], ids_of(sorting.edits))
         yield from transitions_to(timeline, current, Version(found.attributes, sorting.rest))
         yield Transition(found.attributes, found.snapshot.fingerprint, sorting.repeats)
         return
@@ -41,8 +41,7 @@ def transitions_to(
     if delta and len(delta.hunks) > 1 and timeline.attributes.exists:
         if flips:
             current = Snapshot(delta.old)
-            ids = sorted(edit.id for edit in flips)
-            yield Transition(timeline.attributes, current.fingerprint, [], ids)
+            yield Transition(timeline.attributes, current.fingerprint, [], ids_of(flips))
         moved = yield from _moves(timeline, current, delta, found)
         explained = Explanation(set(), delta if moved is current else Delta(moved, found.snapshot))
     yield observe(timeline, found, explained)
@@ -56,8 +55,7 @@ def _before_truncation(timeline: Timeline, found: Version) -> tuple[Transition, 
     earlier = timeline.version(last.touched).snapshot
     if similarity(bytes(earlier.rope), bytes(found.snapshot.rope)) < LEAST_SIMILARITY:
         return None
-    ids = sorted(edit.id for edit in last.touched)
-    return Transition(last.attributes, earlier.fingerprint, [], ids), earlier
+    return Transition(last.attributes, earlier.fingerprint, [], ids_of(last.touched)), earlier
 
 
 def _is_rather_moved(current: Snapshot, found: Snapshot, explained: Explanation) -> bool:

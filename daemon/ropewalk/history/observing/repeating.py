@@ -16,7 +16,7 @@ from ropewalk.history.timeline.marks import find_marks
 from ropewalk.history.timeline.overlaps import closure, obstacles
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.history.timeline.transition import Attributes, LineEdit, Transition
-from ropewalk.history.timeline.weave import TrackedEdit
+from ropewalk.history.timeline.weave import TrackedEdit, ids_of
 from ropewalk_buffers import (
     Change,
     Delta,
@@ -64,7 +64,7 @@ def follow_line_endings(
     ]
     texts = [Snapshot(with_crlf(t) if to_crlf else t.replace(b"\r\n", b"\n")) for t in plain]
     whole = LineEdit(0, count_lines(plain[0]), [(0, len(plain[0]), bytes(texts[0].rope))])
-    first = Transition(timeline.attributes, texts[0].fingerprint, [whole], [e.id for e in edits])
+    first = Transition(timeline.attributes, texts[0].fingerprint, [whole], ids_of(edits))
     return [first, *_repeats(timeline.attributes, edits, texts)], texts[-1]
 
 
@@ -93,8 +93,7 @@ def undo_beneath(
             return None
         results.append(results[-1].apply(change.rebase(undo)))
         undo = undo.rebase(change)
-    flips = sorted(edit.id for edit in everything)
-    first = Transition(timeline.attributes, results[0].fingerprint, [], flips)
+    first = Transition(timeline.attributes, results[0].fingerprint, [], ids_of(everything))
     return [first, *_repeats(timeline.attributes, order, results)], results[-1]
 
 
@@ -151,7 +150,7 @@ def _move(
         LineEdit(row + (count - (end - first)) * (row > first), 0, [(0, 0, forms[0])]),
     ]
     changes = sorted(changes, key=lambda change: (change.row, change.count)) if count else []
-    moved = Transition(timeline.attributes, texts[1].fingerprint, changes, [e.id for e in edits])
+    moved = Transition(timeline.attributes, texts[1].fingerprint, changes, ids_of(edits))
     if not count:  # the block is one agent's insertion, so only its repeat is left to make
         texts[1] = texts[0]
     return [moved, *_repeats(timeline.attributes, edits, texts[1:])], texts[-1]

@@ -12,7 +12,7 @@ from ropewalk.history.timeline.transition import (
     Version,
     compressed,
 )
-from ropewalk.history.timeline.weave import TrackedEdit
+from ropewalk.history.timeline.weave import TrackedEdit, ids_of
 from ropewalk_buffers import BINARY, Delta, LineRegion, narrowed, split_lines
 
 _MOST_PAIRED_LINES = 2000
@@ -42,8 +42,7 @@ def transition_between(
         else:
             edits = line_edits(delta, disturbance)
     copy = compressed(snapshot.rope) if attributes.exists and not before.exists else None
-    ids = sorted(edit.id for edit in flips)
-    return Transition(attributes, snapshot.fingerprint, edits, ids, copy)
+    return Transition(attributes, snapshot.fingerprint, edits, ids_of(flips), copy)
 
 
 def line_edits(delta: Delta, disturbance: Disturbance | None = None) -> list[LineEdit]:

@@ -86,6 +86,11 @@ class TrackedEdit:
             run = None if run is self.last else run.next
 
 
+def ids_of(edits: Iterable[TrackedEdit]) -> list[EditId]:
+    """Some edits as a transition names them."""
+    return sorted(edit.id for edit in edits)
+
+
 class Run:
     """Consecutive lines that share one history."""
 

@@ -5,7 +5,7 @@ import time
 from ropewalk.analysis.errors.checks import MOST_CHECKED_FILES
 from ropewalk.history.journal import JournalStep
 from ropewalk.review.diffs import brief
-from ropewalk.review.undo import named_unless_protected
+from ropewalk.review.notes import named_unless_protected
 from ropewalk.tools.answer import Answer, FileAnswer
 from ropewalk.tools.outcomes import syntax_lines
 from ropewalk.tools.semantic.new_errors import NewErrors

@@ -11,7 +11,7 @@ from ropewalk.review.choices import edits_of_hunk
 from ropewalk.review.conflicts import authors
 from ropewalk.review.diffs import brief
 from ropewalk.review.pending import FileReview, Scope, listed_through
-from ropewalk.review.undo import UndoOptions
+from ropewalk.review.undo_planner import UndoOptions
 from ropewalk.tools.review.reverting import take_back
 from ropewalk.workspace.workspace import Workspace
 

@@ -11,7 +11,9 @@ from ropewalk.dialects.registry import DIALECTS
 from ropewalk.edits.refusal import Refusal
 from ropewalk.review.choices import Remark
 from ropewalk.review.conflicts import ConflictRefusal
-from ropewalk.review.undo import Undoer, UndoOptions, UndoReport, named
+from ropewalk.review.notes import named
+from ropewalk.review.undo import Undoer, UndoReport
+from ropewalk.review.undo_planner import UndoOptions
 from ropewalk.tools.context import Context
 from ropewalk.tools.refusals import answer_refusal
 from ropewalk.workspace.access import Access

@@ -14,8 +14,10 @@ from ropewalk.platform.spelling import resolved_path
 from ropewalk.review import listing
 from ropewalk.review import log as journal_log
 from ropewalk.review.diffs import hunk_headings, operation_records, review_records
+from ropewalk.review.notes import named
 from ropewalk.review.pending import Scope
-from ropewalk.review.undo import Undoer, UndoOptions, named
+from ropewalk.review.undo import Undoer
+from ropewalk.review.undo_planner import UndoOptions
 from ropewalk.tools.review.reverting import take_back
 from ropewalk.workspace.access import is_within
 from ropewalk.workspace.disk.repositories import repository_of
