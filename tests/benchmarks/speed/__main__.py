@@ -16,6 +16,7 @@ from tests.benchmarks.speed.large_trees import TREES, search, shell_commands
 from tests.benchmarks.speed.many_clients import many_clients
 from tests.benchmarks.speed.many_files import many_files
 from tests.benchmarks.speed.own_tools import own_tools
+from tests.benchmarks.speed.refactors import refactors
 from tests.benchmarks.speed.samples import SAMPLES, Sample
 from tests.benchmarks.speed.scaling import scaling
 from tests.benchmarks.speed.starting import starting
@@ -32,6 +33,7 @@ PARTS = {
         starting,
         many_files,
         many_clients,
+        refactors,
         search,
         shell_commands,
         scaling,

@@ -84,13 +84,13 @@ def replace(run):
 
 
 def floor(run):
-    """What a small edit costs before any of our own work on it, beside pi's whole edit."""
+    """What an edit costs before any of our own work on it, beside pi's whole edit."""
     print_head(
         "The floor",
         ["File (lines)", "MCP call that is refused at once", "Write, fsync, rename", "pi"],
     )
-    for size, sample in run.samples(each=1):
-        if size <= 3_000:
+    for size, sample in run.samples():
+        if size <= 40_000:
             print_row([sample.label, *_floor(run, sample)])
 
 

@@ -117,6 +117,8 @@ def new_errors(run):
         for label, case in cases.items():
             contenders = [_toggling(home, mcp, *case) for home, mcp in sessions]
             print_row([label, *interleaved(contenders, run.rounds(20), warm_up=2)])
+        asking = partial(sessions[1][1].call, "references", {"path": _FILE, "symbol": _SYMBOL})
+        print_row([f"`references` to {_SYMBOL}", "", *interleaved([lambda: asking], run.rounds(7))])
         silent = '[servers.silent]\ncommand = ["/bin/sleep", "600"]\nlanguages = {".py" = "python"}'
         (sessions[1][0].path / "settings.toml").write_text(silent)
         contents = ({"path": f"new{n}.py", "content": "x = 1\n"} for n in range(20))
