@@ -1,9 +1,17 @@
+import random
+import re
+import textwrap
 import warnings
+from pathlib import Path
 
 import pytest
 
 from ropewalk_buffers import Change, Snapshot, Splice
 from ropewalk_symbols import Source, SyntaxProblem, SyntaxReport
+from ropewalk_symbols.analysis import Analysis
+from ropewalk_symbols.languages import language_of
+from ropewalk_symbols.parsing.trees import TREES
+from tests.benchmarks.symbols.breakages import MISTAKES
 from tests.symbols.sources import checked, encoded, swap
 
 PY = "def f():\n    a = 1\n    b = 2\n"
@@ -138,3 +146,27 @@ def test_the_first_edit_near_the_top_of_a_file(tmp_path, head, old, new, line):
     before = Snapshot(encoded(head + PY * 40))
     report = checked(str(tmp_path / "a.py"), before, swap(before, old, new))
     assert [problem.line for problem in report.problems] == ([line] if line else [])
+
+
+ROOT = Path(__file__).parents[2]
+REAL = [
+    Path(textwrap.__file__),
+    ROOT / "symbols/ropewalk_symbols/scanner/statements.py",
+    ROOT / "tests/benchmarks/symbols/oracle.go",
+    max(ROOT.glob("editors/vscode/src/*.ts"), key=lambda path: path.stat().st_size),
+]
+
+
+@pytest.mark.parametrize("file", REAL, ids=lambda path: path.suffix)
+def test_a_first_edit_gets_the_same_report_without_a_tree(tmp_path, file, scale):
+    before, draw, spared = Snapshot(file.read_bytes()), random.Random(1), 0
+    language, parsed = language_of(file.name), str(tmp_path / file.name)
+    Analysis(parsed, before, language).parse()
+    for turn, (pattern, replacements) in enumerate([*MISTAKES.values()] * scale(8, 200)):
+        if places := list(re.finditer(pattern, bytes(before.rope))):
+            place, unseen = draw.choice(places), f"{turn}{parsed}"
+            splices = [(*place.span(), place.expand(draw.choice(replacements)))]
+            first = Analysis(unseen, before, language).check(splices)
+            assert first == Analysis(parsed, before, language).check(splices), splices
+            spared += not TREES.has(unseen, language)
+    assert spared

@@ -4,13 +4,16 @@ import itertools
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ropewalk_buffers import Change, Snapshot, Splice
 from ropewalk_symbols import Source, SymbolError
+from ropewalk_symbols.analysis import Analysis
+from ropewalk_symbols.isolation.process import WorkerProcess
 from ropewalk_symbols.languages.python import PYTHON
-from ropewalk_symbols.parsing.trees import TreeCache
+from ropewalk_symbols.parsing.trees import TREES, TreeCache
 from tests.symbols.sources import checked, encoded
 from tests.symbols.test_declarations import BOTH, GRAMMAR_ONLY, unmarked
 
@@ -52,6 +55,64 @@ def test_threads_with_different_snapshots_of_one_path():
 
     with ThreadPoolExecutor(8) as pool:
         assert list(pool.map(first_line, range(200))) == list(range(1, 201))
+
+
+def functions(count):
+    return Snapshot(b"".join(b"def f%d():\n    return 1\n" % n for n in range(count)))
+
+
+def replace_symbol(path, before, name, text):
+    _, replacement = Source(path, before).find_and_replace(name, None, text)
+    after = before.apply(change := Change(replacement.splices))
+    assert not Source(path, before).check(after, change).problems
+    return after
+
+
+@pytest.fixture
+def asked(monkeypatch):
+    """Each question that a worker gets, with that worker."""
+    questions, ask = [], WorkerProcess.ask
+
+    def noting(worker, question, seconds):
+        questions.append((worker, question))
+        ask(worker, question, seconds)
+
+    monkeypatch.setattr(WorkerProcess, "ask", noting)
+    return questions
+
+
+@pytest.mark.parametrize("count", [100, 12_000], ids=["small", "large"])
+def test_a_tree_is_updated_between_two_symbol_edits(tmp_path, asked, count):
+    path = str(tmp_path / "a.py")
+    after = replace_symbol(path, functions(count), "f7", b"def g():\n\n    return 2")
+    assert Source(path, after).find("f8").first_line == 18
+    mine = [(worker, question) for worker, question in asked if question.path == path]
+    assert [each.method for _, each in mine] == ["find_and_replace", "check", "parse", "find"]
+    assert mine[2][1].snapshot is after
+    assert len({worker for worker, _ in mine}) == 1
+
+
+def test_an_edit_that_did_not_land_leaves_no_trace_in_the_tree(tmp_path):
+    path, before = str(tmp_path / "a.py"), functions(100)
+    replace_symbol(path, before, "f7", b"def g():\n\n    return 2")
+    assert Source(path, before).outline() == Source(f"cold{path}", before).outline()
+
+
+def test_a_file_is_parsed_after_its_second_edit_by_text_and_not_after_others(tmp_path, asked):
+    path, snapshot = str(tmp_path / "a.py"), functions(300)
+    for _ in range(4):
+        checked(path, snapshot, change := Change([Splice(21, 21, b"1")]))
+        snapshot = snapshot.apply(change)
+    methods = [question.method for _, question in asked if question.path == path]
+    assert methods == ["check", "check", "parse", "check", "check"]
+
+
+def test_an_updated_tree_is_not_parsed_again(tmp_path, monkeypatch):
+    path, before = str(tmp_path / "a.py"), functions(100)
+    Analysis(path, before, PYTHON).parse()
+    Analysis(path, after := before.replace(4, 6, b"g"), PYTHON).parse()
+    monkeypatch.delattr("ropewalk_symbols.parsing.trees.parse")
+    assert TREES.exact(path, PYTHON, after).tree.root_node.end_byte >= len(after.rope) - 1
 
 
 def test_the_least_recently_used_tree_goes_first():

@@ -38,7 +38,7 @@ class WorkerReply(NamedTuple):
 
     result: Any  # what the method returned, or the exception to raise
     cpu_seconds: float  # all that the worker has used so far
-    put_off: PutOff | None  # work on a large tree that the answer did not wait for
+    put_off: PutOff | None  # work on a tree that the answer did not wait for
 
 
 def send(stream: IO[bytes], message: object) -> None:

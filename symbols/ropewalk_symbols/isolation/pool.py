@@ -117,10 +117,8 @@ class WorkerPool:
                     worker = self._new_worker()
                 elif home in idle:
                     worker = home
-                elif (
-                    is_large
-                    and home
-                    and (question.method in _NEED_A_TREE or home in self._updating)
+                elif home and (
+                    home in self._updating or (is_large and question.method in _NEED_A_TREE)
                 ):
                     # A second tree of a large file would cost more than the wait.
                     is_for_this_file, before = self._parsing.get(home) == path, monotonic()
@@ -151,7 +149,7 @@ class WorkerPool:
         return worker, waited
 
     def _release(self, worker: WorkerProcess, question: Question, reply: WorkerReply) -> None:
-        """Makes a worker idle, unless it has a large file to parse in the background first."""
+        """Makes a worker idle, unless it has a file to parse in the background first."""
         with self._changed:
             if worker.ended_for:
                 self._discard(worker)

@@ -45,7 +45,7 @@ class TreeCache:
     """A cache of trees by path, which drops the least recently used. For one thread."""
 
     def __init__(self, memory: int = TREE_MEMORY) -> None:
-        self.put_off: PutOff | None = None  # set by `stale`; the caller resets it
+        self.put_off: PutOff | None = None  # set by a check; the caller resets it
         self._memory = memory
         self._entries: OrderedDict[tuple[str, Language], _CachedTree] = OrderedDict()
 
@@ -72,10 +72,16 @@ class TreeCache:
                 self._parse(entry, snapshot)
             elif entry.failed < 0 and self.fits(path, language, snapshot.rope):
                 self.put_off = "parse"
-        elif entry.in_demand and len(snapshot.rope) > SMALL_BYTES:
+        elif entry.in_demand:
             self.put_off = "update"  # one edit by symbol is often followed by another
         entry.in_demand = False
         return entry.tree if entry.tree and not entry.tree.reshaped else None
+
+    def note_edit(self, path: str, language: Language, snapshot: Snapshot) -> None:
+        """Notes an edit that was checked without a tree. A file's second one makes it worth one."""
+        if (path, language) in self._entries:
+            self.put_off = "update"
+        self._entry(path, language, snapshot)
 
     def has(self, path: str, language: Language) -> bool:
         """Whether there is a tree of the file, of any of its texts."""

@@ -12,17 +12,18 @@ from ropewalk_symbols.parsing.grammars import errors, grammar, why_no_tree
 from ropewalk_symbols.parsing.trees import TREES
 from ropewalk_symbols.syntax.blame import blamed, problems
 from ropewalk_symbols.syntax.fragment import Fragment
-from ropewalk_symbols.syntax.judges import bracket_faults, faults
+from ropewalk_symbols.syntax.indentation import guessed_cuts
+from ropewalk_symbols.syntax.judges import bracket_faults, faults, parses
 from ropewalk_symbols.syntax.skeleton import cuts
-from ropewalk_symbols.syntax.windows import head_end, windows
+from ropewalk_symbols.syntax.windows import windows
 from ropewalk_symbols.values import ByteRange, Fault, SyntaxProblem, UnreadableError
 
 _WHOLE_BYTES = 96 << 10  # confirmed on the whole file
 _WIDE_MARGIN = 4 << 10
 _MOST_SPLICES = 500
 _MOST_WINDOWS = 20
-# A head is parsed twice, perhaps by a slow compiler, so it must be short to beat one whole parse.
-_HEAD_BYTES, _HEAD_SHARE = 4 << 10, 4
+# A guessed skeleton is parsed twice, so it must be a small part to beat a parse of the whole.
+_GUESSED_SHARE, _TINY_BYTES = 0.5, 2 << 10
 
 
 class SyntaxCheck:
@@ -55,7 +56,9 @@ class SyntaxCheck:
         if not size or len(self._change.splices) > _MOST_SPLICES:
             self._only_brackets = bool(language.macros)
             return self._confirmed(self._whole())
-        if size <= SMALL_BYTES and not TREES.has(self._path, language) and self._head_is_clear():
+        is_new = size <= SMALL_BYTES and not TREES.has(self._path, language)
+        if is_new and self._is_cleared_without_tree():
+            TREES.note_edit(self._path, language, self._snapshot)
             return []
         state = TREES.stale(self._path, language, self._snapshot)
         if language.macros and (not state or state.parsed.tree.root_node.has_error):
@@ -68,22 +71,22 @@ class SyntaxCheck:
                 return self._or_skipped(local)
         return self._by_skeleton(state)
 
-    def _head_is_clear(self) -> bool:
-        """Whether the edit is near the top, as in the imports, and that part parses by itself.
-
-        Since the part parsed before as well, it ends outside every bracket and literal.
-        """
-        limit = min(len(self._before) // _HEAD_SHARE, _HEAD_BYTES)
-        last = self._change.splices[-1].end
-        if self._language.macros or last > limit:
+    def _is_cleared_without_tree(self) -> bool:
+        """Whether a skeleton that is cut by indentation parses, both before and after the edit."""
+        language, before = self._language, self._before
+        if not language.scanner or len(self._change.splices) > _MOST_WINDOWS:
             return False
-        if (end := head_end(self._before, last, limit)) is None:
+        near = Fragment.without(before, guessed_cuts(language, bytes(before), self._focus()))
+        if near.size > max(len(before) * _GUESSED_SHARE, _TINY_BYTES):
             return False
-        head = Fragment(self._before, [(0, end)])
-        return not self._faults(head) and not self._faults_after(head)
+        after = near.after(self._change, self._after)
+        return after.size <= SMALL_BYTES and all(
+            parses(language, each.text(), whole=each.is_whole)
+            for each in ([after] if after.is_whole else [after, near])
+        )
 
     def _by_skeleton(self, state: StaleTree) -> list[Fault]:
-        focus = [self._with_spacing(start, end) for start, end, _ in self._change]
+        focus = self._focus()
         near = Fragment.without(self._before, cuts(state, focus))
         if near.size > SMALL_BYTES and (local := self._by_windows()) is not None:
             return local
@@ -172,6 +175,9 @@ class SyntaxCheck:
 
     def _whole(self) -> Fragment:
         return Fragment.without(self._before, [])
+
+    def _focus(self) -> list[ByteRange]:
+        return [self._with_spacing(start, end) for start, end, _ in self._change]
 
     def _with_spacing(self, start: int, end: int) -> ByteRange:
         """A span widened to the tokens on both sides, whose meaning it may change."""

@@ -1,6 +1,6 @@
 """Parts of a text that are parsed in place of the whole, before and after a change."""
 
-from ropewalk_buffers import Change, Rope
+from ropewalk_buffers import Change, PositionMap, Rope
 from ropewalk_symbols.values import ByteRange
 
 
@@ -21,7 +21,8 @@ class Fragment:
 
     def after(self, change: Change, rope: Rope) -> "Fragment":
         """These parts of the changed text. No splice may reach outside them."""
-        spans = [(change.map(start), change.map(end, after=True)) for start, end in self._spans]
+        moved = PositionMap(change.regions()).map
+        spans = [(moved(start), moved(end, after=True)) for start, end in self._spans]
         if spans and self._spans[-1][1] == len(self._rope):
             spans[-1] = spans[-1][0], len(rope)
         return Fragment(rope, spans, self._frame)

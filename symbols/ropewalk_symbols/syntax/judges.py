@@ -23,6 +23,13 @@ def faults(language: Language, text: bytes, *, whole: bool) -> list[Fault]:
     return (bracket_faults(language, text) or found) if language.macros else found
 
 
+def parses(language: Language, text: bytes, *, whole: bool) -> bool:
+    """Whether `text` surely has no error, not even one that a gap in the grammar could explain."""
+    if language.compiler and (verdict := language.compiler(text, whole)) is not None:
+        return not verdict
+    return (tree := parse(language, text)) is not None and not tree.root_node.has_error
+
+
 def bracket_faults(language: Language, text: bytes) -> list[Fault]:
     """Brackets without a partner, outside comments and literals."""
     code = without_comments(mask(text, language.lexicon))

@@ -7,18 +7,9 @@ from ropewalk_buffers import Rope
 from ropewalk_symbols.values import ByteRange
 
 _REACH = 12 << 10
-_WORD_BYTES = 16  # enough to see the word with which a line begins
-# A line that begins a statement, rather than closing, continuing or commenting on one.
-_OPENING = re.compile(
-    rb"\n([ \t]*+)(?![\s)\]}.,?:*#/|&]|\{\s|(?:else|elif|except|finally|catch|end)\b)"
-)
-
-
-def head_end(rope: Rope, end: int, limit: int) -> int | None:
-    """Where the top-level statement ends that follows the one at `end`, if before `limit`."""
-    openings = _OPENING.finditer(rope.slice(end, limit + _WORD_BYTES))
-    starts = [end + found.end() for found in openings if not found[1]][1:2]
-    return starts[0] if starts and starts[0] < limit else None
+# At a line that begins a statement, rather than closing, continuing or commenting on one.
+OPENS_STATEMENT = rb"(?![\s)\]}.,?:*#/|&]|\{\s|(?:else|elif|except|finally|catch|end)\b)"
+_OPENING = re.compile(rb"\n([ \t]*+)" + OPENS_STATEMENT)
 
 
 def windows(rope: Rope, start: int, end: int) -> Iterator[ByteRange]:

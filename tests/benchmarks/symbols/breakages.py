@@ -12,7 +12,7 @@ from tests.benchmarks.symbols.oracles import is_valid
 from tests.benchmarks.symbols.tally import Run, Tally
 
 # What to look for, and what to put in its place.
-_MISTAKES = {
+MISTAKES = {
     "drop a bracket": (rb"[(){}\[\]]", [b""]),
     "add a bracket": (rb"(?m)(?<=\S)(?= |$)", [b"(", b")", b"{", b"}", b"[", b"]"]),
     "drop a quote": (rb"[\"'`]", [b""]),
@@ -33,7 +33,7 @@ def rejected_changes(
     """One try at each kind of mistake, kept if it makes a valid file invalid."""
     text = bytes(before.rope)
     for kind in kinds if is_valid(path, text) else []:
-        pattern, replacements = _MISTAKES[kind]
+        pattern, replacements = MISTAKES[kind]
         if places := list(re.finditer(pattern, text)):
             place = draw.choice(places)
             change = Change([Splice(*place.span(), place.expand(draw.choice(replacements)))])
@@ -43,7 +43,7 @@ def rejected_changes(
 
 def seeded(language: str, run: Run) -> Tally:
     tally, draw = Tally(run, "reported"), random.Random(run.seed)
-    kinds = [kind for kind in _MISTAKES if language == "Python" or "dent" not in kind]
+    kinds = [kind for kind in MISTAKES if language == "Python" or "dent" not in kind]
     for path in sample(language, run.sized(400), run.seed):
         before = Snapshot(path.read_bytes())
         for kind, change in rejected_changes(path, before, draw, kinds):
