@@ -95,7 +95,9 @@ class History:
             lines = [x for x in mine if x not in committed and committed.isdisjoint(x.ancestors)]
             # A branch may have deleted the very same line, and then git shows nothing either.
             is_as_head = text_of(self.files[change.file]) == text_of(head)
-            if lines and not change.kept and (text_of(lines) or not is_as_head):
+            deleted = {old for line in head if not line.text for old in line.ancestors}
+            is_deleted_too = is_as_head and deleted.issuperset(change.removed)
+            if lines and not change.kept and (text_of(lines) or not is_deleted_too):
                 yield change, lines
 
     def check_listing(self):
