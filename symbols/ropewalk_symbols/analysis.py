@@ -3,18 +3,19 @@
 import re
 from dataclasses import replace
 from functools import cache, cached_property, partial
-from time import monotonic
 
 from ropewalk_buffers import Change, Snapshot, Splice, narrowed
+from ropewalk_symbols.declarations.additions import addition, member_addition, package_clause
 from ropewalk_symbols.declarations.blocks import construct_at
-from ropewalk_symbols.declarations.enclosing import name_around
+from ropewalk_symbols.declarations.enclosing import names_around
 from ropewalk_symbols.declarations.needs import FileNames
 from ropewalk_symbols.declarations.nesting import nest, with_enclosing
 from ropewalk_symbols.declarations.outline import around, candidates, outline
 from ropewalk_symbols.declarations.reconcile import ErrorRanges, is_laid_out
 from ropewalk_symbols.declarations.replacement import extracted, replacement
 from ropewalk_symbols.declarations.selection import Selector, choose
-from ropewalk_symbols.declarations.slips import refuse_bare_text, refuse_wrong_indentation
+from ropewalk_symbols.declarations.slips.bare_text import refuse_bare_text
+from ropewalk_symbols.declarations.slips.indentation import refuse_wrong_indentation
 from ropewalk_symbols.findings import Finding
 from ropewalk_symbols.language import Language
 from ropewalk_symbols.lexical.lines import line_end, line_start
@@ -23,8 +24,7 @@ from ropewalk_symbols.parsing.budgets import LARGEST_BYTES
 from ropewalk_symbols.parsing.drift import ParsedText
 from ropewalk_symbols.parsing.grammars import why_no_tree
 from ropewalk_symbols.parsing.trees import TREES
-from ropewalk_symbols.scanner.rescan import SCANS
-from ropewalk_symbols.scanner.scan import Scanner
+from ropewalk_symbols.scanner.rescan import SCANS, statement_on
 from ropewalk_symbols.syntax.check import SyntaxCheck
 from ropewalk_symbols.values import (
     BlockExtent,
@@ -39,7 +39,6 @@ from ropewalk_symbols.values import (
 )
 
 _SCANNER_SHARE = 0.4  # of a tree's memory
-_ENCLOSING_SECONDS = 0.012
 _ENCLOSING_BYTES = 64 << 10
 _MOST_NAME_BYTES = 16 << 20  # of all the qualified names in an outline
 _LONE_CR = re.compile(rb"\r(?!\r*\n)")
@@ -116,6 +115,16 @@ class Analysis:
         notes = [note for note in removal.notes if not note.startswith("Deleted its")]
         return text, Replacement(removal.splices, notes)
 
+    def addition(self, kind: str, new: bytes) -> Splice:
+        return addition(bytes(self._rope), self._language, kind, new)
+
+    def member_addition(self, owner: Declaration, new: bytes) -> Splice | None:
+        members = [each for each in self.outline() if owner.start < each.start < owner.end]
+        return member_addition(bytes(self._rope), self._language, owner, members, new)
+
+    def package_clause(self) -> bytes:
+        return package_clause(bytes(self._rope), self._language)
+
     def provided(self) -> set[str]:
         return self._names().provided()
 
@@ -142,17 +151,9 @@ class Analysis:
         return [kinds.get(masked[offset : offset + 1], "code") for offset in offsets]
 
     def enclosing(self, offsets: list[int]) -> list[str | None]:
-        rope, now = self._rope, monotonic()
         if self._language.scanner:
-            # Each gets its share of the time, and whatever the ones before it did not use.
-            share, deadline = _ENCLOSING_SECONDS / (len(offsets) or 1), now + _ENCLOSING_SECONDS
-            return [
-                name_around(self._language, rope, min(max(offset, 0), len(rope)), now + share * n)
-                if monotonic() < deadline
-                else None
-                for n, offset in enumerate(offsets, 1)
-            ]
-        if len(rope) > _ENCLOSING_BYTES:
+            return names_around(self._language, self._rope, offsets)
+        if len(self._rope) > _ENCLOSING_BYTES:
             return [None] * len(offsets)
         if self._embedded:
             return self._embedded.enclosing(offsets)
@@ -281,11 +282,11 @@ class Analysis:
 
     def _scanned_construct(self, offset: int) -> tuple[ByteRange, bool]:
         """The statement on the line at `offset` with its preamble, and whether that is sure."""
-        if not (found := Scanner(self._language, bytes(self._rope)).statement_on(offset)):
+        scan = SCANS.scan(self._path, self._language, self._snapshot)
+        if not (statement := statement_on(self._language, scan, self._rope, offset)):
             return (offset, offset), True
-        lead, statement = found
-        leads = [each.lead for each in self._findings() if each.start == statement.start]
-        return (min(leads, default=lead), statement.end), statement.sure
+        leads = [each.lead for each in scan.findings if each.start == statement.start]
+        return (min(leads, default=statement.decorated), statement.end), statement.sure
 
     @cached_property
     def _embedded(self) -> "Analysis | None":

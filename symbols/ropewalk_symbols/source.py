@@ -7,11 +7,6 @@ from typing import Any
 from weakref import WeakKeyDictionary
 
 from ropewalk_buffers import Change, Snapshot, Splice
-from ropewalk_symbols.declarations.spacing import (
-    addition,
-    member_addition,
-    package_clause,
-)
 from ropewalk_symbols.isolation.pool import WORKERS
 from ropewalk_symbols.isolation.process import Question
 from ropewalk_symbols.languages import language_of
@@ -87,17 +82,8 @@ class Source:
 
     def addition(self, kind: str, text: bytes) -> Splice:
         """The splice, with LF endings, that adds extracted lines after the usual blank ones."""
-        language = language_of(self._path)
-        if language.embedded:
-            raise SymbolError(
-                "unsure_boundary",
-                "Code at the end of this file would stand outside any <script>. Insert it instead.",
-            )
-        if language.is_one_value:
-            raise SymbolError(
-                "unsure_boundary", "Nothing can follow the value of a JSON file. Insert it instead."
-            )
-        return addition(bytes(self._snapshot.rope), language, kind, text)
+        splice: Splice = self._ask_or_refuse("addition", kind, text)
+        return splice
 
     @property
     def members_need_type(self) -> bool:
@@ -106,9 +92,8 @@ class Source:
 
     def member_addition(self, owner: Declaration, text: bytes) -> Splice | None:
         """As `addition`, at the end of a type or a namespace; None if it has no body in braces."""
-        members = [each for each in self.outline() if owner.start < each.start < owner.end]
-        language = language_of(self._path)
-        return member_addition(bytes(self._snapshot.rope), language, owner, members, text)
+        splice: Splice | None = self._ask_or_refuse("member_addition", owner, text)
+        return splice
 
     def needs(self, declaration: Declaration, destination: "Source") -> Needs:
         """What a declaration takes from this file that another does not have."""
@@ -118,9 +103,8 @@ class Source:
 
     def package_for(self, path: str) -> bytes:
         """Its package clause, if the file at another path is in the same language."""
-        language = language_of(self._path)
-        is_alike = language is language_of(path)
-        return package_clause(bytes(self._snapshot.rope), language) if is_alike else b""
+        is_alike = language_of(self._path) is language_of(path)
+        return bytes(self._ask_or_refuse("package_clause")) if is_alike else b""
 
     def block(self, line: int) -> BlockExtent:
         """The largest multi-line construct that begins on a line; SymbolError if there is none."""

@@ -58,6 +58,11 @@ def test_an_outline_that_is_given_up_says_so(home, root):
     assert "too much time" in refused(Agent(home, root).call("outline", "a.c"), "too_large")
 
 
+def test_the_place_for_a_moved_symbol_is_found_within_the_limits():
+    with pytest.raises(SymbolError, match="too much time"):
+        source("a.c", "/* a\n" * 200_000).addition("function", b"void f() {}\n")
+
+
 def test_a_file_that_crashes_its_grammar_is_scanned(monkeypatch):
     monkeypatch.setattr("ropewalk_symbols.isolation.pool.job_seconds", lambda _: 60)
     assert source("A.java", KNOWN["generics.java"]).find("A").scanned

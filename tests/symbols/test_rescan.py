@@ -75,6 +75,23 @@ def test_a_rescan_is_a_scan_of_the_whole(path, scale):
     assert outcomes["reused"] > outcomes.total() / 3
 
 
+@pytest.mark.parametrize("path", TEXTS)
+def test_a_statement_is_the_same_in_a_part_as_in_the_whole(path, scale):
+    language, rope, rng = language_of(path), Snapshot(TEXTS[path]).rope, random.Random(path)
+    whole = Scanner(language, TEXTS[path])
+    scan = whole.scan()
+    for _ in range(scale(12, 500)):
+        offset = rope.line_start(rng.randrange(rope.line_count))
+        part, expected = (
+            each and (each.decorated, each.start, each.end, each.sure)
+            for each in (
+                rescan.statement_on(language, scan, rope, offset),
+                whole.statement_on(offset),
+            )
+        )
+        assert part == expected, offset
+
+
 def analysis(path, snapshot):
     return Analysis(path, snapshot, without_grammar(language_of(path)))
 

@@ -100,6 +100,6 @@ def test_each_listed_selector_picks_another_declaration(path, text, name, count)
     ],
 )
 def test_enclosing(path, text, name, monkeypatch):
-    monkeypatch.setattr("ropewalk_symbols.analysis._ENCLOSING_SECONDS", 60)
+    monkeypatch.setattr("ropewalk_symbols.declarations.enclosing._SECONDS", 60)
     analysis = Analysis(path, Snapshot(text.encode()), language_of(path))
     assert analysis.enclosing([text.index("HERE")]) == [name]

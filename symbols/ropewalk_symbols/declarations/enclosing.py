@@ -12,11 +12,24 @@ from ropewalk_symbols.lexical.masking import mask, without_comments
 from ropewalk_symbols.scanner.headers import keyword_header, typed_header
 from ropewalk_symbols.scanner.rules import compiled_rules
 
+_SECONDS = 0.012
 _STEP = 16 << 10
 _LONGEST_LINE = 400
 
 
-def name_around(language: Language, rope: Rope, offset: int, deadline: float) -> str | None:
+def names_around(language: Language, rope: Rope, offsets: list[int]) -> list[str | None]:
+    """The qualified name at each offset, as far as a few milliseconds for all of them allow."""
+    # Each gets its share of the time, and whatever the ones before it did not use.
+    now, share = monotonic(), _SECONDS / (len(offsets) or 1)
+    return [
+        _name_around(language, rope, min(max(offset, 0), len(rope)), now + share * turn)
+        if monotonic() < now + _SECONDS
+        else None
+        for turn, offset in enumerate(offsets, 1)
+    ]
+
+
+def _name_around(language: Language, rope: Rope, offset: int, deadline: float) -> str | None:
     """The qualified name at an offset, without the outer parts not reached by `deadline`."""
     start = rope.line_start(rope.line_of(offset))
     headers = [rope.slice(start, start + _LONGEST_LINE).partition(b"\n")[0]]

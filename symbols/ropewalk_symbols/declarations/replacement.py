@@ -3,7 +3,6 @@
 import re
 
 from ropewalk_buffers import Splice
-from ropewalk_symbols.declarations.spacing import with_blank_lines
 from ropewalk_symbols.language import NEVER, Language
 from ropewalk_symbols.lexical.lines import (
     compiled,
@@ -145,12 +144,32 @@ def _delete(
     if tail is None:
         end = skip_blanks(text, end)
     elif starts_line(text, start):
-        start, end = with_blank_lines(text, line_start(text, start), line_end(text, tail))
+        start, end = _with_blank_lines(text, line_start(text, start), line_end(text, tail))
     elif old.kind == "key" and _next_is_aligned(text, start, tail):
         end = skip_space(text, tail)  # the next key moves up behind the list item's dash
     else:
         start = trim_space(text, start)
     return sorted([*splices, Splice(start, end, b"")])
+
+
+def _with_blank_lines(text: bytes, start: int, end: int) -> tuple[int, int]:
+    """Whole lines that are to go, widened over the blank lines on one side of them, or on both."""
+    last, following = trim_space(text, start), skip_space(text, end)
+    above = line_end(text, last - 1) if last else 0
+    if following == len(text):
+        if above and not text.endswith(b"\n"):  # the file stays without a final line ending
+            above -= 2 if text.endswith(b"\r\n", 0, above) else 1
+        return above, following
+    below = line_start(text, following)
+    if not last:
+        return 0, below
+    depth = indent_at(text, start)
+    if text[following] in b")]}" or indent_at(text, following) < depth:
+        return above, end  # it was the last in its block
+    is_first = text[last - 1] in b"([{" or indent_at(text, last - 1) < depth
+    if is_first or text.count(b"\n", above, start) >= text.count(b"\n", end, below):
+        return start, below
+    return above, end
 
 
 def _has_own_lines(text: bytes, language: Language, old: Declaration) -> bool:

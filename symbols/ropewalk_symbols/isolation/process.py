@@ -19,7 +19,7 @@ from ropewalk_symbols.isolation.messages import (
     WorkerReply,
     send,
 )
-from ropewalk_symbols.parsing.budgets import LARGEST_BYTES
+from ropewalk_symbols.parsing.budgets import LARGEST_BYTES, LEAST_WORKER_MEMORY, SMALL_BYTES
 
 _MOST_TEXTS = 256
 _MOST_TEXT_BYTES = 24 << 20
@@ -39,6 +39,11 @@ class Question(NamedTuple):
     after: Snapshot | None = None
     scan_only: bool = False
     needs_new_worker: bool = False
+
+    @property
+    def is_large(self) -> bool:
+        """Whether its text takes long to parse."""
+        return len(self.snapshot.rope) > SMALL_BYTES
 
 
 class RunningJob(NamedTuple):
@@ -77,7 +82,7 @@ class WorkerProcess:
         self._process = psutil.Process(self._child.pid)
 
     def ask(self, question: Question, seconds: float) -> None:
-        """Starts a job, for which the pool's watchdog enforces `seconds`. `reply` must follow."""
+        """Starts a job, for which the watchdog enforces `seconds`. `reply` must follow."""
         stdin, stdout = self._child.stdin, self._child.stdout
         assert stdin and stdout
         try:
@@ -115,6 +120,11 @@ class WorkerProcess:
     def job_cpu(self) -> float:
         """The CPU time of its current or last job, as last measured."""
         return self._cpu - self._cpu_before_job
+
+    @property
+    def is_crowded(self) -> bool:
+        """Whether the trees that it keeps leave little memory for another."""
+        return self.memory > LEAST_WORKER_MEMORY // 2
 
     def measure_cpu(self) -> None:
         """Adds to `job_cpu` what was used since the job's last reading.

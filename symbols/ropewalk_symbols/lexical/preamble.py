@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ropewalk_symbols.language import NEVER, Lexicon
 from ropewalk_symbols.lexical.brackets import pair
 from ropewalk_symbols.lexical.lines import compiled, match_end, skip_space, starts_line, trim_space
-from ropewalk_symbols.lexical.masking import mask
+from ropewalk_symbols.lexical.masking import COMMENT, FILLER, mask
 
 DOC, DECORATORS = "doc comment", "decorators"
 
@@ -52,6 +52,15 @@ def doc_start(
         lead = comment
         adjacent = adjacent and not text.startswith(b"/**", lead)
     return start if lead < 64 and _LICENCE.search(text, lead, start) else lead
+
+
+def masked_doc_start(text: bytes, masked: bytes, start: int, lexicon: Lexicon) -> int:
+    """As `doc_start`, with the comments that the text's masked copy shows."""
+
+    def comment_before(end: int) -> int | None:
+        return masked.rfind(COMMENT, 0, end) if masked[end - 1] in COMMENT + FILLER else None
+
+    return doc_start(text, start, lexicon, comment_before)
 
 
 def decorator_end(

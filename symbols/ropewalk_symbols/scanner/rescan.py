@@ -8,6 +8,7 @@ no effect on that run, and what was found there is kept. Otherwise it reads the 
 from bisect import bisect_left
 from collections import OrderedDict
 from collections.abc import Callable
+from math import inf
 from operator import attrgetter
 from typing import TypeVar
 
@@ -17,6 +18,7 @@ from ropewalk_symbols.language import Language
 from ropewalk_symbols.scanner.cuts import Cut, cuts
 from ropewalk_symbols.scanner.layout import Body, Conditional, Move, Scan
 from ropewalk_symbols.scanner.scan import Scanner
+from ropewalk_symbols.scanner.statements import Statement
 
 _Item = TypeVar("_Item")
 
@@ -55,6 +57,19 @@ def rescanned(language: Language, old: Scan, regions: list[ByteRegion], rope: Ro
     return abridged.completed(fresh) if abridged.is_confirmed_by(fresh) else None
 
 
+def statement_on(language: Language, scan: Scan, rope: Rope, offset: int) -> Statement | None:
+    """As `Scanner.statement_on`, for a text that has been scanned. It reads little of it."""
+    abridged = _Abridgement(scan, [ByteRegion(offset, offset, offset, offset)], rope)
+    scanner, (inside, limit) = Scanner(language, abridged.text), abridged.uncut_from(offset)
+    if abridged.is_confirmed_by(scanner.scan()):
+        if not (found := scanner.statement_on(inside)):
+            return None
+        if (shift := offset - inside) + found.end <= limit:
+            edges = found.decorated + shift, found.start + shift, found.end + shift
+            return Statement(*edges, sure=found.sure)
+    return Scanner(language, bytes(rope)).statement_on(offset)
+
+
 class _Abridgement:
     """A changed text without the cuts of its earlier scan."""
 
@@ -73,6 +88,11 @@ class _Abridgement:
             pieces += (rope.slice(position, start), stand_in)
             position = end
         self.text = b"".join([*pieces, rope.slice(position, len(rope))])
+
+    def uncut_from(self, offset: int) -> tuple[int, float]:
+        """Where an offset of the whole is in `text`, and where in the whole the next cut begins."""
+        starts = (cut.span[0] + shift for cut, shift in self._cuts)
+        return self._to_abridged.map(offset), next((at for at in starts if at > offset), inf)
 
     def is_confirmed_by(self, fresh: Scan) -> bool:
         """Whether the scan of `text` shows that the changes leave every cut alone."""

@@ -2,6 +2,7 @@
 
 import re
 from bisect import bisect_left
+from dataclasses import replace
 from operator import attrgetter
 
 from ropewalk_symbols.findings import LOCAL, TYPES, Finding, named
@@ -15,8 +16,7 @@ from ropewalk_symbols.lexical.lines import (
     starts_line,
     trim_space,
 )
-from ropewalk_symbols.lexical.masking import COMMENT, FILLER
-from ropewalk_symbols.lexical.preamble import doc_start
+from ropewalk_symbols.lexical.preamble import masked_doc_start
 from ropewalk_symbols.scanner.headers import Header, keyword_header, later_items, typed_header
 from ropewalk_symbols.scanner.layout import Body, Context, Scan, conditionals
 from ropewalk_symbols.scanner.rules import compiled_rules
@@ -64,12 +64,12 @@ class Scanner:
             is_closed=statements.is_closed,
         )
 
-    def statement_on(self, offset: int) -> tuple[int, Statement] | None:
-        """The statement that begins the line at `offset`, and where the comments above it do."""
+    def statement_on(self, offset: int) -> Statement | None:
+        """The statement that begins the line at `offset`, `decorated` from its comments on."""
         code, start = self._code, skip_blanks(self._code, offset)
         if code[start : start + 1] in b"\r\n)]}" or code[offset - 1 : offset] not in b"\n":
             return None
-        return self._lead(start), self._statements.at(start, len(code))
+        return replace(self._statements.at(start, len(code)), decorated=self._lead(start))
 
     def _scan(self, start: int, limit: int, context: Context) -> None:
         rules, around = self._patterns.rules, context[-1][0] if context else ""
@@ -214,12 +214,7 @@ class Scanner:
         return finding
 
     def _lead(self, start: int) -> int:
-        masked = self._statements.masked
-
-        def comment_before(end: int) -> int | None:
-            return masked.rfind(COMMENT, 0, end) if masked[end - 1] in COMMENT + FILLER else None
-
-        return doc_start(self._text, start, self._language.lexicon, comment_before)
+        return masked_doc_start(self._text, self._statements.masked, start, self._language.lexicon)
 
     def _keeps_conditionals(self, *span: int) -> bool:
         """Whether every `#if` that a span reaches into lies wholly inside it."""

@@ -45,12 +45,13 @@ def plan_symbol_move(file: FileState, symbol: Symbol, destination: FileState) ->
     source, found = find_symbol(file, renumbered(numbering.of_listing(SELECTORS), symbol))
     try:
         text, removal = source.extract(found)
+        own_package = source.package_for(destination.path)
     except SymbolError as error:
         raise symbol_refusal(file, error) from None
     leaving = FileDraft(file, is_new=False, literal_endings=False)
     leaving.placed = [Placed(splice, "") for splice in removal.splices]
     text = text.replace(b"\r\n", b"\n")
-    package = b"" if destination.content else source.package_for(destination.path)
+    package = b"" if destination.content else own_package
     is_beside = posixpath.dirname(file.path) == posixpath.dirname(destination.path)
     opening = package + b"\n\n" if package and is_beside else b""
     owner = _owner(source, found)
@@ -77,9 +78,10 @@ def plan_symbol_move(file: FileState, symbol: Symbol, destination: FileState) ->
     if package and not is_beside:
         clause = package.decode(errors="replace")
         notes.append(f"{destination.name} needs its own line like `{clause}`.")
-    shared = source.package_for(destination.path) if is_beside and not owner else b""
-    stays_in_scope = bool(shared) and shared in (package, target.package_for(file.path))
+    stays_in_scope = False
     with suppress(SymbolError):
+        if own_package and is_beside and not owner:
+            stays_in_scope = own_package == (package or target.package_for(file.path))
         needs = source.needs(found, target)
         declared = [] if stays_in_scope else needs.declared
         notes += _needs_notes(needs._replace(declared=declared), file.name, destination.name)

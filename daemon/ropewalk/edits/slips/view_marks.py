@@ -30,7 +30,8 @@ _HEADER_OR_NOTE = re.compile(
 )
 # Quick tests, which spare most texts a look at each line.
 _HEADER_OR_NOTE_HINTS = (b"\n[", b"(Stopped after", b"... [cut: ")
-_NUMBER_HINT = re.compile(rb"\n *+L?\d")
+_MARK_HINTS = (b"$\n", b"$\r", b"^I", b"^M")
+_NUMBER_HINT = re.compile(r"\n *+L?\d{1,9}+(?:[\t:]|→| ?\|)".encode())
 # `^I` after one of these opens a regular expression, or is being talked about.
 _TAB_MARK = re.compile(rb"""(?<![\\"'`/(\[|])\^I""")
 
@@ -92,7 +93,7 @@ class _MarkCheck:
 
     def whitespace_marks(self) -> str | None:
         sample = self._sample
-        if b"$" not in sample and b"^" not in sample:
+        if not (sample.endswith(b"$") or any(map(partial(contains, sample), _MARK_HINTS))):
             return None
         examples = {"`^I` for a tab": self._tab_mark(), "`^M` for a CR": self._cr_mark()}
         examples["`$` for a line's end"] = self._end_mark()

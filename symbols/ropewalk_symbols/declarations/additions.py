@@ -1,4 +1,4 @@
-"""The blank lines that a formatter would leave where a declaration goes or comes."""
+"""Where a moved declaration goes in another file, with the blank lines that a formatter leaves."""
 
 import re
 
@@ -6,48 +6,24 @@ from ropewalk_buffers import Splice
 from ropewalk_symbols.language import NEVER, Language
 from ropewalk_symbols.lexical.lines import (
     compiled,
-    indent_at,
     line_end,
     line_start,
     skip_blanks,
-    skip_space,
     starts_line,
     trim_space,
 )
 from ropewalk_symbols.lexical.masking import (
-    COMMENT,
-    FILLER,
     lines_outside_literals,
     mask,
     without_comments,
 )
-from ropewalk_symbols.lexical.preamble import doc_start
-from ropewalk_symbols.values import Declaration
+from ropewalk_symbols.lexical.preamble import masked_doc_start
+from ropewalk_symbols.values import Declaration, SymbolError
 
 _PACKAGE_REACH = 64 << 10
 _DEFINITIONS = ("function", "method", "class")
 # The start of a line that belongs to a definition's body, or is all of one.
 _IN_DEFINITION = re.compile(rb"[ \t]|(?:async def|def|class) ")
-
-
-def with_blank_lines(text: bytes, start: int, end: int) -> tuple[int, int]:
-    """Whole lines that are to go, widened over the blank lines on one side of them, or on both."""
-    last, following = trim_space(text, start), skip_space(text, end)
-    above = line_end(text, last - 1) if last else 0
-    if following == len(text):
-        if above and not text.endswith(b"\n"):  # the file stays without a final line ending
-            above -= 2 if text.endswith(b"\r\n", 0, above) else 1
-        return above, following
-    below = line_start(text, following)
-    if not last:
-        return 0, below
-    depth = indent_at(text, start)
-    if text[following] in b")]}" or indent_at(text, following) < depth:
-        return above, end  # it was the last in its block
-    is_first = text[last - 1] in b"([{" or indent_at(text, last - 1) < depth
-    if is_first or text.count(b"\n", above, start) >= text.count(b"\n", end, below):
-        return start, below
-    return above, end
 
 
 def package_clause(text: bytes, language: Language) -> bytes:
@@ -61,6 +37,15 @@ def package_clause(text: bytes, language: Language) -> bytes:
 
 def addition(text: bytes, language: Language, kind: str, new: bytes) -> Splice:
     """The splice that puts whole lines, which declare a `kind`, at the end of a text's code."""
+    if language.embedded:
+        raise SymbolError(
+            "unsure_boundary",
+            "Code at the end of this file would stand outside any <script>. Insert it instead.",
+        )
+    if language.is_one_value:
+        raise SymbolError(
+            "unsure_boundary", "Nothing can follow the value of a JSON file. Insert it instead."
+        )
     if language.tags:
         opening, closing = language.tags
         start = text.rfind(opening)
@@ -89,12 +74,7 @@ def _epilogue_start(text: bytes, language: Language, new: bytes) -> int | None:
     )
     if not found or is_heading:
         return None
-
-    def comment_before(end: int) -> int | None:
-        is_comment = masked[end - 1 : end] in (COMMENT, FILLER)
-        return masked.rfind(COMMENT, 0, end) if is_comment else None
-
-    return doc_start(text, found.start(1), language.lexicon, comment_before)
+    return masked_doc_start(text, masked, found.start(1), language.lexicon)
 
 
 def _after_code(text: bytes, language: Language, kind: str, new: bytes) -> Splice:

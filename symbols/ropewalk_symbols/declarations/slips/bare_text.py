@@ -1,29 +1,25 @@
-"""Refusing new text for a symbol that is a bare body or value, or is wrongly indented."""
+"""New text for a symbol that is only its body or its value."""
 
 import re
 from collections.abc import Callable
 
+from ropewalk_symbols.declarations.slips.wording import amount, slip
 from ropewalk_symbols.language import Language
 from ropewalk_symbols.lexical.brackets import pair
 from ropewalk_symbols.lexical.lines import (
     compiled,
     indent_at,
-    line_end,
     line_start,
     shown,
     skip_space,
-    starts_line,
 )
 from ropewalk_symbols.lexical.masking import mask, without_comments
 from ropewalk_symbols.lexical.preamble import preamble_parts
-from ropewalk_symbols.values import Declaration, SymbolError
+from ropewalk_symbols.values import Declaration
 
 _VALUES = {"variable", "constant", "field"}
 _STATEMENT = re.compile(rb"(?:return|throw|raise|yield|await|new)\b(?!\s*[(:=<]|\w)|return\b")
 _RETURN = re.compile(rb"(?m)^[ \t]*return\b")
-# Directives and labels are often flush left, whatever is around them.
-_CODE_LINE = re.compile(rb"\n([ \t]*+)(?!#|\w+:[ \t]*\r?\n)\S")
-_LATER_LINE = re.compile(rb"\n([ \t]*+)\S")
 
 
 def refuse_bare_text(
@@ -51,14 +47,14 @@ def refuse_bare_text(
     if old.kind == "key":
         part, needs = "a bare value", "the key too"
         if extra := new[line_start(new, start) + indent_at(text, old.start) : start]:
-            needs += f", with {_amount(extra, 'fewer ')} before it"
+            needs += f", with {amount(extra, 'fewer ')} before it"
     elif old.kind == "section":
         part, needs = "a bare body", "the heading too"
     else:
         part = "a bare value" if old.kind in _VALUES else "a bare body"
         needs = "the whole declaration"
     first_line = shown(text[old.start : min(old.end, old.start + 80)].splitlines()[0])
-    raise _slip(
+    raise slip(
         f"The new text for `{old.qualified_name}` is {part}, so the {old.kind} itself would be "
         f"lost. It must hold {needs}. The {old.kind} now begins `{first_line}`."
     )
@@ -108,91 +104,3 @@ def _is_inner_key(text: bytes, old: Declaration, new: bytes, first: Declaration)
     key = re.compile(rb"""[\s{,"']%b["']?[ \t]*[:=]""" % re.escape(first.name.encode()))
     shift = new.find(first.name.encode()) + 1
     return bool(key.search(text, old.name_end, old.end)) and not key.search(new, shift)
-
-
-def refuse_wrong_indentation(text: bytes, language: Language, old: Declaration, new: bytes) -> None:
-    """Raises SymbolError if `new` would not line up with the place of `old`.
-
-    Its first line may come without indentation, as it then gets that of `old`. Another indentation
-    throughout is allowed where it has no meaning, as the code around may be getting it too.
-    """
-    start = skip_space(new, 0)
-    if start == len(new):
-        return
-    margin = text[line_start(text, old.start) : old.start]
-    if not starts_line(text, old.start):
-        # Only behind a list item's dash does the column of a declaration bind its other lines.
-        is_item = compiled(language.flush_item).match(margin.lstrip())
-        margin = b" " * len(margin) if is_item else margin[: indent_at(text, old.start)]
-    elif (given := new[line_start(new, start) : start]) and given != margin:
-        if language.opens_body:
-            raise _misindented(old, margin, given, "each line")
-        return
-    if not margin:
-        return
-    had = _falls_short(text[old.start : old.end], language, len(margin))
-    if not had and _falls_short(new[start:], language, len(margin)):
-        lines = "each line after the first" if new[line_start(new, start) : start] else "each line"
-        raise _misindented(old, margin, b"", lines)
-
-
-def _falls_short(declaration: bytes, language: Language, depth: int) -> bool:
-    """Whether the later lines of a text that starts at column `depth` are too far left for that."""
-    masked = mask(declaration, language.lexicon)
-    code = without_comments(masked)
-    lines = list((_LATER_LINE if language.opens_body else _CODE_LINE).finditer(code))
-    if not lines:
-        return False
-    if len(lines[-1][1]) < depth:
-        return True
-    if not language.opens_body:
-        return False
-    closers, opener = pair(code).closers, compiled(rf"(?:{language.opens_body})\Z")
-    inside = max((end for start, end in closers.items() if start < lines[0].start()), default=0)
-    for line in lines:
-        if line.start() < inside:
-            continue
-        before = code[: line.start()].rstrip()
-        if len(line[1]) < depth:
-            return True
-        if opener.search(before, max(len(before) - 80, 0)):
-            is_item = compiled(language.flush_item).match(code, line.end(1))
-            return len(line[1]) == depth and not is_item
-        if len(line[1]) > depth:
-            return False
-        inside = max(
-            (
-                end
-                for start, end in closers.items()
-                if line.start() < start < line_end(code, line.end(1))
-            ),
-            default=0,
-        )
-    return False
-
-
-def _misindented(old: Declaration, wanted: bytes, given: bytes, lines: str) -> SymbolError:
-    if wanted.startswith(given):
-        advice = f"needs {_amount(wanted[len(given) :], 'more ')} on {lines}"
-    elif given.startswith(wanted):
-        advice = f"needs {_amount(given[len(wanted) :], 'fewer ')} on {lines}"
-    else:
-        advice = f"must begin with {_amount(wanted)}, not {_amount(given)}"
-    return _slip(
-        f"The new text for `{old.qualified_name}` is at the wrong indentation, and nothing is "
-        f"re-indented. It {advice}, to stand where line {old.first_line} does."
-    )
-
-
-def _amount(blanks: bytes, comparison: str = "") -> str:
-    """Such as `4 more spaces`."""
-    counts = ((blanks.count(b"\t"), "tab"), (len(blanks) - blanks.count(b"\t"), "space"))
-    return " and ".join(f"{n} {comparison}{unit}{'s' * (n != 1)}" for n, unit in counts if n)
-
-
-def _slip(message: str) -> SymbolError:
-    return SymbolError(
-        "slip",
-        f"{message} If you mean it as it is, use an ordinary edit that quotes the old text or "
-        "names its lines.",
-    )
