@@ -6,7 +6,7 @@ from typing import Literal, NamedTuple
 from ropewalk_buffers import Splice
 
 ByteRange = tuple[int, int]  # start and end
-# Work on a tree that can be done between questions: making it, or bringing it up to date.
+# Work on a tree that can be done between questions: a large file's first parse, or a short one.
 PutOff = Literal["parse", "update"]
 
 

@@ -140,3 +140,9 @@ def test_a_comment_or_string_can_be_closed_from_far_away(path, item, opener, clo
         snapshot = snapshot.replace(offset, offset, encoded(text + "\n"))
     names = {each.name for each in analysis(path, snapshot).outline()}
     assert names & {"f10", "f50", "f90"} == {"f10", "f90"}
+
+
+def test_a_new_header_changes_what_its_whole_body_declares():
+    before = Snapshot(b"namespace n {\n%b}\n" % b"".join(b"f%d = 1;\n" % n for n in range(3000)))
+    assert len(analysis("header.ts", before).outline()) == 1
+    assert len(analysis("header.ts", before.replace(0, 9, b"class")).outline()) == 3001

@@ -107,6 +107,12 @@ def test_a_file_is_parsed_after_its_second_edit_by_text_and_not_after_others(tmp
     assert methods == ["check", "check", "parse", "check", "check"]
 
 
+def test_many_files_that_are_edited_in_turn_are_not_parsed(tmp_path, asked):
+    for number in [*range(20)] * 2:
+        checked(str(tmp_path / f"{number}.py"), functions(300), Change([Splice(21, 21, b"1")]))
+    assert {each.method for _, each in asked if each.path.startswith(str(tmp_path))} == {"check"}
+
+
 def test_an_updated_tree_is_not_parsed_again(tmp_path, monkeypatch):
     path, before = str(tmp_path / "a.py"), functions(100)
     Analysis(path, before, PYTHON).parse()

@@ -1,6 +1,6 @@
 """The trees of recently used files: built on demand, updated incrementally, within one budget."""
 
-from collections import OrderedDict
+from collections import OrderedDict, deque
 from dataclasses import dataclass
 from math import inf
 
@@ -20,6 +20,7 @@ from ropewalk_symbols.parsing.grammars import edit_tree, grammar, parse
 from ropewalk_symbols.values import PutOff
 
 _MOST_TREES = 256
+_RECENT_EDITS = 8
 # An update holds the old tree and the new one, so it gives up before they differ too much.
 _UPDATE_SECONDS = 0.25
 
@@ -48,6 +49,7 @@ class TreeCache:
         self.put_off: PutOff | None = None  # set by a check; the caller resets it
         self._memory = memory
         self._entries: OrderedDict[tuple[str, Language], _CachedTree] = OrderedDict()
+        self._edited: deque[str] = deque(maxlen=_RECENT_EDITS)
 
     def exact(
         self, path: str, language: Language, snapshot: Snapshot, *, in_demand: bool = True
@@ -77,11 +79,14 @@ class TreeCache:
         entry.in_demand = False
         return entry.tree if entry.tree and not entry.tree.reshaped else None
 
-    def note_edit(self, path: str, language: Language, snapshot: Snapshot) -> None:
-        """Notes an edit that was checked without a tree. A file's second one makes it worth one."""
-        if (path, language) in self._entries:
+    def note_edit(self, path: str) -> None:
+        """Notes an edit that was checked without a tree. A second one soon after asks for a tree.
+
+        So a call that edits many files once each parses none of them.
+        """
+        if path in self._edited:
             self.put_off = "update"
-        self._entry(path, language, snapshot)
+        self._edited.append(path)
 
     def has(self, path: str, language: Language) -> bool:
         """Whether there is a tree of the file, of any of its texts."""

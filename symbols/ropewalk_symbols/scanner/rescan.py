@@ -132,7 +132,11 @@ class _Abridgement:
             conditionals=joined(
                 [c.moved(to_whole) for c in fresh.conditionals], old.conditionals, Conditional.moved
             ),
-            irregular=[*map(to_whole, fresh.irregular)],
+            irregular=[
+                offset
+                for offset in map(to_whole, fresh.irregular)
+                if not any(cut.span[0] <= offset - shift < cut.span[1] for cut, shift in kept)
+            ],
         )
 
     def _body_with(self, fresh: Scan, cut: Cut, shift: int) -> int:

@@ -58,7 +58,7 @@ class SyntaxCheck:
             return self._confirmed(self._whole())
         is_new = size <= SMALL_BYTES and not TREES.has(self._path, language)
         if is_new and self._is_cleared_without_tree():
-            TREES.note_edit(self._path, language, self._snapshot)
+            TREES.note_edit(self._path)
             return []
         state = TREES.stale(self._path, language, self._snapshot)
         if language.macros and (not state or state.parsed.tree.root_node.has_error):
