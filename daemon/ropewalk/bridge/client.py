@@ -10,7 +10,7 @@ from typing import Any
 
 from ropewalk import wire
 from ropewalk.bridge.call_order import CallOrder, SentPosition
-from ropewalk.bridge.connection import Connection, MalformedError, TooLargeError
+from ropewalk.bridge.connection import Connection, MalformedError, TooLargeError, encoded_request
 from ropewalk.bridge.launch import DaemonError
 from ropewalk.bridge.recording import Recording
 from ropewalk.bridge.result import Result
@@ -134,6 +134,7 @@ class PendingCall:
         self._client = client
         self._own_place = None if sent else client.order.send()
         self._params = params | {"sent": sent or self._own_place}
+        self._body = b""  # kept, as a large call is first offered to an idle connection
         self._refusal: Result | None = None
         self._runs = 0
         self._is_cancelled = self._is_awaited = False
@@ -202,6 +203,7 @@ class PendingCall:
                 return _uncertain(str(error))
             except (OSError, EOFError):
                 self._params |= {"retry": True, "settleOnly": self._runs >= _MOST_RUNS}
+                self._body = b""
                 self._client.close()  # the other connections went with the same daemon
             finally:
                 self._disconnect()
@@ -223,7 +225,8 @@ class PendingCall:
             connection = idle or self._client.acquire()
             if self._is_cancelled:
                 raise DaemonError("The call was cancelled.")
-            if not connection.send("ropewalk/call", self._params, only_if_small=bool(idle)):
+            self._body = self._body or encoded_request("ropewalk/call", self._params)
+            if not connection.send_encoded(self._body, only_if_small=bool(idle)):
                 self._client.release(connection)
                 connection = None
                 return

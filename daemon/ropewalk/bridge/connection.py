@@ -34,6 +34,16 @@ def version_mismatch(running: str) -> str:
     return "" if running == wire.VERSION else f"{versions} Run `ropewalk stop`."
 
 
+def encoded_request(method: str, params: object) -> bytes:
+    """A request's body; TooLargeError if it is past the limit."""
+    message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
+    # UTF-8 cannot hold half a surrogate pair, and its backslash form is a valid JSON escape.
+    body = _ENCODER.encode(message).encode(errors="backslashreplace")
+    if len(body) > wire.MOST_CALL_BYTES:
+        raise TooLargeError(wire.TOO_LARGE)
+    return body
+
+
 class Connection:
     """JSON-RPC on a channel. `send` and `receive` raise OSError or EOFError if the daemon goes.
 
@@ -63,13 +73,12 @@ class Connection:
         connection.version = greeting["serverInfo"]["version"]
         return connection
 
-    def send(self, method: str, params: object, *, only_if_small: bool = False) -> bool:
+    def send(self, method: str, params: object) -> None:
+        """Sends a request."""
+        self.send_encoded(encoded_request(method, params))
+
+    def send_encoded(self, body: bytes, *, only_if_small: bool = False) -> bool:
         """Sends a request, and tells whether it did. Sending a small one never blocks."""
-        message = {"jsonrpc": "2.0", "id": 1, "method": method, "params": params}
-        # UTF-8 cannot hold half a surrogate pair, and its backslash form is a valid JSON escape.
-        body = _ENCODER.encode(message).encode(errors="backslashreplace")
-        if len(body) > wire.MOST_CALL_BYTES:
-            raise TooLargeError(wire.TOO_LARGE)
         if only_if_small and len(body) > _SMALL_BYTES:
             return False
         self.channel.write(wire.framed(body))

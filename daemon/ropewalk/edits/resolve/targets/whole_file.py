@@ -2,6 +2,8 @@
 
 import codecs
 
+from stringzilla import contains
+
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.lines import describe
 from ropewalk.edits.refusal import Refusal
@@ -31,7 +33,7 @@ def overwrite(
     file = numbering.file
     if not even_unseen:
         _check_all_seen(numbering)
-    text = content if b"\r\n" in content else endings.translated(content)
+    text = content if contains(content, b"\r\n") else endings.translated(content)
     if file.text.format.bom:
         text = text.removeprefix(codecs.BOM_UTF8)
     if not len(file.snapshot.rope):
