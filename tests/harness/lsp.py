@@ -1,11 +1,15 @@
 """Scripted LSP clients, for what the daemon does with any editor. tests/editors has real ones."""
 
+import itertools
 import time
 from pathlib import Path
 
 from ropewalk import wire
 from ropewalk.cli.demo_editor import DemoEditor
 from ropewalk_buffers import Change, Positions, Splice, narrowed
+from tests.harness.home import wait_until
+
+_UNUSED_PIDS = itertools.count(2**30)
 
 
 def capabilities(apply_edit=True, **workspace_edit):
@@ -131,3 +135,19 @@ class PluginEditor(PlainEditor):
             elif method == "ropewalk/reload" and params["uri"] not in self.dirty:
                 self.reload(params["uri"])
             self.send({"id": message["id"], "result": result})
+
+
+class RestoringEditor(PluginEditor):
+    """An editor that restores unsaved text. Each has a process of its own, which is not running."""
+
+    def __init__(self, home):
+        self.home, self.pid = home, next(_UNUSED_PIDS)
+        super().__init__(home, "Window", processId=self.pid)
+        self.state["restorable"] = True
+
+    def leave(self, *, politely=True):
+        """Hangs up, and waits until the daemon has noticed."""
+        if politely:
+            self.request("shutdown")
+        self.close()
+        wait_until(lambda: self.pid not in [each["pid"] for each in self.home.status()["editors"]])

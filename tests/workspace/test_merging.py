@@ -1,6 +1,5 @@
 """Changes on disk under unsaved work, and unsaved work that leaves and comes back."""
 
-import itertools
 import sqlite3
 from contextlib import closing
 
@@ -10,12 +9,11 @@ from ropewalk_buffers import Change, Splice
 from tests.harness.agents import Agent, done, refused, rewrite
 from tests.harness.history import listed
 from tests.harness.home import wait_until
-from tests.harness.lsp import PluginEditor
+from tests.harness.lsp import PluginEditor, RestoringEditor
 from tests.harness.patched_daemon import patch_daemons
 
 TEXT = "".join(f"line {number}\n" for number in range(1, 21)) + "RETRIES = 3\n"
 TYPED = TEXT.replace("line 2\n", "typed line 2\n")
-_PIDS = itertools.count(2**30)
 
 
 @pytest.fixture
@@ -29,18 +27,9 @@ def agent(home, root):
     return Agent(home, root, "legacy", agent="robin")
 
 
-def window(home):
-    """An editor that restores unsaved text. Each has a process of its own, which is not running."""
-    pid = next(_PIDS)
-    editor = PluginEditor(home, "Window", processId=pid)
-    editor.pid = pid
-    editor.state["restorable"] = True
-    return editor
-
-
 @pytest.fixture
 def editor(home, file):
-    with window(home) as plugin:
+    with RestoringEditor(home) as plugin:
         plugin.load(file)
         plugin.type(file, "line 2\n", "typed ")
         yield plugin
@@ -57,13 +46,6 @@ def holds_disk(editor, file):
 def hunks(editor, file):
     found = listed(editor, file.parent)[file.name]["hunks"]
     return [(hunk["agent"], hunk["before"], hunk["changedBy"]) for hunk in found]
-
-
-def leave(home, editor, how="shutdown"):
-    if how == "shutdown":
-        editor.request("shutdown")
-    editor.close()
-    wait_until(lambda: editor.pid not in [each["pid"] for each in home.status()["editors"]])
 
 
 def test_a_formatter_run_is_merged_unasked_in_one_edit(editor, file):
@@ -120,15 +102,15 @@ def test_an_overlap_is_told_to_both_and_ends_with_the_persons_choice(agent, edit
 @pytest.mark.parametrize("restarts", [False, True])
 def test_an_edit_made_while_the_window_is_away_is_merged(own_home, root, file, how, restarts):
     agent = Agent(own_home, root, "legacy", agent="robin")
-    with window(own_home) as editor:
+    with RestoringEditor(own_home) as editor:
         editor.load(file)
         editor.type(file, "line 2\n", "typed ")
-        leave(own_home, editor, how)
+        editor.leave(politely=how == "shutdown")
     rewrite(file, "line 9", "nine")
     done(agent.replace(file, "= 3", "= 5"))
     if restarts:
         own_home.kill()
-    with window(own_home) as again:
+    with RestoringEditor(own_home) as again:
         again.load(file, unsaved=TYPED)
         wait_until(lambda: outcomes(again) == ["merged"])
         assert again.text(file) == TYPED.replace("line 9", "nine").replace("= 3", "= 5")
@@ -138,14 +120,14 @@ def test_an_edit_made_while_the_window_is_away_is_merged(own_home, root, file, h
 
 
 def test_the_base_outlives_a_daemon_that_is_killed_under_the_editor(own_home, file):
-    with window(own_home) as editor:
+    with RestoringEditor(own_home) as editor:
         editor.load(file)
         editor.type(file, "line 2\n", "typed ")
         rewrite(file, "line 8", "eight")
         wait_until(lambda: outcomes(editor) == ["merged"])
         own_home.kill()
     rewrite(file, "eight", "8")
-    with window(own_home) as again:
+    with RestoringEditor(own_home) as again:
         again.load(file, unsaved=editor.text(file))
         wait_until(lambda: again.text(file) == TYPED.replace("line 8", "8"))
 
@@ -155,13 +137,13 @@ def test_an_agents_edits_on_both_sides_stay_its_own(home, agent, editor, file):
         done(agent.replace(file, "RETRIES", f"early {number}\nRETRIES"))
     editor.type(file, "line 5\n", "more ")
     kept = editor.text(file)
-    leave(home, editor)
+    editor.leave()
     told = done(agent.read(file)).text
     assert "was closed with unsaved edits of yours" in told and "discarded" not in told
     for number in range(30):
         done(agent.replace(file, "RETRIES", f"late {number}\nRETRIES"))
     late = "".join(f"late {number}\n" for number in range(30))
-    with window(home) as again:
+    with RestoringEditor(home) as again:
         again.load(file, unsaved=kept)
         listed(again, file.parent)
         assert "restored your unsaved edits" in done(agent.read(file)).text
@@ -176,9 +158,9 @@ def test_what_the_editors_backup_lacks_is_put_back(home, agent, editor, file, ba
     editor.type(file, "line 2\n", "on ")
     done(agent.replace(file, "line 7", "seven"))
     expected = editor.text(file).replace("= 3", "= 5")
-    leave(home, editor)
+    editor.leave()
     done(agent.replace(file, "= 3", "= 5"))
-    with window(home) as again:
+    with RestoringEditor(home) as again:
         if backup == "older":
             again.load(file, unsaved=TYPED)
         elif backup == "older and typed in":
@@ -199,31 +181,31 @@ def test_work_that_may_have_no_backup_is_offered_to_the_next_window(home, editor
         holds_disk(plugin, file)  # a round trip
         return {"uri": file.as_uri()} in plugin.sent("ropewalk/offerDraft")
 
-    with window(home) as beside:
+    with RestoringEditor(home) as beside:
         assert not is_offered(beside)
-    leave(home, editor)
+    editor.leave()
     with PluginEditor(home, "Another editor") as other:
         assert not is_offered(other)
-    with window(home) as again:
+    with RestoringEditor(home) as again:
         assert is_offered(again)
 
 
 def test_a_window_that_is_lost_hands_its_work_to_one_that_has_just_come(home, editor, file):
-    with window(home) as again:
+    with RestoringEditor(home) as again:
         again.notify("ropewalk/ready", {})
         again.settle()
         editor.notify("ropewalk/windowLost", {})
-        leave(home, editor)
+        editor.leave()
         wait_until(lambda: {"uri": file.as_uri()} in again.sent("ropewalk/offerDraft"))
         again.load(file)
         wait_until(lambda: again.text(file) == TYPED)
 
 
 def test_an_edit_that_is_saved_over_before_the_plugin_starts_comes_back(home, agent, editor, file):
-    leave(home, editor)
+    editor.leave()
     done(agent.replace(file, "= 3", "= 5"))
     file.write_text(TYPED)
-    with window(home) as again:
+    with RestoringEditor(home) as again:
         again.load(file)
         wait_until(lambda: again.sent("ropewalk/offerSave"))
         assert again.text(file) == TYPED.replace("= 3", "= 5")
@@ -232,8 +214,8 @@ def test_an_edit_that_is_saved_over_before_the_plugin_starts_comes_back(home, ag
 
 def test_text_that_the_person_discarded_does_not_come_back(home, agent, editor, file):
     editor.reload(file.as_uri())
-    leave(home, editor)
-    with window(home) as again:
+    editor.leave()
+    with RestoringEditor(home) as again:
         again.load(file)
         again.type(file, "line 9", "new ")
         assert "typed" not in done(agent.read(file)).text
@@ -245,7 +227,7 @@ def test_a_buffer_that_was_loaded_before_the_disk_changed(home, agent, file, kno
         done(agent.replace(file, "= 3", "= 5"))
     else:
         rewrite(file, "= 3", "= 5")
-    with window(home) as editor:
+    with RestoringEditor(home) as editor:
         uri = file.as_uri()
         editor.open(uri, TEXT if known_from == "a clean report" else TYPED)
         if known_from == "the plugin":
@@ -261,7 +243,7 @@ def test_a_buffer_that_was_loaded_before_the_disk_changed(home, agent, file, kno
 
 
 def test_a_file_that_the_editor_converts_is_never_merged_into_its_buffer(home, agent, file):
-    with window(home) as editor:
+    with RestoringEditor(home) as editor:
         editor.open(file.as_uri(), "the text, decrypted\n")
         editor.report(file.as_uri(), dirty=False)
         editor.type(file, "the", "typed\n")
@@ -284,7 +266,7 @@ def test_a_save_that_is_reported_late_is_no_change_by_others(agent, editor, file
 def test_other_encodings_and_endings_merge_alike(home, file, encoding, ending, bom):
     text = f"café{ending}b{ending}c"
     file.write_bytes(bom + text.encode(encoding))
-    with window(home) as editor:
+    with RestoringEditor(home) as editor:
         editor.state["encoding"] = encoding
         editor.open(file.as_uri(), text)
         editor.report(file.as_uri(), dirty=False)
@@ -295,10 +277,10 @@ def test_other_encodings_and_endings_merge_alike(home, file, encoding, ending, b
 
 def test_no_text_of_a_secret_file_is_kept(own_home, root):
     (root / ".env").write_text("KEY=1\n\nOTHER=2\n")
-    with window(own_home) as editor:
+    with RestoringEditor(own_home) as editor:
         editor.load(root / ".env")
         editor.type(root / ".env", "KEY", "MY_")
-        leave(own_home, editor)
+        editor.leave()
     own_home.stop()
     with closing(sqlite3.connect(own_home.path / "journal.sqlite")) as journal:
         assert journal.execute("SELECT count(*) FROM drafts").fetchone() == (0,)
@@ -364,7 +346,7 @@ def test_a_change_that_is_no_matter_of_lines_is_a_conflict(
     home, agent, file, encoding, before, after, cause
 ):
     file.write_bytes(before)
-    with window(home) as editor:
+    with RestoringEditor(home) as editor:
         editor.state["encoding"] = encoding
         editor.open(file.as_uri(), CAFE)
         editor.report(file.as_uri(), dirty=False)
@@ -384,7 +366,7 @@ def test_a_change_that_is_no_matter_of_lines_is_a_conflict(
 
 def test_a_save_over_a_file_that_we_cannot_read_keeps_the_editors_warning(home, file):
     file.write_bytes(b"\0\1\2" * 9)
-    with window(home) as editor:
+    with RestoringEditor(home) as editor:
         editor.load(file)
         editor.type(file, "\0\1\2" * 9, "typed")
         file.write_bytes(b"\0\1\3" * 9)
@@ -428,9 +410,9 @@ def test_what_the_person_has_saved_is_theirs(agent, editor, file):
 
 @pytest.mark.parametrize(("backup", "result"), [("ty", "typed "), ("typed more ", "typed more ")])
 def test_a_backup_from_between_two_reports_loses_no_key(home, editor, file, backup, result):
-    leave(home, editor, "drop")
+    editor.leave(politely=False)
     rewrite(file, "line 9", "nine")
-    with window(home) as again:
+    with RestoringEditor(home) as again:
         again.load(file, unsaved=TYPED.replace("typed ", backup))
         wait_until(lambda: "nine" in again.text(file))
         assert again.text(file) == TYPED.replace("typed ", result).replace("line 9", "nine")
@@ -439,14 +421,49 @@ def test_a_backup_from_between_two_reports_loses_no_key(home, editor, file, back
 def test_a_window_that_is_slow_to_go_still_hands_over_what_its_backup_lacks(
     own_home, file, tmp_path, monkeypatch
 ):
-    long_ago = "sys.modules[OpenBuffers.__module__]._OVERLAP_SECONDS = 0"
+    long_ago = "sys.modules[type(self.handover).__module__]._OVERLAP_SECONDS = 0"
     patch_daemons(own_home, tmp_path, monkeypatch, before_change=long_ago)
-    with window(own_home) as old, window(own_home) as new:
+    with RestoringEditor(own_home) as old, RestoringEditor(own_home) as new:
         old.load(file)
         old.type(file, "line 2\n", "typed ")
         old.type(file, "line 7\n", "more ")
         latest = old.text(file)
         new.load(file, unsaved=TYPED)
         old.notify("ropewalk/windowLost", {})
-        leave(own_home, old)
+        old.leave()
         wait_until(lambda: new.text(file) == latest, 10)
+
+
+def test_a_successors_save_does_not_vouch_for_a_lost_windows_edits(home, agent, editor, file):
+    done(agent.replace(file, "RETRIES", "early\nRETRIES"))
+    with RestoringEditor(home) as again:
+        again.load(file)
+        editor.notify("ropewalk/windowLost", {})
+        again.type(file, "line 9", "late ")
+        again.save(file.as_uri())
+        again.settle()
+        editor.leave()
+        done(agent.replace(file, "RETRIES", "next\nRETRIES"))
+        wait_until(lambda: outcomes(again))
+        assert outcomes(again) == ["merged"]
+        expected = TYPED.replace("RETRIES", "early\nnext\nRETRIES").replace("line 9", "late line 9")
+        assert again.text(file) == expected
+
+
+@pytest.mark.parametrize("backup", [None, "ty"])
+@pytest.mark.parametrize("typed", ["before the plugin starts", "before the old window leaves"])
+def test_typing_in_the_next_window_joins_what_its_backup_lacks(home, file, backup, typed):
+    with RestoringEditor(home) as old, RestoringEditor(home) as new:
+        old.load(file)
+        for keys in ("ty", "ped "):
+            old.type(file, "line 2\n", keys)
+        restored = TEXT.replace("line 2\n", f"{backup or ''}line 2\n")
+        if typed == "before the plugin starts":
+            old.leave()
+            new.load(file, unsaved=restored.replace("line 2\n", "more line 2\n"))
+        else:
+            new.load(file, unsaved=backup and restored)
+            new.type(file, "line 2\n", "more ")
+            old.leave()
+        wait_until(lambda: outcomes(new))
+        assert new.text(file) == TYPED.replace("typed ", "typed more ")

@@ -51,11 +51,11 @@ def test_reloads_and_closes_lose_no_edit_and_no_key(window, home, root, agent, o
                 acknowledged.append(number)
 
     def shown_with(typed):
-        """A read is refused while a lost window and its successor differ."""
+        """The text, once it has the keys and any lost window has given way."""
         text = onlooker.call("read", {"path": str(file)}).text
-        return typed in text and text
+        return typed in text and "not answering" not in text and text
 
-    earlier = []
+    earlier = []  # acknowledged before the last departure
 
     with ThreadPoolExecutor(1) as thread:
         editing = thread.submit(keep_editing)
@@ -68,9 +68,11 @@ def test_reloads_and_closes_lose_no_edit_and_no_key(window, home, root, agent, o
                 # A key that has not left the browser is beyond any extension's reach.
                 shown = wait_until(lambda typed=typed: shown_with(typed), 60)
                 assert [each for each in earlier if f"#{each}\n" not in shown] == [], shown
-                assert "has been told" not in shown
+                assert "also changed on disk" not in shown or "being merged" in shown
                 earlier = acknowledged.copy()
                 time.sleep(rng.random() * 1.5)
+                if number % 3 == 1:
+                    window.cut_off()
                 if number % 2:
                     with window.closed():
                         time.sleep(rng.random())
@@ -84,6 +86,7 @@ def test_reloads_and_closes_lose_no_edit_and_no_key(window, home, root, agent, o
         finally:
             stop.set()
         editing.result()
+    wait_until(lambda: shown_with(typed), 60)
     window.save()
     first, *others = file.read_text().split("\n")
     assert first == typed

@@ -9,7 +9,8 @@ from ropewalk.edits.refusal import Refusal
 from ropewalk.history.observing.moves import LEAST_SIMILARITY
 from ropewalk.platform.files import file_status
 from ropewalk.workspace.disk.cache import DiskCache
-from ropewalk.workspace.editors.editor import Base, Certainty, Mirror
+from ropewalk.workspace.editors.editor import Mirror
+from ropewalk.workspace.editors.unsaved_work import Base, Certainty
 from ropewalk_buffers import UTF8, Rope, Snapshot, similarity
 
 # After a save that the file no longer shows. It matches no file, and gives nothing to merge from.

@@ -6,8 +6,9 @@ from ropewalk.edits.content import Content
 from ropewalk.edits.refusal import Refusal
 from ropewalk.workspace.disk.cache import DiskCache, DiskFile
 from ropewalk.workspace.editors.bases import version_of
-from ropewalk.workspace.editors.editor import Base, Buffer
+from ropewalk.workspace.editors.editor import Buffer
 from ropewalk.workspace.editors.routing import Route, best_saved_buffer
+from ropewalk.workspace.editors.unsaved_work import Base
 from ropewalk_buffers import UTF8, FileFormat
 
 

@@ -9,7 +9,8 @@ import zstandard
 from msgspec import msgpack
 
 from ropewalk.history.journal import Journal
-from ropewalk.workspace.editors.editor import Base, Buffer, Draft, Editor
+from ropewalk.workspace.editors.editor import Buffer, Editor
+from ropewalk.workspace.editors.unsaved_work import Base, Draft
 from ropewalk_buffers import Snapshot
 
 _MOST_TEXT_BYTES = 16 << 20
@@ -29,26 +30,32 @@ class Drafts:
         if self._is_secret(buffer.path):
             self.drop(buffer.path, editor.pid or 0)
             return None
+        earlier = buffer.draft if leaving else None
+        fingerprints = [*buffer.trail.fingerprints, *(earlier.fingerprints if earlier else ())]
         draft = Draft(
             editor.pid or 0,
             time.time(),
             (base.fingerprint, _storable(base.text), *base[2:]),
             mirror.state.restorable,
             _storable(mirror.snapshot) if leaving else None,
-            list(buffer.trail.fingerprints) if leaving else [],
+            fingerprints if leaving else [],
             buffer.trail.has_paused,
+            earlier,
+            _storable(buffer.opened_with) if earlier else None,
+            bool(buffer.last_saved),
         )
         record = zstandard.compress(msgpack.encode(draft), 1)
         self._presence.keep_draft(buffer.path, draft.pid, editor.name, record)
         return draft
 
-    def find(self, path: str, editor: Editor, present: Collection[int | None]) -> Draft | None:
+    def find(self, path: str, editor: Editor, present: Collection[Editor]) -> Draft | None:
         """The editor's own draft, or else the newest of one like it that is not `present`."""
         records = self._records(path, editor.name)
-        pids = [editor.pid] if editor.pid in records else [p for p in records if p not in present]
+        absent = [pid for pid in records if all(other.pid != pid for other in present)]
+        pids = [editor.pid] if editor.pid in records else absent
         return _decoded(records[pids[0] or 0]) if pids else None
 
-    def without_backup(self, editor: Editor, present: Collection[int | None]) -> list[str]:
+    def without_backup(self, editor: Editor, present: Collection[Editor]) -> list[str]:
         """The files whose drafts the editor would find, and may not open again by itself."""
         with suppress(sqlite3.Error):
             paths = self._presence.drafted_paths(editor.name)
@@ -63,6 +70,12 @@ class Drafts:
     def drop(self, path: str, pid: int) -> None:
         """Forgets a draft."""
         self._presence.drop_draft(path, pid)
+
+    def drop_used(self, path: str, draft: Draft | None) -> None:
+        """Forgets a draft that was merged, and those that it continued."""
+        while draft:
+            self.drop(path, draft.pid)
+            draft = draft.earlier
 
     def _records(self, path: str, editor: str) -> dict[int, bytes]:
         with suppress(sqlite3.Error):

@@ -1,48 +1,24 @@
 """Which files editors have open, and which of those have work that is not on disk."""
 
 import os
-import sqlite3
 import threading
-import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
-from typing import Literal, NamedTuple
+from typing import Literal
 
 from msgspec.structs import replace
 
 from ropewalk.edits.content import Content
 from ropewalk.history.journal import Hold, Journal
-from ropewalk.history.journal.values import SAVED
 from ropewalk.platform.processes.control import is_running
 from ropewalk.platform.spelling import folded, is_respelling
 from ropewalk.workspace.disk.cache import DiskCache
 from ropewalk.workspace.editors.bases import Bases, agrees, base_from_text
 from ropewalk.workspace.editors.drafts import Drafts, base_of
-from ropewalk.workspace.editors.editor import (
-    Base,
-    Buffer,
-    BufferState,
-    Certainty,
-    Editor,
-    Mirror,
-    Trail,
-)
+from ropewalk.workspace.editors.editor import Buffer, BufferState, Editor, Mirror
+from ropewalk.workspace.editors.handover import Handover
+from ropewalk.workspace.editors.unsaved_work import Base, Certainty, Draft, Trail
+from ropewalk.workspace.editors.whereabouts import Unsettled, Whereabouts, dropped_by
 from ropewalk_buffers import Snapshot
-
-# A window may reconnect before its last connection has ended, but not by more than this.
-_OVERLAP_SECONDS = 30.0
-
-
-class Unsettled(NamedTuple):
-    """A note for history: a file's unsaved text was `dropped`, or else came with a new buffer."""
-
-    dropped: bool
-    # The editor that has left with that text, and will bring it back.
-    away_in: str | None = None
-    # If that editor is still there: when it dropped the text, and the buffer's last texts.
-    editor: Editor | None = None
-    time: float = 0.0
-    texts: Sequence[Snapshot] = ()
 
 
 class OpenBuffers:
@@ -65,13 +41,12 @@ class OpenBuffers:
         self.needs_looking = threading.Event()
         self._drafts = Drafts(journal, is_secret)
         self._journal = journal
-        # By path, what history has yet to look at; see `tracking/unsaved_edits.py`.
-        self.unsettled: dict[str, Unsettled] = {}
+        self.handover = Handover(self._drafts, self.of)
+        self.whereabouts = Whereabouts(journal)
         # Told the path of a file whose text a buffer has just taken from the disk, or saved to it.
         self.on_loaded: Callable[[str], None] = lambda _: None
         self.on_saved: Callable[[str], None] = lambda _: None
         self._buffers: dict[str, tuple[Buffer, ...]] = {}
-        self._ready_at: dict[Editor, float] = {}
         self._orphans = journal.presence.holds()
         # Guards `editors`, `_buffers` and `_orphans`. It is never held across I/O.
         self._lock = threading.RLock()
@@ -125,11 +100,7 @@ class OpenBuffers:
         for hold in self._take_orphans(lambda hold: hold.pid == editor.pid):
             self._drafts.drop(hold.path, hold.pid)
             self._settle(hold, Unsettled(dropped=True))
-        self._ready_at[editor] = time.monotonic()
-        self._offer_drafts(editor)
-        for other in self.editors:
-            if other is not editor and other.name == editor.name:
-                other.tell_of_peer()
+        self.handover.arrived(editor, self.editors)
 
     def disconnected(self, editor: Editor, *, for_good: bool) -> None:
         """Removes an editor. Unless it left `for_good`, its holds become orphans."""
@@ -137,17 +108,13 @@ class OpenBuffers:
             self.editors = [other for other in self.editors if other is not editor]
         for buffer in self.all():
             if buffer.editor is editor:
-                may_return = buffer.mirror.dirty and (
-                    buffer.mirror.state.restorable or not for_good
-                )
+                may_return = buffer.has_work and (buffer.mirror.state.restorable or not for_good)
                 if may_return:
-                    self._leave_draft(buffer)
+                    self.handover.leave_draft(buffer)
+                    self.needs_looking.set()
                 end = Unsettled(True, editor.name if may_return else None)
                 self._remove(buffer, end if for_good else None)
-        self._ready_at.pop(editor, None)
-        for other, ready_at in list(self._ready_at.items()):
-            if other.name == editor.name and time.monotonic() - ready_at < _OVERLAP_SECONDS:
-                self._offer_drafts(other)
+        self.handover.departed(editor, self.editors)
 
     def reap(self) -> bool:
         """Drops the orphans of editors that have exited, and tells whether there were any."""
@@ -165,24 +132,10 @@ class OpenBuffers:
         state = BufferState(dirty=not is_loaded and not editor.has_plugin)
         if is_loaded:
             self.on_loaded(path)
-        present = [other.pid for other in self.editors]
-        draft = self._drafts.find(path, editor, present) if editor.has_plugin else None
-        is_own = draft is not None and draft.pid == editor.pid
-        with self._lock:
-            holds = self._take_orphans(lambda hold: (hold.path, hold.pid) == (path, editor.pid))
-            if not is_loaded and draft and is_own:
-                base = base_of(draft)
-            elif not is_loaded and holds and holds[0].baseline != base.fingerprint:
-                base = Base(holds[0].baseline)
-            elif not is_loaded and not holds and editor.has_plugin:
-                base = base._replace(certainty=Certainty.UNCHECKED)
+        with self.handover.lock:
+            draft = self._drafts.find(path, editor, self.editors) if editor.has_plugin else None
             buffer = Buffer(editor, uri, path, Mirror(version, text, state), base)
-            buffer.hold = holds[0] if holds else None
-            if is_own and holds:
-                buffer.kept_base = base
-            else:
-                buffer.draft = draft
-            self._buffers[path] = (*self.of(path), buffer)
+            self._add(buffer, draft, is_loaded=is_loaded)
         if not editor.has_plugin:
             self.reported(buffer, state)
         return buffer
@@ -194,7 +147,7 @@ class OpenBuffers:
         before = buffer.mirror
         state = before.state if before.dirty else replace(before.state, dirty=True)
         mirror = Mirror(version, text, state, before.out_of_step)
-        buffer.trail.add(mirror)
+        buffer.trail.add(text)
         buffer.swap(mirror, passed)
         self.hold(buffer)
         # Without a plugin, a reload looks like any other change.
@@ -240,8 +193,9 @@ class OpenBuffers:
             return
         self.hold(buffer)
         if is_first:  # the editor may have restored unsaved text that it had dropped
-            buffer.trail.add(mirror, is_backed_up=buffer.draft is not None)
-            self._leave_to_history(path, Unsettled(dropped=False))
+            known = buffer.draft.fingerprints if buffer.draft else ()
+            buffer.trail.add(mirror.snapshot, is_backed_up=mirror.snapshot.fingerprint in known)
+            self.whereabouts.leave_to_history(path, Unsettled(dropped=False))
 
     def saved(self, buffer: Buffer) -> None:
         """The editor wrote the buffer. Typing may have followed before it told us."""
@@ -263,7 +217,7 @@ class OpenBuffers:
 
     def closed(self, buffer: Buffer) -> None:
         """Removes a buffer that the person has closed."""
-        self._remove(buffer, _dropped(buffer))
+        self._remove(buffer, dropped_by(buffer))
 
     def compare_with_disk(self, buffer: Buffer, mirror: Mirror, on_disk: Content) -> None:
         """Counts a dirty mirror as saved if the file holds its text and no plugin can tell us.
@@ -289,29 +243,54 @@ class OpenBuffers:
         """Has the journal keep the base of a buffer with unsaved work, unless it does already."""
         with buffer.hold_lock:
             is_settled = buffer.base.certainty is not Certainty.UNCHECKED
-            if buffer.hold and is_settled and buffer.kept_base is not buffer.base:
+            is_held = buffer.hold and not buffer.has_left
+            if is_held and is_settled and buffer.kept_base is not buffer.base:
                 self._write_hold(buffer)
                 self._drafts.keep(buffer)
 
-    def rebase(self, buffer: Buffer, earlier: Base, base: Base, *, uses_draft: bool) -> None:
+    def rebase(self, buffer: Buffer, earlier: Base, base: Base, used: Draft | None) -> None:
         """Gives a buffer its base after a merge, unless it has been saved or reloaded meanwhile."""
-        with buffer.hold_lock:
-            if buffer.base is earlier:
-                buffer.base = base
-        if uses_draft and (draft := buffer.draft):
-            buffer.draft, buffer.kept_base = None, None
-            buffer.trail.fingerprints.extend(draft.fingerprints)
-            self._drafts.drop(buffer.path, draft.pid)
-            self._leave_to_history(buffer.path, Unsettled(dropped=False))
-        if base is not earlier or uses_draft:
-            if base.fingerprint == self.bases.fingerprint(buffer.path):
-                self.on_loaded(buffer.path)
-            self.keep_draft(buffer)
+        if base is earlier and not used:
+            return
+        with self.handover.lock:
+            with buffer.hold_lock:
+                if buffer.base.is_same_version(earlier):
+                    buffer.base = base
+            if used:
+                buffer.draft = None if buffer.draft is used else buffer.draft
+                buffer.kept_base = None
+                buffer.trail.fingerprints.extend(used.fingerprints)
+                self._drafts.drop_used(buffer.path, used)
+                self.whereabouts.leave_to_history(buffer.path, Unsettled(dropped=False))
+            if buffer.has_left:  # with the merged text, and before we had heard its answer
+                self.handover.leave_draft(buffer)
+        if base.fingerprint == self.bases.fingerprint(buffer.path):
+            self.on_loaded(buffer.path)
+        self.keep_draft(buffer)
 
     def announce(self, paths: list[str]) -> None:
         """Tells the editors that the changes to review in some files are different now."""
         for editor in self.editors:
             editor.changes_updated(paths)
+
+    def _add(self, buffer: Buffer, draft: Draft | None, *, is_loaded: bool) -> None:
+        """Lists a new buffer. Its base stays the disk's version if it `is_loaded` from that."""
+        editor, path, disk = buffer.editor, buffer.path, buffer.base
+        own = draft if draft and draft.pid == editor.pid else None
+        with self._lock:
+            holds = self._take_orphans(lambda hold: (hold.path, hold.pid) == (path, editor.pid))
+            if not is_loaded and own:
+                buffer.base = base_of(own)
+            elif not is_loaded and holds and holds[0].baseline != disk.fingerprint:
+                buffer.base = Base(holds[0].baseline)
+            elif not is_loaded and not holds and editor.has_plugin:
+                buffer.base = disk._replace(certainty=Certainty.UNCHECKED)
+            buffer.hold = holds[0] if holds else None
+            if own and holds:  # it has only reconnected
+                buffer.kept_base, buffer.draft = buffer.base, own.earlier
+            else:
+                buffer.draft = draft
+            self._buffers[path] = (*self.of(path), buffer)
 
     def _take_orphans(self, wanted: Callable[[Hold], bool]) -> list[Hold]:
         with self._lock:
@@ -323,28 +302,6 @@ class OpenBuffers:
         editor = buffer.editor
         buffer.hold = Hold(buffer.path, editor.pid or 0, editor.name, buffer.base.fingerprint)
         self._journal.presence.hold(buffer.hold)
-
-    def _offer_drafts(self, editor: Editor) -> None:
-        for path in self._drafts.without_backup(editor, [other.pid for other in self.editors]):
-            if not any(buffer.editor is editor for buffer in self.of(path)):
-                editor.offer_draft(path)
-
-    def _leave_draft(self, buffer: Buffer) -> None:
-        if buffer.draft and buffer.base.certainty is Certainty.UNCHECKED:
-            return  # it left before it was merged, so the earlier draft still says more
-        with buffer.hold_lock:
-            draft = self._drafts.keep(buffer, leaving=True)
-            buffer.kept_base = None  # so that the draft outlives the hold
-        if not draft or not draft.restorable:
-            return
-        for other in self.of(buffer.path):
-            mirror, is_new = other.mirror, time.monotonic() - other.opened_at < _OVERLAP_SECONDS
-            # However long the old window took to go, the new one may hold only its backup.
-            is_behind = mirror.dirty and mirror.snapshot.fingerprint in draft.fingerprints
-            is_alike = other is not buffer and other.editor.name == buffer.editor.name
-            if is_alike and (is_new or is_behind):
-                other.draft = draft
-                self.needs_looking.set()
 
     def _remove(self, buffer: Buffer, end: Unsettled | None) -> None:
         """Removes a buffer. If its unsaved work meets no `end` here, its hold becomes an orphan."""
@@ -364,7 +321,7 @@ class OpenBuffers:
         # A change swaps the mirror and then takes this lock, so its hold cannot be lost here.
         with buffer.hold_lock:
             if not buffer.mirror.dirty:
-                self._release(buffer, _dropped(buffer))
+                self._release(buffer, dropped_by(buffer))
 
     def _release(self, buffer: Buffer, end: Unsettled | None) -> None:
         """Ends a buffer's unsaved work, which without an `end` was saved."""
@@ -378,28 +335,8 @@ class OpenBuffers:
 
     def _settle(self, hold: Hold, end: Unsettled | None) -> None:
         """Ends a hold, and records which of the agents' edits to that buffer reached the disk."""
-        with suppress(sqlite3.Error):
-            self._journal.presence.release(hold)
-            if end and any(other.mirror.dirty for other in self.of(hold.path)):
-                return
-            file = self._journal.timelines.at(hold.path)
-            steps = self._journal.find.buffered_steps(file.id) if file else []
-            if not (held := [step for step in steps if not step.lost]):
-                return
-            if end:
-                self._leave_to_history(hold.path, end)
-            else:
-                self._journal.write.set_whereabouts(held, SAVED)
-
-    def _leave_to_history(self, path: str, event: Unsettled) -> None:
-        earlier = self.unsettled.get(path)
-        # A copy, by which the thread that settles it tells that there is news.
-        self.unsettled[path] = earlier._replace() if earlier and not event.dropped else event
-
-
-def _dropped(buffer: Buffer) -> Unsettled:
-    """An editor that discards a text may put the file's own in its place first."""
-    return Unsettled(True, None, buffer.editor, time.monotonic(), list(buffer.trail.recent)[-2:])
+        self._journal.presence.release(hold)
+        self.whereabouts.work_ended(hold.path, end, self.of(hold.path))
 
 
 def _state_is_inferred(editor: Editor, mirror: Mirror) -> bool:

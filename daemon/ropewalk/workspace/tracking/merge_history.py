@@ -73,11 +73,11 @@ class MergeHistory:
         """Records the disk's version and then the merged one."""
         unsaved = self._unsaved_edits(base, person)
         self._record_disk(base)
-        timeline, disk, wanted = self._timeline, self._disk.snapshot, bytes(merged.rope)
+        timeline, disk = self._timeline, self._disk.snapshot
         keeps_agents = not any(edit.applied and edit.source.is_agent for edit in unsaved)
         if unsaved and keeps_agents and not obstacles(timeline, unsaved):
             text = timeline.version(unsaved).snapshot
-            if _distance(text, wanted) < _distance(disk, wanted):
+            if distance(text, merged) < distance(disk, merged):
                 flips = sorted(edit.id for edit in unsaved)
                 way = [Transition(self._disk.attributes, text.fingerprint, [], flips)]
                 self._record(text, person, way)
@@ -109,5 +109,6 @@ class MergeHistory:
         return self._timeline.version(self._timeline.flips_to(number)).snapshot
 
 
-def _distance(text: Snapshot, wanted: bytes) -> int:
-    return sum(b - a + d - c for a, b, c, d in diff_lines(bytes(text.rope), wanted))
+def distance(one: Snapshot, other: Snapshot) -> int:
+    """How many lines of the two texts differ."""
+    return sum(b - a + d - c for a, b, c, d in diff_lines(bytes(one.rope), bytes(other.rope)))

@@ -13,7 +13,8 @@ from ropewalk.history.observing.moves import LEAST_SIMILARITY
 from ropewalk.history.timeline.timeline import Timeline
 from ropewalk.platform.files import file_status
 from ropewalk.workspace.editors.editor import Buffer
-from ropewalk.workspace.editors.open_buffers import OpenBuffers, Unsettled
+from ropewalk.workspace.editors.open_buffers import OpenBuffers
+from ropewalk.workspace.editors.whereabouts import Unsettled
 from ropewalk.workspace.sessions import Sessions
 from ropewalk.workspace.tracking.merging import Merger
 from ropewalk.workspace.tracking.renames import follow_renames
@@ -48,11 +49,13 @@ class UnsavedEdits:
 
     def settle(self) -> None:
         """Looks at the files whose unsaved text was dropped or restored, and tells their agents."""
-        due = self._buffers.unsettled
+        due = self._buffers.whereabouts.unsettled
         for path, event in list(due.items()):
             heir = self._heir(path, event)
             now_at = self._follow_rename(path)
             self._merger.merge(now_at, _PATIENCE_SECONDS)
+            if any(buffer.draft for buffer in self._buffers.of(now_at)):
+                continue  # the text may be about to come back
             with suppress(Refusal), self._tracker.locks.holding([now_at], _PATIENCE_SECONDS):
                 if due.get(path) is not event:  # it is settled, or the next call will have the news
                     continue
