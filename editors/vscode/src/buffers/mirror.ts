@@ -14,7 +14,7 @@ import { isLossy, stateOf } from "./state";
 import { trimsLast } from "./trims";
 
 /** A document that the daemon has a copy of. */
-export interface Mirrored {
+interface Mirrored {
   document: TextDocument;
   /** Added to the document's version, which starts again at 1 each time that it is opened. */
   versionOffset: number;

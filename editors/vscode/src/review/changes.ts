@@ -3,6 +3,7 @@ import { versionOf } from "../buffers/mirror";
 import { localFolders } from "../folders";
 import type { Link } from "../link";
 import * as protocol from "../protocol";
+import { Turns } from "../turns";
 
 /** Typing and agents' edits come in bursts, and one request covers all that falls in this time. */
 const gatherMs = 150;
@@ -16,7 +17,7 @@ export class Changes {
   readonly onDidChange = this.changed.event;
   private readonly listeners: Disposable;
   private timer: NodeJS.Timeout | undefined;
-  private lastRequest = Promise.resolve();
+  private readonly requests = new Turns();
 
   constructor(private readonly link: Link) {
     const disk = workspace.createFileSystemWatcher("**");
@@ -77,8 +78,7 @@ export class Changes {
   /** Asks about all that is outdated, without the usual wait. Requests take turns. */
   refresh(everything = false): Promise<void> {
     // A request fails when the connection ends, and the next connection asks about everything.
-    this.lastRequest = this.lastRequest.then(() => this.ask(everything)).catch(() => {});
-    return this.lastRequest;
+    return this.requests.take(() => this.ask(everything)).catch(() => {});
   }
 
   private outdate(uri: Uri): void {

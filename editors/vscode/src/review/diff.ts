@@ -5,7 +5,7 @@ import type { Link } from "../link";
 import { sayNothingAwaits } from "../notice";
 import * as protocol from "../protocol";
 import type { Changes } from "./changes";
-import { registerWithSubject, type Subject } from "./subject";
+import { fileOf, registerWithSubject, type Subject } from "./subject";
 
 const scheme = "ropewalk";
 
@@ -15,7 +15,7 @@ export function offerDiffs(link: Link, changes: Changes): Disposable {
 
   async function provideTextDocumentContent(side: Uri): Promise<string> {
     if (side.query === "deleted") return "";
-    const uri = side.with({ scheme: "file", query: "" }).toString();
+    const uri = fileOf(side).toString();
     const answer = await link.connection?.sendRequest(protocol.original, { uri });
     // With nothing left to review, the two sides are the same.
     return (

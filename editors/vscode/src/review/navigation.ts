@@ -1,6 +1,7 @@
 import { commands, Disposable, Selection, TextEditorRevealType, Uri, window } from "vscode";
 import { sayNothingAwaits } from "../notice";
 import type { ChangedFile, Hunk } from "../protocol";
+import { Turns } from "../turns";
 import type { Changes } from "./changes";
 import { showDiff } from "./diff";
 import { activeFile, linesOf } from "./subject";
@@ -23,15 +24,10 @@ export function offerNavigation(changes: Changes): Disposable {
   }
 
   // A step starts from where the last one ends, which may still be loading its file.
-  let lastStep = Promise.resolve();
-  function stepInTurn(direction: 1 | -1): Promise<void> {
-    lastStep = lastStep.catch(() => {}).then(() => step(direction));
-    return lastStep;
-  }
-
+  const steps = new Turns();
   return Disposable.from(
-    commands.registerCommand("ropewalk.nextChange", () => stepInTurn(1)),
-    commands.registerCommand("ropewalk.previousChange", () => stepInTurn(-1)),
+    commands.registerCommand("ropewalk.nextChange", () => steps.take(() => step(1))),
+    commands.registerCommand("ropewalk.previousChange", () => steps.take(() => step(-1))),
   );
 }
 

@@ -1,29 +1,26 @@
-import { commands, Disposable, StatusBarAlignment, Uri, window, workspace } from "vscode";
+import { commands, Disposable, StatusBarAlignment, window } from "vscode";
 import { inert } from "../inert";
 import type { Link } from "../link";
 import { sayInPassing } from "../notice";
 import * as protocol from "../protocol";
-import { counted } from "./wording";
+import { Refusals } from "./refusals";
 
-const detailsScheme = "ropewalk-refusal";
 const offerMs = 20_000;
 /** The subject has gone, which the side bar is about to show. */
 const outdatedCodes = ["stale_review", "nothing_to_undo"];
 
 type Attempt = (insistence: protocol.Insistence) => Promise<protocol.Outcome> | undefined;
 
-/** Reverts, offers the ways round a conflict, and takes reverts back, the latest first. */
+/** Reverts, and takes reverts back, the latest first. */
 export class Reverts {
   private readonly operations: number[] = [];
-  private readonly details: string[] = [];
+  private readonly refusals = new Refusals();
   private readonly offer = window.createStatusBarItem("undoRevert", StatusBarAlignment.Right, 1);
   private offerTimer: NodeJS.Timeout | undefined;
   private readonly registrations = Disposable.from(
     this.offer,
+    this.refusals,
     commands.registerCommand("ropewalk.undoRevert", () => this.undo()),
-    workspace.registerTextDocumentContentProvider(detailsScheme, {
-      provideTextDocumentContent: ({ query }) => this.details[Number(query)] ?? "",
-    }),
   );
 
   constructor(private readonly link: Link) {
@@ -97,30 +94,8 @@ export class Reverts {
     if (!outcome) return;
     if (outcome.ok) return done(outcome);
     if (outdatedCodes.includes(outcome.code ?? "")) return sayInPassing(inert(outcome.text, 200));
-    void this.explain(verb, outcome).then(
-      (further) => further && this.carryOut(verb, attempt, done, further),
-    );
-  }
-
-  /** A notification is one line, so the whole refusal opens as a document. */
-  private async explain(
-    verb: string,
-    { text, summary, conflicts = [], canForce, hasRest }: protocol.Outcome,
-  ): Promise<protocol.Insistence | undefined> {
-    const [first = "", ...others] = text.trim().split("\n");
-    const more = conflicts.length > 1 ? ` ${counted(conflicts.length, "file")} conflict.` : "";
-    const ways = new Map<string, protocol.Insistence>();
-    if (canForce) ways.set(`${verb} Anyway`, { force: true });
-    if (hasRest) ways.set(`${verb} the Rest`, { rest: true });
-    const ask = (...buttons: string[]) =>
-      window.showWarningMessage(inert(summary ?? first + more, 900), ...ways.keys(), ...buttons);
-
-    let choice = await (others.length > 0 ? ask("Show Details") : ask());
-    if (choice === "Show Details") {
-      const query = String(this.details.push(text) - 1);
-      await window.showTextDocument(Uri.from({ scheme: detailsScheme, path: "Conflict", query }));
-      choice = ways.size > 0 ? await ask() : undefined;
-    }
-    return ways.get(choice ?? "");
+    void this.refusals
+      .explain(verb, outcome)
+      .then((further) => further && this.carryOut(verb, attempt, done, further));
   }
 }

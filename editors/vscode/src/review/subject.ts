@@ -18,8 +18,10 @@ export interface Subject {
   hunk?: Hunk;
   /** The one agent's run whose part of the hunk is meant. */
   part?: Run;
-  run?: Run & { files: ChangedFile[] };
+  run?: ListedRun;
 }
+
+export type ListedRun = Run & { files: ChangedFile[] };
 
 /**
  * Registers `ropewalk.NAME`, for the palette and an editor's title bar, and `ropewalk.clicked.NAME`,
@@ -45,7 +47,7 @@ export function sayRowHasGone(): undefined {
   return sayInPassing("That row changed as you clicked it, so nothing was done.");
 }
 
-export function wholeRun(changes: Changes, run: Run): NonNullable<Subject["run"]> {
+export function wholeRun(changes: Changes, run: Run): ListedRun {
   const files = changes.all().filter((file) => file.sessions.some(({ id }) => id === run.id));
   return { ...run, files };
 }
@@ -59,7 +61,7 @@ export function activeFile(): Uri | undefined {
 }
 
 /** The sides of a diff differ from their file only in scheme and query. */
-function fileOf(side: Uri): Uri {
+export function fileOf(side: Uri): Uri {
   return side.with({ scheme: "file", query: "" });
 }
 

@@ -5,8 +5,8 @@ import { sayInPassing, sayNothingAwaits } from "../notice";
 import * as protocol from "../protocol";
 import type { Changes } from "./changes";
 import type { Reverts } from "./reverts";
+import { describeRun } from "./rows";
 import { registerWithSubject, type Subject, wholeRun } from "./subject";
-import { describeRun } from "./trees";
 
 type Scope = (subject: Subject) => Promise<protocol.ReviewTarget | undefined>;
 

@@ -14,7 +14,7 @@ const arrivalMs = 1500;
 const abandonedMs = 7000;
 
 /** `abandoned`: it is open, but nobody has touched it for a while. */
-export type ListState = "closed" | "inUse" | "abandoned";
+type ListState = "closed" | "inUse" | "abandoned";
 
 /**
  * Knows whether the person is completing a word. Any edit resets the choice in VS Code's suggestion
