@@ -170,3 +170,16 @@ def test_a_first_edit_gets_the_same_report_without_a_tree(tmp_path, file, scale)
             assert first == Analysis(parsed, before, language).check(splices), splices
             spared += not TREES.has(unseen, language)
     assert spared
+
+
+@pytest.mark.parametrize(
+    ("path", "text", "old", "new"),
+    [
+        ("a.php", "<?php\n" + "f();\n" * 900 + "g(1);\n" + "f();\n" * 9, "(1)", "(1"),
+        ("a.sh", "cat <<eof\n" + "f\n" * 2000 + "eof\n" + "f\n" * 9, "\neof", "\neo"),
+    ],
+    ids=["php", "bash"],
+)
+def test_a_first_edit_is_judged_with_what_opens_its_kind_of_text(tmp_path, path, text, old, new):
+    before = Snapshot(encoded(text))
+    assert checked(str(tmp_path / path), before, swap(before, old, new)).problems

@@ -74,7 +74,9 @@ class SyntaxCheck:
     def _is_cleared_without_tree(self) -> bool:
         """Whether a skeleton that is cut by indentation parses, both before and after the edit."""
         language, before = self._language, self._before
-        if not language.scanner or len(self._change.splices) > _MOST_WINDOWS:
+        # Elsewhere a cut could take away what makes the rest code, such as `<?php`.
+        is_lexed_exactly = language.scanner and language.exact_brackets
+        if not is_lexed_exactly or len(self._change.splices) > _MOST_WINDOWS:
             return False
         near = Fragment.without(before, guessed_cuts(language, bytes(before), self._focus()))
         if near.size > max(len(before) * _GUESSED_SHARE, _TINY_BYTES):

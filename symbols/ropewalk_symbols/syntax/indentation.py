@@ -10,7 +10,7 @@ from functools import cache
 
 from ropewalk_symbols.language import Language
 from ropewalk_symbols.lexical.lines import compiled
-from ropewalk_symbols.lexical.masking import mask, without_comments
+from ropewalk_symbols.lexical.masking import mask_if_closed, without_comments
 from ropewalk_symbols.syntax.windows import OPENS_STATEMENT
 from ropewalk_symbols.values import ByteRange
 
@@ -21,8 +21,10 @@ _BODY = re.compile(rb"[{:][ \t\r]*+\n(?:[ \t\r]*+\n)*+([ \t]++)")
 
 def guessed_cuts(language: Language, text: bytes, focus: list[ByteRange]) -> list[ByteRange]:
     """Sorted spans of a text that seem to have no bearing on the sorted spans in `focus`."""
+    if (masked := mask_if_closed(text, language.lexicon)) is None:
+        return []
     # Masking leaves no line break inside a comment or a literal, so no cut can split one.
-    code = b"\n" + without_comments(mask(text, language.lexicon))
+    code = b"\n" + without_comments(masked)
     return _Layout(language, code, focus).cuts(0, len(text), 0, 0)
 
 
