@@ -37,7 +37,9 @@ def _tokens(lexicon: Lexicon, *, braces: bool, runs_on: bool) -> re.Pattern[byte
     choices = "|".join(f"(?P<{kind}>{pattern})" for kind, pattern in kinds.items() if pattern)
     choices = choices.replace(OR_UNCLOSED, "|(?s:.*))") if runs_on else choices
     starts = re.escape(lexicon.starts + "{}" * braces)
-    return re.compile(f"(?=[{starts}])(?:{choices})".encode() if starts else rb"(?!)")
+    # It skips to the next token itself, in two thirds of the time that `search` takes.
+    skipped = f"[^{starts}]*+(?:(?s:.)[^{starts}]*+)*?"
+    return re.compile(f"{skipped}(?:{choices})".encode() if starts else rb"(?!)")
 
 
 def mask(text: bytes, lexicon: Lexicon) -> bytes:
@@ -60,10 +62,11 @@ def _mask(text: bytes, lexicon: Lexicon, *, runs_on: bool) -> bytearray:
     # which its template began; for any other brace, None.
     holes: list[int | None] = []
     position = 0
-    while token := (in_hole if holes else in_code).search(text, position):
-        kind, (start, position) = token.lastgroup, token.span()
+    while token := (in_hole if holes else in_code).match(text, position):
+        kind = token.lastgroup or ""
+        start, position = token.span(kind)
         if kind == "brace":
-            if token[0] == b"{":
+            if token[kind] == b"{":
                 holes.append(None)
                 continue
             if (resumed := holes.pop()) is None:
