@@ -271,12 +271,16 @@ class History:
         staged = model.merged(model.undone(change, lines), head[change.file], lines)
         if not staged:
             return False
+        deletes_from_head = not text_of(change.added) and change.removed[0] in head[change.file]
         head[change.file], path = staged, self.root.parent / "staged"
         path.write_text(text_of(staged))
         blob = git(self.root, "hash-object", "-w", path).strip()
         git(self.root, "update-index", "--cacheinfo", f"100644,{blob},{self.names[change.file]}")
         git(self.root, "commit", "-qm", f"some {next(self.serials)}")
         self.committed(head)
+        # Git shows this deletion in the commit, even if another branch had the same text before.
+        if deletes_from_head and change.added[0] not in self.heads[self.branch][change.file]:
+            self.heads[self.branch][change.file] = staged
         return None
 
     def discard(self):
