@@ -193,6 +193,28 @@ def test_a_stale_last_line_is_not_taken_for_the_end(home, file):
     assert file.read_text().endswith("line 30\nx\n")
 
 
+@pytest.mark.parametrize(("rounds", "places"), [(5, 1), (34, 18)])
+def test_a_stale_last_line_stays_in_doubt_through_later_changes(home, file, rounds, places):
+    agent, other = viewer(home, file), Agent(home, file.parent, "exact")
+    done(other.replace(file, "line 1\n", ""))
+    for _ in range(rounds):
+        for number in range(10, 10 + places):
+            done(other.replace(file, f"line {number}", f"line {number}!"))
+        done(agent.replace(file, "line 29", "line 29!"))
+    refused(agent.replace_lines(file, 30, 30, "x"), "stale_position")
+    done(agent.read(file, 28, 40))
+    done(agent.replace_lines(file, 30, 30, "x"))
+    assert file.read_text().endswith("line 30\nx\n")
+
+
+def test_a_stale_last_line_stays_in_doubt_through_a_restart(own_home, file):
+    agent = viewer(own_home, file)
+    own_home.stop()
+    rewrite(file, "line 1\n", "")
+    done(agent.replace(file, "line 29", "29"))
+    refused(agent.replace_lines(file, 30, 30, "x"), "stale_position")
+
+
 def test_the_line_of_a_selector_is_carried_or_means_the_refusals_list(home, file):
     classes = "class A:\n    def f(self): ...\n\nclass B:\n    def f(self): ...\n"
     file.write_text(classes)

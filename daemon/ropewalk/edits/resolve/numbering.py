@@ -123,8 +123,7 @@ class SeenNumbering(Numbering):
 
     def end(self) -> int:
         count, last_seen = self.meant.rope.line_count, self._last_seen
-        shrank = any(delta.old.line_count > delta.new.line_count for delta in last_seen.foreign)
-        if shrank and last_seen.renumbered.meets(count, count + 1):
+        if last_seen.may_have_shrunk and last_seen.renumbered.meets(count, count + 1):
             self._check_numbers(count, count + 1)  # the number may mean a line that has moved up
         return super().end()
 

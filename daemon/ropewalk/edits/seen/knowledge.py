@@ -198,7 +198,7 @@ class Knowledge(Struct, frozen=True):
         if start and (is_busy or 0 < owed < _MOST_STEPS_OWED):
             if owed < _MOST_STEPS_OWED:
                 return Recollection(result, (start, lambda seen: step(_moved(seen, current))))
-            return Recollection.of(step(_first_met(Snapshot(b""), current)))
+            return Recollection.of(step(_forgotten(current)))
         seen = start.worked_out() if start else None
         return Recollection.of(step(self._moved_to(seen, current, on_disk)))
 
@@ -207,8 +207,8 @@ class Knowledge(Struct, frozen=True):
     ) -> LastSeen:
         if last_seen:
             return _moved(last_seen, snapshot)
-        # The session may believe anything (if lost) or the disk (if it used a shell).
-        return _first_met(Snapshot(b"") if self.lost else on_disk or snapshot, snapshot)
+        # The session may believe the disk, if it used a shell.
+        return _forgotten(snapshot) if self.lost else _first_met(on_disk or snapshot, snapshot)
 
 
 def _is_busy(recollection: Recollection | None, current: Snapshot) -> bool:
@@ -225,3 +225,8 @@ def _moved(last_seen: LastSeen, snapshot: Snapshot) -> LastSeen:
 def _first_met(believed: Snapshot, snapshot: Snapshot) -> LastSeen:
     """The state in which all that differs from a believed text has still to be shown."""
     return replace(_moved(LastSeen(believed), snapshot), untold=LineSet())
+
+
+def _forgotten(snapshot: Snapshot) -> LastSeen:
+    """The state of a session that may believe anything."""
+    return replace(_first_met(Snapshot(b""), snapshot), may_have_shrunk=True)

@@ -36,6 +36,8 @@ class LastSeen(Struct, frozen=True):
     foreign: tuple[Delta, ...] = ()
     # False once older ones have been dropped from `foreign`.
     foreign_is_complete: bool = True
+    # Whether the session may hold numbers from when the file had more lines.
+    may_have_shrunk: bool = False
 
     def after_others(self, delta: Delta, snapshot: Snapshot) -> LastSeen:
         """The state after someone else's `delta`, which led to `snapshot`."""
@@ -51,6 +53,7 @@ class LastSeen(Struct, frozen=True):
             renumbered=self.renumbered.plus(_shifted(hunks)),
             foreign=(*self.foreign[1 - _DELTAS_KEPT :], delta),
             foreign_is_complete=self.foreign_is_complete and len(self.foreign) < _DELTAS_KEPT,
+            may_have_shrunk=self.may_have_shrunk or delta.old.line_count > delta.new.line_count,
         )
 
     def after_own(self, delta: Delta, snapshot: Snapshot) -> LastSeen:
