@@ -309,3 +309,13 @@ def test_a_large_tree_is_listed_by_its_folders(home, root):
     text = done(Agent(home, root).command("view", ".")).text
     assert text == "202 files:\na\ndeep/er/data/ (200 files)\nsrc/b"
     assert done(search(home, root, "", path="deep")).text.count("\n") == 200
+
+
+@pytest.mark.parametrize("arguments", [{}, {"query": "needle"}])
+def test_a_protected_file_is_not_named_when_it_is_skipped_for_another_reason(home, root, arguments):
+    write_tree(root, {".gitignore": ".env\n*.log\n", "a.txt": "needle\n"})
+    commit_all(root)
+    write_tree(root, {".env": "KEY=1", "a.log": "needle\n"})
+    (root / "id_rsa").symlink_to("nowhere")
+    text = done(home.connect(root, "exact").call("search", arguments)).text
+    assert text.endswith(": 2 ignored (a.log, ...); 1 symlink.)")

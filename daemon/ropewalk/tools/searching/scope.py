@@ -132,7 +132,12 @@ class Scope:
         return name if name.isprintable() else ascii(name)
 
     def _may_name(self, path: str, reason: str) -> bool:
-        return reason != _PROTECTED and path not in self._access.rules.settings.deny
+        """A file that is ignored, or a symlink, was skipped before any rule saw it."""
+        try:
+            self._access.rules.check_name(path)
+        except Refusal:
+            return False
+        return reason != _PROTECTED
 
     def _list(self, place: Location, deadline: float) -> Listing:
         unwritten = [
