@@ -130,3 +130,27 @@ def test_a_run_is_reverted_only_where_it_was_listed(window, home, root, tmp_path
     window.click_action(window.row("1 file"), "Revert Agent's Run")
     expect(window.status).to_have_text("Ropewalk")
     assert [file.read_text() for file in files] == [LINES, LINES.replace("two", "TWO")]
+
+
+@pytest.mark.trial
+def test_rows_open_and_take_verdicts_while_other_rows_come_and_go(window, home, root, agent, scale):
+    names = ["a.txt", "b.txt"]
+    write_tree(root, dict.fromkeys(names, "0\n"))
+    stop, steps = threading.Event(), ["*** Add File: z.txt\n+z", "*** Delete File: z.txt"]
+
+    def keep_creating():
+        for step in itertools.takewhile(lambda _: not stop.wait(0.2), itertools.cycle(steps)):
+            assert patch(home, root, step).ok
+
+    with ThreadPoolExecutor(1) as thread:
+        creating = thread.submit(keep_creating)
+        try:
+            for number, name in zip(range(scale(3, 12)), itertools.cycle(names)):
+                replace(agent, root / name, (root / name).read_text(), f"{number + 1}\n")
+                window.click(window.row(name))
+                expect(window.page.locator(".tab.active")).to_contain_text(name)
+                window.click_action(window.row(name), "Keep File")
+        finally:
+            stop.set()
+        creating.result()
+    expect(window.notifications).to_have_count(0)
