@@ -183,3 +183,56 @@ def test_a_first_edit_gets_the_same_report_without_a_tree(tmp_path, file, scale)
 def test_a_first_edit_is_judged_with_what_opens_its_kind_of_text(tmp_path, path, text, old, new):
     before = Snapshot(encoded(text))
     assert checked(str(tmp_path / path), before, swap(before, old, new)).problems
+
+
+FILLER = "".join(f"            value_{number} = {number}\n" for number in range(30))
+NESTED = f"""\
+class A:
+    async def f(self):
+        first = 1
+        if first:
+{FILLER}\
+            last = 1
+        for each in first:
+{FILLER}\
+            middle = 1
+{FILLER}\
+            if each:
+                continue
+{FILLER}\
+        await first
+        after = 1
+"""
+
+
+@pytest.mark.parametrize("has_tree", [False, True])
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+@pytest.mark.parametrize(
+    ("old", "new"),
+    [
+        ("            last", "last"),
+        ("            last", "    last"),
+        ("            last", "        last"),
+        ("middle = 1", "middle = 1\n        if first:"),
+        ("middle = 1", "middle = 1\n            if first: pass"),
+        ("async def", "def"),
+        ("f(self", "g(self"),
+        ("for each in", "if"),
+        ("for each in", "while"),
+    ],
+)
+def test_an_edit_is_judged_with_the_lines_whose_nesting_it_changes(
+    tmp_path, has_tree, ending, old, new
+):
+    text, new = (each.replace("\n", ending) for each in (PY * 200 + NESTED + PY * 200, new))
+    before, path = Snapshot(encoded(text)), str(tmp_path / "a.py")
+    change = swap(before, old, new).tightened(before.rope)
+    analysis = Analysis(path, before, language_of(path))
+    if has_tree:
+        analysis.parse()
+    expected = []
+    try:
+        compile(text.replace(old, new), path, "exec")
+    except SyntaxError as error:
+        expected = [error.lineno]
+    assert [problem.line for problem in analysis.check(change.splices)] == expected

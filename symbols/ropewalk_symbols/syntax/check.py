@@ -14,6 +14,7 @@ from ropewalk_symbols.syntax.blame import blamed, problems
 from ropewalk_symbols.syntax.fragment import Fragment
 from ropewalk_symbols.syntax.indentation import guessed_cuts
 from ropewalk_symbols.syntax.judges import bracket_faults, faults, parses
+from ropewalk_symbols.syntax.reach import reach
 from ropewalk_symbols.syntax.skeleton import cuts
 from ropewalk_symbols.syntax.windows import windows
 from ropewalk_symbols.values import ByteRange, Fault, SyntaxProblem, UnreadableError
@@ -179,7 +180,11 @@ class SyntaxCheck:
         return Fragment.without(self._before, [])
 
     def _focus(self) -> list[ByteRange]:
-        return [self._with_spacing(start, end) for start, end, _ in self._change]
+        spans = [(start, end) for start, end, _ in self._change]
+        if self._language.opens_body:
+            regions = self._change.regions()
+            spans = [(each.old_start, reach(self._before, self._after, each)) for each in regions]
+        return [self._with_spacing(*span) for span in spans]
 
     def _with_spacing(self, start: int, end: int) -> ByteRange:
         """A span widened to the tokens on both sides, whose meaning it may change."""
