@@ -176,8 +176,10 @@ def test_a_deletion_that_left_the_file_as_in_head_leaves_with_the_next_commit(pr
         (("b_1 = 1", "theirs"), ("b_2 = 2\n", "b_2 = 2\n    b_2 = 2\n")),
         (("\ndef b", "# theirs\ndef b"), ("\n# theirs", "\n\n# theirs")),
         (("def b():", "def theirs():"), ("\n\ndef theirs", "\ndef theirs")),
+        (("a_2 = 2", "a_2 = 2  # theirs"), ("c_2 = 2\n", "c_2 = 2\n    a_2 = 2\n")),
+        (("    a_2 = 2\n", ""), ("c_2 = 2\n", "c_2 = 2\n    a_2 = 2\n")),
     ],
-    ids=["copy", "blank", "deleted blank"],
+    ids=["copy", "blank", "deleted blank", "changed elsewhere", "deleted elsewhere"],
 )
 def test_a_discard_leaves_no_line_of_gits_to_an_agent(project, theirs, mine, commits):
     rewrite(project.file, *theirs)

@@ -25,7 +25,9 @@ def real_files():
 
 
 def test_undoing_a_run_that_git_has_discarded_changes_nothing(own_home, root, scale):
-    how_many, draw = scale(100, 2000), random.Random(scale(0, None))
+    how_many, seed = scale(100, 2000), scale(0, random.randrange(10**9))
+    draw = random.Random(seed)
+    print(f"\nSeed {seed}")
     files = {f"{n % 50}/{n}.py": data for n, data in enumerate(islice(real_files(), how_many))}
     write_tree(root, files)
     commit_all(root)

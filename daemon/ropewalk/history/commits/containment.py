@@ -44,8 +44,12 @@ class Containment:
         """False if a commit has the file just as HEAD had it when an agent made the edit."""
         if not commit or not edit.source.is_agent:
             return bool(commit)
-        if edit.added and not edit.sets and self._precedes_discard(edit):
-            return True  # that diff may have taken a line of git's for an equal one of the edit's
+        # A discard's diff may have taken a line of git's for an equal one of the edit's, in its
+        # place or, as if it had been moved, elsewhere.
+        if edit.added and not edit.sets:
+            is_repeat = edit.id != edit.origin
+            if self._precedes_discard(edit) or (is_repeat and self._is_discard(edit.id[0])):
+                return True
         if commit == HEAD and not self._git.has_moved_since(edit.source):
             return False
         return self._blobs.of(commit) != self._blobs.of(self._git.head_when(edit.source))
