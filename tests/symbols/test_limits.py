@@ -4,6 +4,7 @@ import os
 import random
 import subprocess
 import sys
+from concurrent.futures import FIRST_COMPLETED, ThreadPoolExecutor, wait
 from contextlib import suppress
 
 import psutil
@@ -112,16 +113,20 @@ def test_an_editor_is_told_when_symbols_are_left_out(home, root):
 
 
 def test_others_are_served_while_a_worker_is_stuck(own_home, root):
-    stuck, other = Agent(own_home, root), Agent(own_home, root)
-    done(stuck.write("a.py", "a = 1\n"))
+    """Either call may be the first to reach the worker."""
+    agents = {name: Agent(own_home, root) for name in "ab"}
+    done(agents["a"].write("a.py", "a = 1\n"))
+    (root / "b.py").write_text("b = 1\n")
     (worker,) = workers(own_home)
     worker.suspend()
-    try:
-        pending = stuck.client.begin("outline", {"path": "a.py"})
-        assert "never closed" in done(other.write("b.py", "b = (\n")).text
-    finally:
-        worker.resume()
-    assert "variable a" in done(pending.result()).text
+    with ThreadPoolExecutor() as pool:
+        calls = {pool.submit(agents[name].call, "outline", f"{name}.py"): name for name in agents}
+        try:
+            (served,), (stuck,) = wait(calls, return_when=FIRST_COMPLETED)
+        finally:
+            worker.resume()
+        for call in (served, stuck):
+            assert f"variable {calls[call]}" in done(call.result()).text
 
 
 def test_a_killed_worker_is_replaced_and_none_outlives_the_daemon(own_home, root):
