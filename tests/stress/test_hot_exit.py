@@ -6,6 +6,8 @@ import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 
+import pytest
+
 from ropewalk_buffers import Change, Splice
 from tests.harness.agents import Agent
 from tests.harness.home import wait_until
@@ -60,6 +62,10 @@ class Window(RestoringEditor):
             if self.is_unsaved and (holds_disk or self.file.read_text() == self.loaded):
                 self.save(self.uri)
 
+    def give_way(self):
+        self.notify("ropewalk/windowLost", {})
+        self.leave()
+
     def report(self, uri, *, dirty):
         if not dirty:
             self.profile.backup, self.loaded = None, self.text(self.file)
@@ -113,9 +119,10 @@ class Trial:
         for _ in range(self.chance.randint(0, most)):
             steps[self.choose(*["type", "edit"] * 4, *["back up"] * 2, "save")]()
 
-    def arrive(self):
+    def arrive(self, start=None):
         self.windows.append(window := Window(self.home, self.profile))
-        if (start := self.choose("shown", "shown", "typed in", "shown late")) != "shown late":
+        start = start or self.choose("shown", "shown", "typed in", "shown late")
+        if start != "shown late":
             window.show(self.key() if start == "typed in" else "")
         window.notify("ropewalk/ready", {})
         window.settle()
@@ -136,8 +143,7 @@ class Trial:
         if end == "lost":
             self.work(successor, 3)
             self.story.append("gave way")
-            window.notify("ropewalk/windowLost", {})
-            window.leave()
+            window.give_way()
         return successor
 
     def run(self, departures):
@@ -153,11 +159,22 @@ class Trial:
     def expected_lines(self):
         return [self.typed, "between", *self.acknowledged, "#end", ""]
 
+    def expect_nothing_lost(self, window):
+        window.press(self.key())
+        expected = self.expected_lines()
+        with suppress(AssertionError):  # the next check says more
+            wait_until(lambda: self.known_lines(window.text(self.file)) == expected)
+        window.save_unless_warned()
+        assert self.known_lines(self.file.read_text()) == expected, self.story
+        told = [each["outcome"] for w in self.windows for each in w.sent("ropewalk/diskChanged")]
+        assert "conflict" not in told, self.story
+
 
 def pytest_generate_tests(metafunc):
     option = metafunc.config.getoption
     first, end = (option("--seeds") or ("0:200" if option("--stress") else "0:6")).split(":")
-    metafunc.parametrize("seed", range(int(first), int(end)))
+    if "seed" in metafunc.fixturenames:
+        metafunc.parametrize("seed", range(int(first), int(end)))
 
 
 def test_departures_lose_no_key_and_no_edit(home, root, seed):
@@ -175,14 +192,42 @@ def test_departures_lose_no_key_and_no_edit(home, root, seed):
             finally:
                 stop.set()
             editing.result()
-        window.press(trial.key())
-        expected = trial.expected_lines()
-        with suppress(AssertionError):  # the next check says more
-            wait_until(lambda: trial.known_lines(window.text(trial.file)) == expected)
-        window.save_unless_warned()
-        assert trial.known_lines(trial.file.read_text()) == expected, trial.story
-        told = [each["outcome"] for w in trial.windows for each in w.sent("ropewalk/diskChanged")]
-        assert "conflict" not in told, trial.story
+        trial.expect_nothing_lost(window)
+    finally:
+        for each in trial.windows:
+            each.close()
+
+
+@pytest.mark.parametrize("has_backup", [False, True])
+@pytest.mark.parametrize("keeping", [Window.back_up, Window.save_unless_warned])
+@pytest.mark.parametrize("is_lost_too", [False, True])
+def test_a_lost_window_gives_way_after_its_successor(home, root, has_backup, keeping, is_lost_too):
+    trial = Trial(home, root, 0)
+    try:
+        first = trial.arrive("shown")
+        first.press(trial.key())
+        trial.edit()
+        if has_backup:
+            first.back_up()
+        first.press(trial.key())
+        trial.edit()
+        first.is_lost = True
+        second = trial.arrive("shown")
+        second.press(trial.key())
+        keeping(second)
+        second.press(trial.key())
+        second.settle()
+        second.is_lost = True
+        if is_lost_too:
+            third = trial.arrive("shown")
+            second.give_way()
+            first.give_way()
+        else:
+            second.leave()
+            first.give_way()
+            third = trial.arrive("shown")
+        trial.edit()
+        trial.expect_nothing_lost(third)
     finally:
         for each in trial.windows:
             each.close()

@@ -30,22 +30,27 @@ class Drafts:
         if self._is_secret(buffer.path):
             self.drop(buffer.path, editor.pid or 0)
             return None
-        earlier = buffer.draft if leaving else None
-        fingerprints = [*buffer.trail.fingerprints, *(earlier.fingerprints if earlier else ())]
         draft = Draft(
             editor.pid or 0,
             time.time(),
             (base.fingerprint, _storable(base.text), *base[2:]),
             mirror.state.restorable,
             _storable(mirror.snapshot) if leaving else None,
-            fingerprints if leaving else [],
+            list(buffer.trail.fingerprints) if leaving else [],
             buffer.trail.has_paused,
-            earlier,
-            _storable(buffer.opened_with) if earlier else None,
-            bool(buffer.last_saved),
+            opened_with=_storable(buffer.opened_with) if leaving else None,
+            has_saved=bool(buffer.last_saved),
+            opened=buffer.opened_on_clock,
         )
-        record = zstandard.compress(msgpack.encode(draft), 1)
-        self._presence.keep_draft(buffer.path, draft.pid, editor.name, record)
+        if not leaving:
+            return self._write(buffer, draft)
+        later = self._of_successors(buffer, draft)
+        earlier = buffer.draft
+        while earlier and any(earlier.opened == each.opened for each in later):
+            earlier = earlier.earlier
+        draft = self._write(buffer, draft.after(earlier))
+        for successor in later:
+            draft = self._write(buffer, successor.after(draft))
         return draft
 
     def find(self, path: str, editor: Editor, present: Collection[Editor]) -> Draft | None:
@@ -76,6 +81,19 @@ class Drafts:
         while draft:
             self.drop(path, draft.pid)
             draft = draft.earlier
+
+    def _of_successors(self, buffer: Buffer, draft: Draft) -> list[Draft]:
+        """The drafts of windows that took a lost one's place and left before it, oldest first."""
+        if not (draft.restorable and buffer.trail.is_cut_off):
+            return []
+        kept = map(_decoded, self._records(buffer.path, buffer.editor.name).values())
+        later = [d for d in kept if d.restorable and d.text is not None and d.opened > draft.opened]
+        return sorted(later, key=lambda each: each.opened)
+
+    def _write(self, buffer: Buffer, draft: Draft) -> Draft:
+        record = zstandard.compress(msgpack.encode(draft), 1)
+        self._presence.keep_draft(buffer.path, draft.pid, buffer.editor.name, record)
+        return draft
 
     def _records(self, path: str, editor: str) -> dict[int, bytes]:
         with suppress(sqlite3.Error):

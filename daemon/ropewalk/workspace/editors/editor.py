@@ -154,6 +154,7 @@ class Buffer:
         self.uri = uri
         self.path = path
         self.opened_at = time.monotonic()
+        self.opened_on_clock = time.time()  # for its draft, which outlasts the daemon
         self.opened_with = mirror.snapshot
         self.was_reported = False
         # Whether its editor has left, and may bring its unsaved work back.

@@ -8,6 +8,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ropewalk_buffers import UTF8, Snapshot
 
@@ -62,6 +63,15 @@ class Draft(Struct, frozen=True):
     earlier: Draft | None = None
     opened_with: bytes | None = None
     has_saved: bool = False
+    # When the buffer opened. A lost window may leave after its successor, so this gives the order.
+    opened: float = 0.0
+
+    def after(self, earlier: Draft | None) -> Draft:
+        """The same, as the continuation of another."""
+        # A save ends the editor's backup, so no text from before it can come back.
+        inherited = earlier.fingerprints if earlier and not self.has_saved else ()
+        fingerprints = list(dict.fromkeys([*self.fingerprints, *inherited]))
+        return replace(self, earlier=earlier, fingerprints=fingerprints)
 
     @property
     def lacks_backup(self) -> bool:
