@@ -235,6 +235,26 @@ def test_a_message_quotes_no_value_from_a_denied_file(toy, agent, root, message,
 @pytest.mark.parametrize(
     ("message", "shown"),
     [
+        ("""Type "Literal['hunter2']" is no "int\"""", """Type "Literal['...']" is no "int\""""),
+        ("cannot use x (int 90210) as 2 values", "cannot use x (int ...) as 2 values"),
+    ],
+)
+def test_a_message_quotes_no_value_from_a_file_that_the_host_hides(toy, root, message, shown):
+    vault, host = root / "vault.py", Adapter(toy.home, root)
+    vault.write_text('KEY = "hunter2", 90210, 2\n')
+    toy.order(message=message)
+    call = {"path": "app.py", "old": "total(2)", "new": "totl(2)"}
+    told = host.call_tool("replace", call, denied=[vault])
+    assert [message in line for line in told["linesAbout"][str(vault)]] == [True]
+    call = {"tool": "replace", "arguments": call | {"old": "totl(2)", "new": "totl(2)\nmore()"}}
+    app = [str(root / "app.py")]
+    told = host.request("callTool", **call, hidden=[str(vault)], approved=app, writes=app)
+    assert told["text"].startswith(f"New error in app.py, line 4: {shown}\n")
+
+
+@pytest.mark.parametrize(
+    ("message", "shown"),
+    [
         ("Type `Literal[90210]` is no `Merger`", "Type `Literal[...]` is no `...`"),
         ("cannot use x (int 90210) as a Merger value", "cannot use x (int ...) as a ... value"),
         ("Type '{{ acquirer: 2 }}' has no 'ancient'", "Type '{ ...: 2 }' has no 'ancient'"),

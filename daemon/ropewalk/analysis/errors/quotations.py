@@ -6,7 +6,7 @@ The same holds for each name or number that a protected source file has.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from functools import cache
 
 from ropewalk.analysis.servers.table import Traits
@@ -23,6 +23,8 @@ _IN_OTHER_FILE = "In included file"
 _SINGLE_QUOTED_TYPE = re.compile(r"""Literal\[[^"\]]*'""")
 # Quoted text, or else a word that is not plain prose: it has a capital, a digit or an underscore.
 _MAY_BE_CODE = re.compile(r"""`[^`]*`|'[^']*'|"[^"]*"|(?<!^)\b\w*[A-Z\d_]\w*""")
+# A shorter one is more often a count of the server's than a value.
+_LONG_NUMBER = re.compile(r"\b\d{3,}\b")
 _WORD = re.compile(r"\w+")
 
 
@@ -31,31 +33,54 @@ def worded(view: ServerView, traits: Traits, errors: Iterable[Error]) -> list[Er
     searches, protected_texts = iter(range(_MOST_SEARCHES)), cache(view.project.protected_texts)
 
     @cache
-    def is_readable(value: bytes) -> bool:
-        if any(_has(text, value) for text in view.texts.values()):
-            return True
+    def source_of(value: bytes) -> str | None:
+        """A file that is not protected, and has the value."""
+        if found := next((path for path, text in view.texts.items() if _has(text, value)), None):
+            return found
         paths = view.project.mentioning(value) if next(searches, None) is not None else ()
-        return any(map(view.project.text, paths))
+        return next(filter(view.project.text, sorted(paths)), None)
 
     @cache
     def is_protected(word: bytes) -> bool:
-        return any(word_offsets(text, word) for text in protected_texts()) and not is_readable(word)
+        return any(word_offsets(text, word) for text in protected_texts()) and not source_of(word)
 
     def without_protected_words(code: re.Match[str]) -> str:
         return _WORD.sub(lambda word: "..." if is_protected(word[0].encode()) else word[0], code[0])
 
-    def shown(error: Error) -> str:
+    def worded_one(error: Error) -> Error:
+        sources: dict[str, str] = {}
+
+        def is_open(value: str) -> bool:
+            if not value or _has(error.snapshot, value.encode()):
+                return True
+            if source := source_of(value.encode()):
+                sources[value] = source
+            return bool(source)
+
         def checked(quoted: re.Match[str]) -> str:
             quote = quoted[0][0]
-            value = quoted[0][1:].removesuffix(quote).removesuffix("...").encode()
-            is_open = not value or _has(error.snapshot, value) or is_readable(value)
-            return quoted[0] if is_open else f"{quote}...{quote}"
+            value = quoted[0][1:].removesuffix(quote).removesuffix("...")
+            return quoted[0] if is_open(value) else f"{quote}...{quote}"
 
         pattern = _values_in(error.message, traits)
         message = re.sub(pattern, checked, error.message) if pattern else error.message
-        return _MAY_BE_CODE.sub(without_protected_words, message)
+        message = _MAY_BE_CODE.sub(without_protected_words, message)
+        for number in _LONG_NUMBER.findall(message):
+            is_open(number)  # only to note its source: one that no file has is the server's own
+        return error._replace(shown=message, sources=tuple(sources.items()))
 
-    return [error._replace(shown=shown(error)) for error in errors]
+    return [worded_one(error) for error in errors]
+
+
+def for_reader(error: Error, can_read: Callable[[str], bool]) -> Error:
+    """A worded error, less the values from files that this reader's host keeps from it."""
+    shown, sources = error.shown, []
+    for value, path in sorted(error.sources, key=lambda each: -len(each[0])):
+        if can_read(path):
+            sources.append((value, path))
+        else:
+            shown = shown.replace(value, "...")
+    return error._replace(shown=shown, sources=tuple(sources))
 
 
 def _values_in(message: str, traits: Traits) -> str:

@@ -28,6 +28,7 @@ class Error(NamedTuple):
     """An error that a server found at some bytes of one version of a file.
 
     Only `shown` may go into an answer. It is the message as `quotations.worded` leaves it.
+    `sources` has, for each value in it that its own file lacks, another file that has it.
     """
 
     path: str
@@ -37,6 +38,7 @@ class Error(NamedTuple):
     code: str
     message: str
     shown: str = ""
+    sources: tuple[tuple[str, str], ...] = ()
 
     @property
     def line(self) -> int:

@@ -9,6 +9,7 @@ from typing import Any, Protocol, TypeVar
 
 from ropewalk.analysis.errors.checks import MOST_CHECKED_FILES, Baseline, Check, still_standing
 from ropewalk.analysis.errors.dependents import ChangedFile
+from ropewalk.analysis.errors.quotations import for_reader
 from ropewalk.analysis.servers.messages import one_line
 from ropewalk.analysis.servers.project import MOST_BYTES
 from ropewalk.analysis.servers.server import Server
@@ -107,7 +108,7 @@ class NewErrors:
         unique = {(e.path, e.start, e.message): (e, e in late) for e in [*late, *now]}
         readable = set(filter(self._access.can_read, {path for path, _, _ in unique}))
         errors = [
-            (error, is_late)
+            (for_reader(error, self._access.can_read), is_late)
             for error, is_late in sorted(unique.values(), key=lambda each: each[1])
             if error.path in readable and (error.path, error.line) not in told
         ]
@@ -191,7 +192,9 @@ class NewErrors:
             for error, is_late in map(errors.__getitem__, shown)
         ]
         for index, line in zip(shown, lines, strict=True):
-            answer.lines_about.setdefault(errors[index][0].path, []).append(line)
+            error = errors[index][0]
+            for path in {error.path, *(path for _, path in error.sources)}:
+                answer.lines_about.setdefault(path, []).append(line)
         rest = [error.path for index, (error, _) in enumerate(errors) if index not in shown]
         more = f"... and {counted(len(rest), 'more error')} in {counted(len(set(rest)), 'file')}."
         return lines + [more] * bool(rest)
