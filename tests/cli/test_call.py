@@ -1,4 +1,6 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
@@ -58,6 +60,20 @@ def test_the_home_folder_is_a_root_only_by_name(home, root):
 def test_new_files_follow_the_callers_umask(home, root):
     home.run("call", "write_file", '{"path": "d/a", "content": ""}', cwd=root, umask=0o027)
     assert [path.stat().st_mode & 0o777 for path in (root / "d", root / "d/a")] == [0o750, 0o640]
+
+
+def test_clients_made_in_threads_leave_the_umask_alone(home, root):
+    program = """
+import os, time, ropewalk
+from concurrent.futures import ThreadPoolExecutor
+set_umask = os.umask
+os.umask = lambda mask: (set_umask(mask), time.sleep(0.002))[0]  # another thread gets its turn
+with ThreadPoolExecutor(8) as pool:
+    print({client.settings["umask"] for client in pool.map(ropewalk.connect, ["."] * 40)})
+print(set_umask(0))
+"""
+    options = {"cwd": root, "env": home.env, "umask": 0o002, "text": True}
+    assert subprocess.check_output([sys.executable, "-c", program], **options) == "{2}\n2\n"
 
 
 def test_the_manifest_has_both_arms(home):

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 import sysconfig
 import tempfile
+import threading
 import time
 from contextlib import closing, suppress
 from pathlib import Path
@@ -18,6 +19,8 @@ from ropewalk import wire
 from ropewalk.bridge.connection import Connection
 
 ROPEWALK = shutil.which("ropewalk", path=sysconfig.get_path("scripts"))
+# Otherwise a client made in a thread could see no ROPEWALK_HOME, and use the person's daemon.
+_ENVIRONMENT_LOCK = threading.Lock()
 # Whatever language servers this machine has stay out of the tests that do not ask for them.
 os.environ["ROPEWALK_SERVER_PATH"] = ""
 
@@ -62,7 +65,7 @@ class Home:
         shutil.rmtree(self.path, ignore_errors=True)
 
     def connect(self, root, dialect="edit_file", **options):
-        with mock.patch.dict(os.environ, ROPEWALK_HOME=str(self.path)):
+        with _ENVIRONMENT_LOCK, mock.patch.dict(os.environ, ROPEWALK_HOME=str(self.path)):
             self._clients = [*self._clients[-100:], ropewalk.connect(root, dialect, **options)]
         return self._clients[-1]
 

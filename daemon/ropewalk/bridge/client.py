@@ -24,6 +24,8 @@ _Path = str | os.PathLike[str]
 _ATTEMPTS = 5
 # A call may be what killed the daemon, so it is given to this many daemons at most.
 _MOST_RUNS = 2
+# Without it, one thread could read the other's stand-in, and put that back for good.
+_UMASK_LOCK = threading.Lock()
 
 
 class Client:
@@ -283,8 +285,9 @@ def connect(
 
 def current_umask() -> int:
     """The umask, which can only be read by setting it."""
-    umask = os.umask(0o077)
-    os.umask(umask)
+    with _UMASK_LOCK:
+        umask = os.umask(0o077)
+        os.umask(umask)
     return umask
 
 
