@@ -4,6 +4,7 @@ import os
 import re
 import shutil
 import subprocess
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -11,7 +12,7 @@ from ropewalk.workspace.tracking import git as tracking
 from tests.harness.agents import Agent, done, rewrite
 from tests.harness.git import commit_all, git
 from tests.harness.history import ask
-from tests.harness.home import write_tree
+from tests.harness.home import wait_until, write_tree
 
 
 def function(name, *more):
@@ -296,6 +297,32 @@ def test_a_git_that_never_answers_is_given_up(project, tmp_path, monkeypatch):
     monkeypatch.setattr(tracking, "_SECONDS", 0.05)
     with tracking.Repositories() as repositories, pytest.raises(TimeoutError):
         repositories.of(str(project.file)).blob("HEAD", [str(project.file)])
+
+
+def test_a_slow_git_holds_up_no_other_project(own_home, tmp_path):
+    stop, reached = tmp_path / "slow/stop", tmp_path / "reached"
+    wait = f'while [ -e stop ]; do : > "{reached}"; sleep 0.02; done'
+    shim = f'case "$*" in *" log "*) {wait};; esac\nexec {shutil.which("git")} "$@"'
+    write_tree(tmp_path, {"bin/git": f"#!/bin/sh\n{shim}\n"})
+    (tmp_path / "bin/git").chmod(0o755)
+    own_home.env["PATH"] = f"{tmp_path / 'bin'}{os.pathsep}{os.environ['PATH']}"
+    assert own_home.run("start").returncode == 0
+    write_tree(tmp_path, {"slow/a.py": "", "other/a.py": ""})
+    slow, other = (Project(own_home, tmp_path / name) for name in ("slow", "other"))
+    for project in (slow, other):
+        project.edit("a_2 = 2", "edited")
+    stop.touch()
+    with ThreadPoolExecutor() as pool:
+        try:
+            slow.git("commit -qam edited")
+            waiting = pool.submit(own_home.run, "diff", cwd=slow.root)
+            wait_until(reached.exists)
+            other.git("commit -qam edited")
+            assert own_home.run("diff", cwd=other.root, timeout=20).returncode == 0
+            assert not waiting.done()
+        finally:
+            stop.unlink()
+    assert waiting.result().returncode == 0
 
 
 def upstream_commit(project, old, new):

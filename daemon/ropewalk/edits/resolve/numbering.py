@@ -1,9 +1,9 @@
 """Maps a call's line numbers from the text that its author saw to the current text."""
 
 from collections.abc import Callable
-from functools import cached_property
 from itertools import islice
 
+from ropewalk.caching import cached_property
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.lines import MOST_LINE_BYTES, describe, rows_of
 from ropewalk.edits.refusal import Refusal

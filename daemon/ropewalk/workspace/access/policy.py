@@ -5,6 +5,7 @@ import os
 import stat
 from collections.abc import Callable, Iterable, Sequence
 
+from ropewalk.caching import cached_property
 from ropewalk.edits.refusal import Refusal
 from ropewalk.platform.files import open_file
 from ropewalk.platform.in_use import FileInUseError
@@ -60,15 +61,12 @@ class Rules:
         self._host_rule = host_rule
         self._aliases = Aliases(policy.alias_cache, roots)
         self._for_person = for_person
-        self._settings: Settings | None = None
         self._settings_status = status_of(policy.settings.path, follow=True)
 
-    # Python 3.11's `cached_property` would hold one lock for all calls while the file is read.
-    @property
+    @cached_property
     def settings(self) -> Settings:
         """Raises a refusal if the settings file is broken."""
-        self._settings = self._settings or self._policy.settings.read()
-        return self._settings
+        return self._policy.settings.read()
 
     def check(
         self, path: str, shown: str = "", *, spellings: Iterable[str] = (), writing: bool = False

@@ -9,10 +9,11 @@ import threading
 import zlib
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
-from functools import cached_property, lru_cache
+from functools import lru_cache
 from itertools import pairwise
 from typing import IO, NamedTuple, cast
 
+from ropewalk.caching import cached_property
 from ropewalk.edits.content import MOST_FILE_BYTES
 from ropewalk.history.commits.repository import HEAD, Blob
 from ropewalk.history.timeline.transition import Provenance
