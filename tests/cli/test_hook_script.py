@@ -4,9 +4,11 @@ import json
 import os
 import signal
 import subprocess
+import time
 
 import pytest
 
+from tests.harness.adapters import post
 from tests.harness.home import Home, write_tree
 
 
@@ -43,6 +45,32 @@ def test_the_home_of_the_install_is_used_even_if_its_path_is_long(tmp_path, root
     with Home(tmp_path / ("it's é " * 20)) as home:
         assert Gemini(home, tmp_path, root).write("a.txt", "one\n") == ({}, {})
         assert [each["agent"] for each in home.json("log", cwd=root)] == ["gemini"]
+
+
+@pytest.mark.parametrize("order", [1, -1])
+def test_a_command_declined_in_codex_claims_nothing(home, root, tmp_path, order):
+    """Codex writes these two records in either order."""
+    records = [
+        {"type": "item_completed", "item": {"id": "call", "status": "declined"}},
+        {"type": "function_call_output", "call_id": "call", "output": "aborted by user"},
+    ]
+    (transcript := tmp_path / "transcript").touch()
+    event = {"session_id": str(root), "cwd": str(root), "transcript_path": str(transcript)}
+    event |= {"tool_name": "Bash", "tool_input": {"command": "make"}}
+
+    def send(name):
+        call = {"host": "codex", "folder": str(tmp_path), "sent": time.time()}
+        body = json.dumps(call | {"event": event | {"hook_event_name": name}})
+        assert post(home, "hook", body) == (200, {})
+
+    home.run("start")
+    send("PreToolUse")
+    write_tree(root, {"a.txt": "the person's\n"})
+    transcript.write_text(
+        "".join(json.dumps({"payload": each}) + "\n" for each in records[::order])
+    )
+    send("Interrupt")
+    assert home.json("log", cwd=root) == []
 
 
 def test_a_suspended_daemon_is_told_of_once_a_session_and_claims_nothing_later(gemini, own_home):

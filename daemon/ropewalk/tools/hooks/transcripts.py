@@ -43,7 +43,8 @@ def fate_in_codex(rest: bytes, identity: str) -> Fate:
                 if named == identity:
                     return "refused" if status == "declined" else "ran"
             case {"call_id": named, "output": str(output)} if named == identity:
-                return "refused" if output.encode().startswith(_CODEX_REFUSAL) else None
+                if output.encode().startswith(_CODEX_REFUSAL):
+                    return "refused"
     # A script's calls have no records of their own, so only its output tells of a refusal.
     if identity.startswith("exec-") and _CODEX_REFUSAL in rest and _CODEX_RUNNING not in rest:
         return "refused"
