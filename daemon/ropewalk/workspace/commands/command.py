@@ -53,10 +53,11 @@ class Command(Struct, dict=True, eq=False):
         """Its text, analysed. It may be set to that of the whole text, which is not stored."""
         return CommandText(self.text, self.folder)
 
-    @cached_property
+    @property
     def lock(self) -> threading.Lock:
-        """Held while its operation grows."""
-        return threading.Lock()
+        """Held while its operation grows. A cached property could give two threads one each."""
+        lock: threading.Lock = vars(self).setdefault("_lock", threading.Lock())
+        return lock
 
     @property
     def baselines(self) -> list[str]:
