@@ -306,6 +306,21 @@ def test_the_agent_is_told_the_new_name(agent, editor, file, how, order):
     assert "discarded" not in told and "RETRIES = 5" in told
 
 
+def test_the_new_name_is_told_whoever_finds_the_file_first(home, agent, editor, file):
+    """Each request that waits for the new buffer goes on to look for the file."""
+    onlookers = [home.connect(file.parent) for _ in range(6)]
+    for turn in range(3, 63):
+        done(agent.replace(file, f"= {turn}", f"= {turn + 1}"))
+        text, old, file = editor.text(file), file, file.rename(file.with_name(f"{turn}.txt"))
+        editor.discard(old)
+        editor.settle()
+        looks = [each.begin("no such tool") for each in onlookers]
+        editor.load(file, unsaved=text)
+        for look in looks:
+            look.result()
+        assert f"renamed {old} to {file}" in done(agent.read(file)).text
+
+
 @pytest.mark.parametrize("slow_to", ["rename", "open"])
 def test_the_new_name_is_told_also_if_the_editor_is_slow(agent, editor, file, slow_to):
     done(agent.replace(file, "= 3", "= 5"))

@@ -22,6 +22,8 @@ class Unsettled(NamedTuple):
     editor: Editor | None = None
     time: float = 0.0
     texts: Sequence[Snapshot] = ()
+    # The id of the file's timeline, which may follow a rename before this is looked at.
+    file: int | None = None
 
 
 def dropped_by(buffer: Buffer) -> Unsettled:
@@ -45,10 +47,11 @@ class Whereabouts:
         with suppress(sqlite3.Error):
             file = self._journal.timelines.at(path)
             steps = self._journal.find.buffered_steps(file.id) if file else []
-            if not (held := [step for step in steps if not step.lost]):
+            if not file or not (held := [step for step in steps if not step.lost]):
                 return
             if end or path in self.unsettled:
-                self.leave_to_history(path, end or Unsettled(dropped=False))
+                event = end or Unsettled(dropped=False)
+                self.leave_to_history(path, event._replace(file=file.id))
             else:
                 self._journal.write.set_whereabouts(held, SAVED)
 

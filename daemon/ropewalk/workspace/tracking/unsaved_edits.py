@@ -7,7 +7,7 @@ from contextlib import suppress
 
 from ropewalk.edits.refusal import Refusal
 from ropewalk.history.commits.standing import Commits, Standing
-from ropewalk.history.journal import Journal, JournalStep
+from ropewalk.history.journal import Journal, JournalStep, TrackedFile
 from ropewalk.history.journal.values import LOST, SAVED, UNSAVED
 from ropewalk.history.observing.moves import LEAST_SIMILARITY
 from ropewalk.history.timeline.timeline import Timeline
@@ -52,7 +52,7 @@ class UnsavedEdits:
         due = self._buffers.whereabouts.unsettled
         for path, event in list(due.items()):
             heir = self._heir(path, event)
-            now_at = self._follow_rename(path)
+            now_at = self._follow_rename(path, event)
             self._merger.merge(now_at, _PATIENCE_SECONDS)
             if any(buffer.draft for buffer in self._buffers.of(now_at)):
                 continue  # the text may be about to come back
@@ -60,6 +60,8 @@ class UnsavedEdits:
                 if due.get(path) is not event:  # it is settled, or the next call will have the news
                     continue
                 with suppress(Refusal, OSError, sqlite3.Error):
+                    if (file := self._file_of(event)) and file.path != now_at:
+                        continue  # it has moved meanwhile
                     self._settle(now_at, event, path, heir or now_at)
                 if due.get(path) is event:
                     del due[path]
@@ -83,11 +85,15 @@ class UnsavedEdits:
             time.sleep(0.01)
         return None
 
-    def _follow_rename(self, path: str) -> str:
+    def _file_of(self, event: Unsettled) -> TrackedFile | None:
+        return self._tracker.store.by_id(event.file) if event.file else None
+
+    def _follow_rename(self, path: str, event: Unsettled) -> str:
         """Where the file is now."""
         with suppress(sqlite3.Error):
-            if not os.path.lexists(path) and (file := self._tracker.store.at(path)):
-                return follow_renames(self._tracker, [file])[0].path
+            if file := self._file_of(event) or self._tracker.store.at(path):
+                is_there = os.path.lexists(file.path)
+                return file.path if is_there else follow_renames(self._tracker, [file])[0].path
         return path
 
     def _settle(self, path: str, event: Unsettled, old_path: str, new_path: str) -> None:
