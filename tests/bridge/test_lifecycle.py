@@ -115,7 +115,7 @@ def test_a_newer_journal_is_left_alone(own_home, root):
 
 
 def test_clients_import_no_lsp_library():
-    code = "import sys, ropewalk.cli.main, ropewalk.bridge.relay, ropewalk.bridge.mcp.server; print(*sys.modules)"
+    code = "import sys, ropewalk.cli.main as cli, ropewalk.bridge.relay, ropewalk.bridge.mcp.server; cli.main(['--help'], standalone_mode=False); print(*sys.modules)"
     assert not {"pygls", "lsprotocol"} & set(
         subprocess.check_output([sys.executable, "-c", code], text=True).split()
     )

@@ -111,6 +111,3 @@ def tools(dialect: str, manifest: bool) -> None:
     from ropewalk.dialects import registry
 
     print_json(registry.manifest() if manifest else registry.DIALECTS[dialect].listing())
-
-
-COMMANDS = (mcp, call, tools)

@@ -127,6 +127,3 @@ def _connect() -> Connection | None:
     home = wire.home_folder()
     channel = find_daemon(home)
     return Connection(channel, home) if channel else None
-
-
-COMMANDS = (daemon, lsp, start, status, stop)

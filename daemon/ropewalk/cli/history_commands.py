@@ -216,6 +216,3 @@ def _styled(text: str, **style: Any) -> str:
         if sys.stdout.isatty() and not os.environ.get("NO_COLOR")
         else text
     )
-
-
-COMMANDS = (log, diff, keep, undo)

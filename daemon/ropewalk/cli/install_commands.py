@@ -94,6 +94,3 @@ def _change(names: Iterable[str], *, installing: bool, dry_run: bool, build: boo
             has_failed = True
             click.echo(f"Error: {host.title}: {inert(str(error))}", err=True)
     sys.exit(has_failed)
-
-
-COMMANDS = (install, uninstall, doctor)

@@ -58,6 +58,3 @@ def _run(command: Sequence[str]) -> int:
     except OSError as error:
         print(f"ropewalk: {inert(command[0])}: {error.strerror}", file=sys.stderr)
         return 127 if isinstance(error, FileNotFoundError) else 126
-
-
-COMMANDS = (run,)

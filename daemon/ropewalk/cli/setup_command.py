@@ -36,6 +36,3 @@ def running_program() -> str:
         started = join_path(sysconfig.get_path("scripts"), "ropewalk")
     # On Windows the name comes without its ending.
     return f"{started}.exe" if os.path.isfile(f"{started}.exe") else started
-
-
-COMMANDS = (setup,)
