@@ -236,6 +236,50 @@ def test_a_committed_move_over_a_deleted_file(project):
     project.assert_all_committed()
 
 
+def test_keep_takes_both_files_that_share_a_path(project):
+    project.apply("*** Delete File: b.txt\n")
+    project.apply(MOVE.format("b.txt"))
+    assert ask(project.home, project.root, "accept")["files"] == ["b.txt"]
+    assert project.diff() == ""
+
+
+@pytest.mark.parametrize("whole_run", [False, True])
+def test_log_and_undo_work_inside_a_folder_that_a_file_was_moved_to(project, whole_run):
+    change = project.change()
+    (folder := project.root / "new").mkdir()
+    project.git("mv a.txt new")
+    assert "+five" in ask(project.home, folder, "diff")["diff"]
+    assert [each["id"] for each in ask(project.home, folder, "log")["operations"]] == [change]
+    (run,) = ask(project.home, folder, "log", sessions=True)["sessions"]
+    assert ask(project.home, folder, "undo", session=run["session"] if whole_run else None)["ok"]
+    assert (folder / "a.txt").read_text() == TEXT
+
+
+@pytest.mark.parametrize(
+    ("first", "old", "new", "theirs", "without"),
+    [
+        ("a\nb", "b", "b\nc", "a\nb\nc\nd\n", "a\nb\nd\n"),
+        ("a\r\nb", "b", "b\nc", "a\r\nb\r\nc\r\nd\r\n", "a\r\nb\r\nd\r\n"),
+        ("a\nb\nc\n", "c\n", "", "a\nb", "a\nb\nc\n"),
+    ],
+)
+def test_a_diff_joins_no_lines_at_a_missing_newline(project, first, old, new, theirs, without):
+    project.file.write_bytes(first.encode())
+    agent = Agent(project.home, project.root)
+    done(agent.read("a.txt"))
+    done(agent.replace("a.txt", old, new))
+    project.file.write_bytes(theirs.encode())
+    git(project.root, "apply", "-R", input=project.diff())
+    assert project.file.read_bytes() == without.encode()
+
+
+def test_a_refused_redo_is_not_called_an_undo_of_the_first_change(project):
+    project.change()
+    undo = project.undo()["operation"]
+    rewrite(project.file, "line 5", "mine")
+    assert project.undo(id=undo)["text"].startswith("Cannot undo: in a.txt, line 5 changed")
+
+
 def test_a_committed_deletion_and_creation(project):
     project.apply("*** Delete File: a.txt\n")
     project.apply("*** Add File: a.txt\n+new\n")

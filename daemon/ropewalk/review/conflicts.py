@@ -65,7 +65,7 @@ def overlap(
     rows = LineSet().plus(
         (low, max(high, low + 1)) for low, high in (weave.rows_of(e) for e in others if e.first)
     )
-    ids = sorted({str(edit.source.operation) for edit in blocked if edit.source.is_agent})
+    ids = sorted({str(e.source.operation) for e in blocked if e.applied and e.source.is_agent})
     name, undo = file.name, f"Cannot undo change {ids[0]}" if len(ids) == 1 else "Cannot undo"
     whole_file = next((edit for edit in reversed(others) if edit.sets), None)
     if whole_file and not history.version.attributes.exists:

@@ -70,10 +70,10 @@ def keep(
 ) -> list[str]:
     """Accepts edits that await review, which only takes their marks away. Gives their files."""
     reviews = list_reviews(workspace, files, scope).reviews
-    chosen = {
-        review.path: parts for review in reviews if (parts := [e.part for e in choose(review)])
-    }
+    chosen = [(review.path, edit) for review in reviews for edit in choose(review)]
+    # A deleted file shares its path with one that was moved there.
+    paths = list(dict.fromkeys(path for path, _ in chosen))
     if chosen:
-        workspace.journal.write.keep(part for parts in chosen.values() for part in parts)
-        workspace.buffers.announce(list(chosen))
-    return list(chosen)
+        workspace.journal.write.keep(edit.part for _, edit in chosen)
+        workspace.buffers.announce(paths)
+    return paths

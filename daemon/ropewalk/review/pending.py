@@ -17,7 +17,7 @@ from ropewalk.history.timeline.overlaps import obstacles
 from ropewalk.history.timeline.transition import EditId, Provenance, Version
 from ropewalk.history.timeline.weave import TrackedEdit
 from ropewalk.workspace.tracking.tracker import FileHistory
-from ropewalk_buffers import BINARY
+from ropewalk_buffers import BINARY, Rope, Splice
 
 
 class Scope(NamedTuple):
@@ -125,7 +125,8 @@ def review_of(
         for mark in find_marks(timeline, flips, spared)
         if mark.splice.text != rope.slice(*mark.splice[:2]) and not pending.isdisjoint(mark.edits)
     ]
-    original = version_without(timeline, current.snapshot, flips, marks, spared)
+    apart = [_on_its_own_lines(mark, rope) for mark in marks]
+    original = version_without(timeline, current.snapshot, flips, apart, spared)
     old, new = original.attributes, current.attributes
     if not (old.exists or new.exists) or (old == new and not marks):
         return None
@@ -155,6 +156,16 @@ def listed_through(hunk: str) -> int | None:
 def is_same_hunk(hunk: ReviewHunk, listed: str) -> bool:
     """Whether a hunk is made of the very edits that were listed under an id."""
     return hunk.id.split("-")[:2] == listed.split("-")[:2]
+
+
+def _on_its_own_lines(mark: Mark, rope: Rope) -> Mark:
+    """Others may have changed the end of the file, so that the earlier text would join a line."""
+    (start, end, text), ending = mark.splice, b"\r\n" if rope.crlfs else b"\n"
+    if text and end < len(rope) and not text.endswith(b"\n"):
+        text += ending
+    elif text and 0 < start == len(rope) and rope.unterminated:
+        text = ending + text
+    return mark._replace(splice=Splice(start, end, text))
 
 
 def _hunk(

@@ -78,14 +78,14 @@ class Queries:
         self, folder: str, *, session: str | None = None, limit: int = -1, in_force: bool = False
     ) -> list[int]:
         """Operations on files under a folder. `in_force` leaves out undos and what they undid."""
-        bounds = folder_bounds(folder)
-        some = f"SELECT 1 FROM steps WHERE {_UNDER} LIMIT {_FEW_STEPS}"
+        bounds, under = folder_bounds(folder), self._steps_under(folder)
+        some = f"SELECT 1 FROM steps WHERE {under} LIMIT {_FEW_STEPS}"
         if not (count := self._ids(f"SELECT count(*) FROM ({some})", bounds)[0]):
             return []
         few = count < _FEW_STEPS
         # A unary plus keeps SQLite from using a column's index.
         where, order = (
-            (_UNDER, "+operation") if few else (_UNDER.replace("path", "+path"), "operation")
+            (under, "+operation") if few else (under.replace("path", "+path"), "operation")
         )
         state = _IN_FORCE if in_force else "state != 'pending'"
         return self._ids(
@@ -104,7 +104,7 @@ class Queries:
             "SELECT session, max(agent), min(time), max(time), count(DISTINCT id), "
             "count(DISTINCT coalesce(nullif(file, 0), path)), sum(added), sum(removed), "
             "count(DISTINCT id) - count(DISTINCT CASE WHEN live THEN id END) "
-            f"FROM steps CROSS JOIN operations ON id = operation WHERE {_UNDER} "
+            f"FROM steps CROSS JOIN operations ON id = operation WHERE {self._steps_under(folder)} "
             "AND reverses IS NULL AND state != 'pending' AND (?3 IS NULL OR session = ?3) "
             "GROUP BY session ORDER BY max(id) DESC LIMIT ?4",
             (*folder_bounds(folder), session, limit),
@@ -122,6 +122,18 @@ class Queries:
     def steps_to_adopt(self) -> list[JournalStep]:
         """The steps of format 1 that have not been given a timeline yet."""
         return self._steps("file IS NULL", ())
+
+    def _steps_under(self, folder: str) -> str:
+        """The condition for steps under a folder, or on files that have been moved into it."""
+        bounds = folder_bounds(folder)
+        # Renames are followed within a project, so only a folder inside one can gain files.
+        arrived = self._ids(
+            "SELECT id FROM files WHERE path >= ?1 AND path < ?2 AND length(root) + 1 < length(?1) "
+            "AND (SELECT steps.path < ?1 OR steps.path >= ?2 FROM transitions t CROSS JOIN steps "
+            "USING (operation, position) WHERE t.file = files.id ORDER BY t.number LIMIT 1)",
+            bounds,
+        )
+        return f"({_UNDER} OR file IN ({', '.join(map(str, arrived))}))" if arrived else _UNDER
 
     def _ids(self, query: str, parameters: Sequence[object] = ()) -> list[int]:
         return [row[0] for row in self._read(query, parameters)]
