@@ -161,6 +161,21 @@ def test_files_that_swap_names_are_followed(project, both):
     assert (other.read_text(), project.file.read_text()) == (TEXT, TEXT.replace("line", "row"))
 
 
+@pytest.mark.parametrize("more", ["", "mine\n"])
+def test_a_file_that_was_replaced_unwatched_follows_its_folder(own_home, root, more):
+    (folder := root / "old").mkdir()
+    project = Project(own_home, folder)
+    project.agent = Agent(own_home, root, "apply_patch")
+    project.apply("*** Update File: old/a.txt\n@@\n-line 5\n+five\n")
+    own_home.stop()
+    with project.file.open():  # so that the new file has another inode
+        project.file.unlink()
+        project.file.write_text(EDITED + more)
+    assert "+five" in project.diff()
+    folder.rename(root / "new")
+    assert "+five" in ask(own_home, root, "diff")["diff"]
+
+
 def test_a_file_that_is_rewritten_whole_is_not_followed_to_its_backup(project):
     change, backup = project.change(), project.root / "a.txt.bak"
     (new := project.root / "new").write_text("other text\n")

@@ -97,11 +97,13 @@ class _Search:
                     return latest
                 here = version_at(file.path, state)
                 if here.attributes.exists and here.snapshot.fingerprint == latest.fingerprint:
+                    tracker.note_inode(latest)
                     return latest
                 timeline, seen = tracker.timeline(latest), _last_seen(tracker, latest)
                 with timeline.weave.flipped(timeline.flips_to(seen.number)):
                     paths, text = timeline.paths, timeline.weave.text()
                 if here.attributes.exists and _resembles(timeline, text, here):
+                    tracker.note_inode(latest)
                     return latest
             for path, exact in self._candidates(seen, paths[1:], len(text)):
                 with suppress(Refusal, OSError):
