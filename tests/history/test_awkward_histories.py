@@ -5,6 +5,7 @@ import os
 import pytest
 
 from tests.harness.agents import Agent, done, rewrite
+from tests.harness.commands import Shell
 from tests.harness.git import commit_all, git, try_git
 from tests.harness.history import ask, listed
 from tests.harness.home import wait_until, write_tree
@@ -174,6 +175,18 @@ def test_a_file_that_was_replaced_unwatched_follows_its_folder(own_home, root, m
     assert "+five" in project.diff()
     folder.rename(root / "new")
     assert "+five" in ask(own_home, root, "diff")["diff"]
+
+
+@pytest.mark.parametrize("by_tool", [False, True])
+def test_a_command_changes_a_file_that_was_renamed_while_no_daemon_ran(own_home, root, by_tool):
+    project = Project(own_home, root)
+    project.commit()
+    project.change()
+    own_home.stop()
+    project.git("mv a.txt c.txt")
+    only = {"paths": [str(root / "c.txt")], "tool": "Edit"} if by_tool else {}
+    Shell(own_home, root).run("echo more >> c.txt", **only)
+    assert {"+five", "+more"} <= set(project.diff().splitlines())
 
 
 def test_a_file_that_is_rewritten_whole_is_not_followed_to_its_backup(project):

@@ -15,6 +15,7 @@ from ropewalk.workspace.commands.registry import Registry
 from ropewalk.workspace.commands.settling import Settler
 from ropewalk.workspace.editors.open_buffers import OpenBuffers
 from ropewalk.workspace.index.trees import Trees
+from ropewalk.workspace.tracking.renames import follow_renames_under
 from ropewalk.workspace.tracking.tracker import Tracker
 from ropewalk.workspace.tracking.upkeep import Upkeep
 
@@ -34,6 +35,8 @@ class RunningCommands:
         self._journal = CommandJournal(journal, tracker)
         self._store = self._journal.store
         self._tracker = tracker
+        # The roots that were searched for renames from before the watcher started.
+        self._searched: set[str] = set()
         self._registry = Registry(policy, trees)
         self._settler = Settler(self._registry, self._journal, tracker, buffers, policy, upkeep)
 
@@ -51,6 +54,9 @@ class RunningCommands:
 
     def begin(self, command: Command) -> None:
         """Accounts for all that has changed so far. If this fails, the command must be ended."""
+        for root in set(command.roots) - self._searched:
+            follow_renames_under(self._tracker, root)
+            self._searched.add(root)
         with self._registry.while_beginning(command):
             own = self._registry.baselines_of(command)
             for other in self._registry.overlapping(command):

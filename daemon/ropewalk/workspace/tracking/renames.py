@@ -48,6 +48,11 @@ def follow_renames_at(tracker: Tracker, paths: Iterable[str]) -> None:
         follow_renames(tracker, suspects)
 
 
+def follow_renames_under(tracker: Tracker, root: str) -> None:
+    """Finds the files that may await review in a project, and that have left their paths."""
+    follow_renames(tracker, filter(_is_missing, tracker.store.awaiting(root)))
+
+
 def _is_missing(file: TrackedFile) -> bool:
     return not exists_as_spelled(file.path)
 
