@@ -189,6 +189,18 @@ def test_a_command_changes_a_file_that_was_renamed_while_no_daemon_ran(own_home,
     assert {"+five", "+more"} <= set(project.diff().splitlines())
 
 
+@pytest.mark.parametrize("by_tool", [False, True])
+def test_a_command_changes_a_file_that_was_renamed_a_moment_ago(home, root, by_tool):
+    project, shell = Project(home, root), Shell(home, root)
+    project.commit()
+    project.change()
+    shell.run("true")
+    (root / "a.txt").rename(root / "c.txt")
+    only = {"paths": [str(root / "c.txt")], "tool": "Edit"} if by_tool else {}
+    shell.run("echo more >> c.txt", **only)
+    assert {"+five", "+more"} <= set(project.diff().splitlines())
+
+
 def test_a_file_that_is_rewritten_whole_is_not_followed_to_its_backup(project):
     change, backup = project.change(), project.root / "a.txt.bak"
     (new := project.root / "new").write_text("other text\n")

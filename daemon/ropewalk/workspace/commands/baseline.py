@@ -123,15 +123,18 @@ class Baseline:
                 due.difference_update(batch)
                 batch, size = [], 0
 
-    def catch_up(self) -> None:
-        """Copies all that has changed while no command ran."""
+    def catch_up(self) -> list[str]:
+        """Copies all that has changed while no command ran, and gives the paths that are gone."""
         self._policy.settings.read()  # while they are broken, every file would pass for secret
         self.owner, is_intact = self._copies.owner(self.name, self._settings_stamp())
         self._due = self._due if is_intact else None
+        gone = []
         for batch in self.batches():
             rules = self.rules()
             with self.current(batch):
-                self.put({path: self.look(path, self.get(path), rules) for path in batch})
+                self.put(copies := {path: self.look(path, self.get(path), rules) for path in batch})
+            gone += [path for path, copy in copies.items() if not copy]
+        return gone
 
     def may_differ(self, path: str, old: Copy | None) -> bool:
         """Whether a path has to be looked at, without reading it."""

@@ -15,7 +15,7 @@ from ropewalk.workspace.commands.registry import Registry
 from ropewalk.workspace.commands.settling import Settler
 from ropewalk.workspace.editors.open_buffers import OpenBuffers
 from ropewalk.workspace.index.trees import Trees
-from ropewalk.workspace.tracking.renames import follow_renames_under
+from ropewalk.workspace.tracking.renames import follow_renames_at, follow_renames_under
 from ropewalk.workspace.tracking.tracker import Tracker
 from ropewalk.workspace.tracking.upkeep import Upkeep
 
@@ -57,6 +57,7 @@ class RunningCommands:
         for root in set(command.roots) - self._searched:
             follow_renames_under(self._tracker, root)
             self._searched.add(root)
+        follow_renames_at(self._tracker, command.paths)
         with self._registry.while_beginning(command):
             own = self._registry.baselines_of(command)
             for other in self._registry.overlapping(command):

@@ -24,6 +24,7 @@ from ropewalk.workspace.commands.journalling import (
 from ropewalk.workspace.commands.registry import Registry
 from ropewalk.workspace.editors.open_buffers import OpenBuffers
 from ropewalk.workspace.tracking.git import Repositories
+from ropewalk.workspace.tracking.renames import follow_renames
 from ropewalk.workspace.tracking.tracker import Tracker
 from ropewalk.workspace.tracking.upkeep import Upkeep
 
@@ -62,7 +63,10 @@ class Settler:
         """Takes a baseline in which no command runs as it is now, whoever changed it."""
         baseline.drop_saves()
         self._loaded = {p: c for p, c in self._loaded.copy().items() if not baseline.covers(p)}
-        baseline.catch_up()
+        # The watcher may not have followed a rename yet, and the command would begin a timeline.
+        follow_renames(
+            self._tracker, filter(None, map(self._tracker.store.at, baseline.catch_up()))
+        )
 
     def settle_all(self, baseline: Baseline, ending: Command | None = None) -> None:
         """Journals all that the commands in a baseline have changed so far."""
