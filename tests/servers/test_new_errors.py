@@ -237,6 +237,7 @@ def test_a_message_quotes_no_value_from_a_denied_file(toy, agent, root, message,
     [
         ("""Type "Literal['hunter2']" is no "int\"""", """Type "Literal['...']" is no "int\""""),
         ("cannot use x (int 90210) as 2 values", "cannot use x (int ...) as 2 values"),
+        ("90210 is not 902100", "... is not 902100"),
     ],
 )
 def test_a_message_quotes_no_value_from_a_file_that_the_host_hides(toy, root, message, shown):
@@ -250,6 +251,13 @@ def test_a_message_quotes_no_value_from_a_file_that_the_host_hides(toy, root, me
     app = [str(root / "app.py")]
     told = host.request("callTool", **call, hidden=[str(vault)], approved=app, writes=app)
     assert told["text"].startswith(f"New error in app.py, line 4: {shown}\n")
+
+
+def test_a_number_that_was_not_looked_for_is_left_out(toy, agent, root):
+    write_tree(root, {"vault.py": "KEY = 90210\n"})
+    toy.order(message=(many := " ".join(map(str, range(700, 708)))) + " 90210")
+    result = edit(agent, "lib.py", "return items", "return summ(items)")
+    assert [each["message"] for each in result.new_errors] == [f"{many} ..."]
 
 
 @pytest.mark.parametrize(

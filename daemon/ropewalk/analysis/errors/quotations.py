@@ -31,14 +31,16 @@ _WORD = re.compile(r"\w+")
 def worded(view: ServerView, traits: Traits, errors: Iterable[Error]) -> list[Error]:
     """The errors, each with the message that may be shown."""
     searches, protected_texts = iter(range(_MOST_SEARCHES)), cache(view.project.protected_texts)
+    number_searches = iter(range(_MOST_SEARCHES))
 
     @cache
     def source_of(value: bytes) -> str | None:
-        """A file that is not protected, and has the value."""
+        """A file that is not protected, and has the value. Empty if none has; None if unknown."""
         if found := next((path for path, text in view.texts.items() if _has(text, value)), None):
             return found
-        paths = view.project.mentioning(value) if next(searches, None) is not None else ()
-        return next(filter(view.project.text, sorted(paths)), None)
+        if next(number_searches if value.isdigit() else searches, None) is None:
+            return None
+        return next(filter(view.project.text, sorted(view.project.mentioning(value))), "")
 
     @cache
     def is_protected(word: bytes) -> bool:
@@ -62,11 +64,14 @@ def worded(view: ServerView, traits: Traits, errors: Iterable[Error]) -> list[Er
             value = quoted[0][1:].removesuffix(quote).removesuffix("...")
             return quoted[0] if is_open(value) else f"{quote}...{quote}"
 
+        def checked_number(number: re.Match[str]) -> str:
+            """One that no file has is taken for the server's own."""
+            return number[0] if is_open(number[0]) or source_of(number[0].encode()) == "" else "..."
+
         pattern = _values_in(error.message, traits)
         message = re.sub(pattern, checked, error.message) if pattern else error.message
         message = _MAY_BE_CODE.sub(without_protected_words, message)
-        for number in _LONG_NUMBER.findall(message):
-            is_open(number)  # only to note its source: one that no file has is the server's own
+        message = _LONG_NUMBER.sub(checked_number, message)
         return error._replace(shown=message, sources=tuple(sources.items()))
 
     return [worded_one(error) for error in errors]
@@ -79,7 +84,7 @@ def for_reader(error: Error, can_read: Callable[[str], bool]) -> Error:
         if can_read(path):
             sources.append((value, path))
         else:
-            shown = shown.replace(value, "...")
+            shown = re.sub(rf"(?<!\w){re.escape(value)}(?!\w)", "...", shown)
     return error._replace(shown=shown, sources=tuple(sources))
 
 
