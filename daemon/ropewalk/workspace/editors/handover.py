@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 
 from ropewalk.workspace.editors.drafts import Drafts
 from ropewalk.workspace.editors.editor import Buffer, Editor
-from ropewalk.workspace.editors.unsaved_work import Certainty
+from ropewalk.workspace.editors.unsaved_work import Certainty, Draft
 
 # A window may reconnect before its last connection has ended, but not by more than this.
 _OVERLAP_SECONDS = 30.0
@@ -57,6 +57,12 @@ class Handover:
                 )
                 if is_new or is_behind:
                     other.draft = draft
+
+    def give_up(self, buffer: Buffer, draft: Draft) -> None:
+        """A buffer does not continue this draft. One that it was handed meanwhile stays."""
+        with self.lock:
+            if buffer.draft is draft:
+                buffer.draft = None
 
     def is_awaited_by(self, buffer: Buffer) -> bool:
         """Whether a buffer may continue the work of a silent window that has yet to leave."""

@@ -157,8 +157,8 @@ class Merger:
             else:
                 text = landed.snapshot
         self._buffers.rebase(buffer, base, plan.base, used)
-        if buffer.draft is draft and time.monotonic() - buffer.opened_at > _DRAFT_SECONDS:
-            buffer.draft = None
+        if draft and time.monotonic() - buffer.opened_at > _DRAFT_SECONDS:
+            self._buffers.handover.give_up(buffer, draft)
         if plan.overlap and self._has_diverged(buffer):
             self._conflicts.tell(buffer, onto_disk, plan.overlap)
             return True
