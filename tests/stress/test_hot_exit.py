@@ -231,3 +231,28 @@ def test_a_lost_window_gives_way_after_its_successor(home, root, has_backup, kee
     finally:
         for each in trial.windows:
             each.close()
+
+
+@pytest.mark.parametrize("conflicts", [False, True])
+def test_the_offer_to_save_comes_back_with_an_agents_edit(home, root, conflicts):
+    trial = Trial(home, root, 0)
+
+    def wait_until_told(news):
+        wait_until(lambda: news in trial.agent.read(trial.file).text)
+
+    try:
+        first = trial.arrive("shown")
+        first.press(trial.key())
+        trial.edit()
+        first.back_up()
+        first.leave()
+        wait_until_told("editor was closed")
+        if conflicts:  # a save would overwrite this
+            trial.file.write_text(f"other{START}")
+        second = trial.arrive("shown")
+        wait_until_told("restored your unsaved edits")
+        second.settle()
+        assert bool(second.sent("ropewalk/offerSave")) != conflicts
+    finally:
+        for each in trial.windows:
+            each.close()

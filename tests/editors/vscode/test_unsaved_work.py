@@ -210,4 +210,6 @@ def test_the_agent_is_told_a_files_new_name(window, root, agent, opened, way):
     (root / "other.txt").write_text("other\n")
     told = replace(agent, root / "other.txt", "other", "another").text
     assert "config.py" in told and "discarded" not in told
+    if way == "rename":
+        expect(window.status_item("save")).to_contain_text("Save config.py")
     window.picture(way.replace(" ", "-"))

@@ -112,6 +112,8 @@ class UnsavedEdits:
         back = [step for step in there if step.lost]
         if state.unsaved:
             write.set_whereabouts(back, UNSAVED)
+            if there:
+                self._offer_save_again(path)
         else:
             write.set_whereabouts([s for s in held if s not in lost] + back, SAVED)
         write.set_whereabouts(lost, LOST)
@@ -144,6 +146,12 @@ class UnsavedEdits:
                 self._sessions.notify(session, f"The editor restored your unsaved edits to {path}.")
         if lost or back:
             self._buffers.announce([path])
+
+    def _offer_save_again(self, path: str) -> None:
+        """The offer that the agent was told of ends with its buffer, at a reload or a rename."""
+        for buffer in self._buffers.of(path):
+            if buffer.mirror.dirty and not buffer.conflict:
+                buffer.editor.offer_save(buffer)
 
 
 def _discarded(path: str) -> str:
