@@ -325,6 +325,19 @@ def test_a_slow_git_holds_up_no_other_project(own_home, tmp_path):
     assert waiting.result().returncode == 0
 
 
+@pytest.mark.parametrize("edited", ["b", "c"])
+@pytest.mark.parametrize("length", [1, 5, 9])
+def test_a_commit_of_one_line_after_a_new_block_took_a_moved_ones_place(project, length, edited):
+    """A diff may take either block for the one that moved, and not the same in both directions."""
+    moved = function("b", *(f"more_{n} = 0" for n in range(length)), "return 0")
+    passed = function("c", *(f"other_{n} = 0" for n in range(5)), "return 0")
+    project.commit(head := A + moved + passed + D)
+    project.file.write_text(A + function("new") + passed + moved + D)
+    project.edit(old := f"{edited}_2 = 2", "edited")
+    project.commit(head.replace(old, "edited"))
+    assert project.listed() == []
+
+
 def upstream_commit(project, old, new):
     other = project.root.with_name("other")
     project.git(f"clone -q . {other}")

@@ -101,7 +101,8 @@ class Blobs:
         alignment = Alignment({}, {}, set())
         if self._add_lines(alignment, text):
             # A moved block's lines stand in the weave twice, and the commit has them both.
-            moved = rearranged(text, self._current)
+            # It has them too if the block was copied, and its original then replaced.
+            moved = rearranged(text, self._current, only_sure=False)
             if moved is not text:
                 alignment = Alignment(alignment.lines, {}, set())
                 self._add_lines(alignment, moved)

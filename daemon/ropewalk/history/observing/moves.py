@@ -34,20 +34,26 @@ class MovedBlock(NamedTuple):
     row: int
 
 
-def moved_blocks(delta: Delta, matters: Callable[[LineRegion], bool]) -> Iterator[MovedBlock]:
-    """The blocks that were moved, perhaps with small changes, among those whose rows matter."""
+def moved_blocks(
+    delta: Delta, matters: Callable[[LineRegion], bool], *, only_sure: bool = True
+) -> Iterator[MovedBlock]:
+    """The blocks that were moved, perhaps with small changes, among those whose rows matter.
+
+    A block whose place was taken by new lines may be a copy, and is left out with `only_sure`.
+    """
     if len(delta.hunks) < 2 or not any(map(matters, delta.hunks)):
         return
     texts = _Texts(delta)
     for block in islice(filter(matters, texts.crossing_blocks()), MOST_MOVED_BLOCKS):
-        if (row := texts.destination(block)) is not None:
+        if (row := texts.destination(block, only_sure=only_sure)) is not None:
             yield MovedBlock(block.old_start, block.old_end, row)
 
 
-def rearranged(old: Snapshot, new: Snapshot) -> Snapshot:
+def rearranged(old: Snapshot, new: Snapshot, *, only_sure: bool = True) -> Snapshot:
     """The old text with its blocks in the order of the new one; itself if none has moved."""
     for _ in range(MOST_MOVED_BLOCKS):
-        if not (block := next(moved_blocks(Delta(old, new), lambda _: True), None)):
+        blocks = moved_blocks(Delta(old, new), lambda _: True, only_sure=only_sure)
+        if not (block := next(blocks, None)):
             break
         low, middle, high = sorted(map(old.rope.line_start, block))
         swapped = old.rope.slice(middle, high) + old.rope.slice(low, middle)
@@ -89,8 +95,8 @@ class _Texts:
                 if 2 * sum(removed.meets(row, row + 1) for row in rows) > len(rows):
                     yield self._block(rows[0], rows[-1])
 
-    def destination(self, block: LineRegion) -> int | None:
-        """The old row that a block went to. None if new lines took its place, as after a copy."""
+    def destination(self, block: LineRegion, *, only_sure: bool) -> int | None:
+        """The old row that a block went to; None if it does not count as moved."""
         a, b, c, d = block
         old, new = self._old, self._new
         ends_lines = old[b - 1].endswith(b"\n")
@@ -99,7 +105,7 @@ class _Texts:
         if self._is_part_of_copy(block):
             return None
         hunks = diff_lines(b"".join(old[:a] + old[b:]), b"".join(new[:c] + new[d:]))
-        for first, end, low, high in hunks:
+        for first, end, low, high in hunks if only_sure else ():
             if first <= a <= end:
                 fresh = self._unmoved({row + (d - c) * (row >= c) for row in range(low, high)})
                 if len(fresh) > end - first and not self._gained.isdisjoint(fresh):
