@@ -249,7 +249,7 @@ def test_a_save_that_is_not_reported_yet_is_no_conflict(home, agent, file):
     assert file.read_text() == "typed one\n2\nthree\n"
 
 
-@pytest.mark.parametrize("then", ["reconnects", "exits"])
+@pytest.mark.parametrize("then", ["reconnects", "exits", "is not reaped"])
 def test_unsaved_work_is_guarded_across_a_restart(own_home, root, file, then):
     agent = Agent(own_home, root, "exact")
     with subprocess.Popen(["cat"], stdin=subprocess.PIPE) as process:
@@ -264,7 +264,12 @@ def test_unsaved_work_is_guarded_across_a_restart(own_home, root, file, then):
                 done(agent.undo(file))
                 assert again.text(file) == "typed\n" + TEXT
             return
-    assert "were discarded" in done(agent.replace(file, "two", "2")).text
+        process.stdin.close()
+        if then == "exits":
+            process.wait()
+        assert "were discarded" in wait_until(
+            lambda: (r := agent.replace(file, "two", "2")).ok and r.text
+        )
     assert file.read_text() == "one\n2\nthree\n"
 
 

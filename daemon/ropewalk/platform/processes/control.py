@@ -67,8 +67,8 @@ def is_running(pid: int) -> bool:
         if sys.platform == "win32":  # where signal 0 is Ctrl+C
             return pid > 0 and psutil.pid_exists(pid)
         if pid > 0:
-            psutil.Process(pid).send_signal(0)
-            return True
+            (process := psutil.Process(pid)).send_signal(0)
+            return process.status() != psutil.STATUS_ZOMBIE  # a container may never reap it
     return False
 
 
