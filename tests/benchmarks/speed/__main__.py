@@ -1,4 +1,4 @@
-"""Prints the tables of docs/measurements.md. Times are milliseconds: median (95th percentile)."""
+"""Prints the tables behind docs/measurements.md. Times are milliseconds: median (95th percentile)."""
 
 import argparse
 import os
