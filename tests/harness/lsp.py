@@ -140,9 +140,9 @@ class PluginEditor(PlainEditor):
 class RestoringEditor(PluginEditor):
     """An editor that restores unsaved text. Each has a process of its own, which is not running."""
 
-    def __init__(self, home):
+    def __init__(self, home, name="Window"):
         self.home, self.pid = home, next(_UNUSED_PIDS)
-        super().__init__(home, "Window", processId=self.pid)
+        super().__init__(home, name, processId=self.pid)
         self.state["restorable"] = True
 
     def leave(self, *, politely=True):

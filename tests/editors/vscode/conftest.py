@@ -65,9 +65,11 @@ def window(shared_window, home, root, tmp_path, request):
     yield shared_window
     if request.session.testsfailed > failures:
         shared_window.page.screenshot(path=tmp_path / "failure.png")
-    shared_window.close_everything()
-    with PluginEditor(home) as reviewer:  # a deletion would outlast its folder
-        reviewer.request("ropewalk/keep", {"folders": [root.as_uri()]})
+    try:
+        shared_window.close_everything()
+    finally:
+        with PluginEditor(home) as reviewer:  # a deletion would outlast its folder
+            reviewer.request("ropewalk/keep", {"folders": [root.as_uri()]})
     shutil.rmtree(root)
 
 

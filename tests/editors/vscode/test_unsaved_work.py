@@ -13,6 +13,7 @@ from playwright.sync_api import expect
 from tests.editors.vscode.harness.calls import attempt_replace, read, replace
 from tests.editors.vscode.harness.code_server import DISCARD_TAB
 from tests.harness.home import wait_until
+from tests.harness.lsp import RestoringEditor
 
 SOURCE = "\n\nRETRIES = 3\n\nTIMEOUT = 9\n"
 
@@ -36,6 +37,23 @@ def test_an_edit_made_while_the_window_is_closed_is_saved_with_the_typing(
     window.expect_text(both)
     window.expect_marks(3)
     expect_saved_as(window, file, both)
+
+
+def test_work_whose_tab_was_forgotten_opens_again_and_closes_with_its_tab(window, home, root):
+    file, gone = root / "settings.py", root / "gone.py"
+    with window.closed(), RestoringEditor(home, "code-server") as lost:
+        for each in (gone, file):
+            each.write_text(SOURCE)
+            lost.load(each)
+            lost.type(each, "", "# typed")
+        lost.notify("ropewalk/windowLost", {})
+        lost.leave()
+        gone.unlink()
+    window.wait_for_focus(file.name)
+    window.expect_text(f"# typed{SOURCE}")
+    expect(window.tab(gone.name)).to_have_count(0)
+    expect_saved_as(window, file, f"# typed{SOURCE}")
+    window.close_everything()  # and the daemon has no buffer left
 
 
 @pytest.mark.trial

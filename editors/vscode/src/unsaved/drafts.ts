@@ -1,4 +1,4 @@
-import { type Disposable, Uri, window, workspace } from "vscode";
+import { commands, type Disposable, Uri, workspace } from "vscode";
 import type { Link } from "../link";
 import * as protocol from "../protocol";
 
@@ -8,8 +8,11 @@ import * as protocol from "../protocol";
  */
 export function reopenDrafts(link: Link): Disposable {
   async function reopen(file: Uri): Promise<void> {
-    // A saved document takes edits only in the active tab.
-    if (workspace.getWorkspaceFolder(file)) await window.showTextDocument(file, { preview: false });
+    if (!workspace.getWorkspaceFolder(file)) return;
+    await workspace.fs.stat(file);
+    // A saved document takes edits only in the active tab. `showTextDocument` would keep the
+    // document open for minutes after that tab is closed.
+    await commands.executeCommand("vscode.openWith", file, "default", { preview: false });
   }
 
   return link.onDidOpen((connection) =>
