@@ -200,6 +200,7 @@ class Headless(Model):
                 stdout=log,
                 stderr=log,
                 start_new_session=True,
+                umask=0o027,
             )
 
     def __enter__(self):

@@ -220,6 +220,13 @@ def test_the_companions_are_offered_beside_the_hosts_tools(lab, model):
     assert [each["agent"] for each in lab.log()[-3:]] == [lab.host] * 3
 
 
+def test_what_a_companion_makes_follows_the_hosts_umask(lab, model):
+    write_tree(lab.root, {"whole.py": CODE})
+    model.call(*lab.companion("move", path="whole.py", symbol="g", to="parts/g.py"))
+    modes = [(lab.root / each).stat().st_mode & 0o777 for each in ("parts", "parts/g.py")]
+    assert modes == [0o750, 0o640]
+
+
 def test_the_companions_obey_the_hosts_rules(lab, model):
     write_tree(lab.root, {"free.txt": "locked\n"})
     model.call(*lab.read("locked/a.txt"))

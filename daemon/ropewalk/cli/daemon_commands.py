@@ -7,6 +7,7 @@ from contextlib import closing, suppress
 import click
 
 from ropewalk import wire
+from ropewalk.bridge.client import current_umask
 from ropewalk.bridge.connection import DAEMON_GONE, Connection
 from ropewalk.bridge.launch import find_daemon, reach_daemon
 from ropewalk.cli.terminal import one_line, print_json
@@ -106,7 +107,8 @@ def start(as_json: bool) -> None:
     had_died = not running and os.path.exists(wire.socket_path(home))
     (running or reach_daemon(home)).close()
     if as_json:
-        print_json({"socket": lasting_address(wire.socket_path(home)), "hadDied": had_died})
+        socket = lasting_address(wire.socket_path(home))
+        print_json({"socket": socket, "hadDied": had_died, "umask": current_umask()})
     else:
         print(f"The daemon is running in {home}.")
 

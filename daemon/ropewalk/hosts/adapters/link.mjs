@@ -120,16 +120,16 @@ export class Link {
 
   async #deliver(io, method, params) {
     const known = this.#started(io);
-    const { socket } = await known;
+    const { socket, umask } = await known;
     try {
-      return await this.#post(io, socket, method, params);
+      return await this.#post(io, socket, method, { ...params, umask });
     } catch (error) {
       if (this.#isSilent) throw error;
     }
     if (this.#socket === known) this.#socket = undefined; // parallel calls share one start
     const restarted = await this.#started(io);
     if (restarted.hadDied) this.tellOnce(io, "died", "Ropewalk's daemon died, and was restarted.");
-    return this.#post(io, restarted.socket, method, { ...params, retry: true });
+    return this.#post(io, restarted.socket, method, { ...params, umask, retry: true });
   }
 
   async #post(io, socket, method, params) {

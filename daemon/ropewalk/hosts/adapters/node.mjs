@@ -10,7 +10,7 @@ export function nodeIo(tell) {
 
 /** What every request says about its caller. */
 export function caller(agent, session, root, id, tool) {
-  return { agent, session, roots: [root], id: id?.slice(-120), tool, umask: process.umask() };
+  return { agent, session, roots: [root], id: id?.slice(-120), tool };
 }
 
 function post(socketPath, path, body, milliseconds) {
