@@ -9,6 +9,7 @@ from ropewalk.edits.request import Pattern
 from ropewalk.workspace.index import sieve
 from ropewalk.workspace.index.literals import literals_of
 from ropewalk.workspace.index.search import Query
+from ropewalk.workspace.index.shapes import shape_of
 from ropewalk.workspace.index.vocabulary import vocabulary_of, words_of
 from ropewalk.workspace.index.workers import InProcess
 
@@ -17,6 +18,7 @@ SYNTAX = r"""
     . ^ $ | | ( ( ) ) ) (?: (?: (?i) (?i: (?-i: (?s) (?s: (?-m: (?x) (?f) (?V1) (?= (?! (?<= (?<!
     (?> (?P<n> (?<m> (?# (?| (?(1) (*SKIP) (*F) ? ? * * + + *? ++ {0} {1} {2} {0,1} {,2} {1,} {,} {00}
     {e<=1} {i} {1<=d<=2} [ab] [^a] []a] [^]a] [a\]b] [[:alpha:]b] [[:space:]] [\s] [\t-a] [\w.] [ ] [^
+    $ $ {2,} {3} {2,3}+ [^\W_] [^k] [a-k] [^\0-~] [a\t] \t
     \w \W \d \D \s \S \b \B \A \Z \n \. \\ \( \- \1 \141 \x61 \p{Lu} \P{L} \pL \K \G \m \M \R \X
 """.split()  # noqa: SIM905
 
@@ -59,6 +61,9 @@ def test_a_query_finds_what_the_regex_alone_finds(scale, monkeypatch):
         pattern = random_pattern(draw)
         letters = [*LETTERS, *pattern.text * 4]
         texts = ["".join(draw.choices(letters, k=draw.randint(1, 40))) for _ in range(8)]
+        texts += [
+            text.encode("ascii", "ignore").decode() for text in texts
+        ]  # shapes rule these out
         expected = [plain_matches(pattern, text) for text in texts]
         if None in expected:
             continue
@@ -88,3 +93,49 @@ def test_a_query_finds_what_the_regex_alone_finds(scale, monkeypatch):
 def test_usual_regexes_rule_out_texts(source, matching, other):
     assert passes_vocabulary(Pattern(source, regex=True), matching)
     assert not passes_vocabulary(Pattern(source, regex=True), other)
+
+
+@pytest.mark.parametrize(
+    ("source", "matching", "other"),
+    [
+        (r"[ \t]+$", "a = 1\t", "  a = 1"),
+        (r"(\d{4})-(\d\d)", "on 2024-05-01", "555-01 and 2024"),
+        (r"\d+\.\d+", "\u0663.\u0663", "1. 2"),
+        (r"(?i)\b[0-9a-f]{7,40}\b", "at E77E0A5", "a facade"),
+        (r"^.{81,}$", "x" * 81, "x" * 80),
+        ("[à-ü]", "café", "cafe"),
+    ],
+)
+def test_a_regex_with_no_word_is_run_only_on_lines_of_its_shape(source, matching, other):
+    pattern, filler = Pattern(source, regex=True), f"{other}\n" * 200
+    texts = [text.encode() for text in (filler, filler + matching, f"{matching}\n{filler}")]
+    excerpts = sieve.Sieve(literals_of(pattern), texts).excerpts(shape_of(pattern))
+    lines = {index: excerpt.text.decode() for index, excerpt in excerpts.items()}
+    assert lines == {1: matching, 2: f"{matching}\n"}
+    assert [*Query(InProcess(), pattern).counts(texts)] == [
+        0,
+        *[len(regex.findall(source, matching))] * 2,
+    ]
+
+
+@pytest.mark.parametrize("source", ["$", "^$", r"\s*$", r"\s$", r"\n$", "x?$"])
+@pytest.mark.parametrize("text", ["", "\n", "a", "a\n", "a\n\n", "a \n\nb"])
+def test_a_shape_changes_no_match_at_the_end_of_a_text(source, text, monkeypatch):
+    monkeypatch.setattr(sieve, "_LINE_BYTES", 1)
+    pattern, data = Pattern(source, regex=True), text.encode()
+    query = Query(InProcess(), pattern)
+    assert [*query.counts([data])] == [len(query.replacements([data], "")[0])]
+
+
+@pytest.mark.parametrize(
+    ("source", "text"),
+    [
+        (r"(?i:x)[^k]\d", "xK1"),
+        (r"(?s)\d.\d", "1\n2"),
+        (r"-\d{2,}-", "-123-"),
+        (r"-\d{200}-", f"-{'1' * 200}-"),
+        (r"(?!\d\d)\w", "a"),
+    ],
+)
+def test_a_shape_asks_no_more_than_its_regex(source, text):
+    assert [*Query(InProcess(), Pattern(source, regex=True)).counts([text.encode()])] == [1]

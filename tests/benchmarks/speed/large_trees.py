@@ -44,6 +44,10 @@ _QUERIES = {
         "query": rf"[0-9]{{{len(name) % 4 + 2}}}-[0-9][0-9]",
         "regex": True,
     },
+    r"Regex with no word: `[ \t]{N,}$`": lambda _, name: {
+        "query": rf"[ \t]{{{len(name) % 3 + 1},}}$",
+        "regex": True,
+    },
 }
 
 

@@ -5,6 +5,7 @@ A regex is read only as far as its syntax is plain. One with any rarer syntax re
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from itertools import pairwise
 from typing import NamedTuple, TypeAlias, TypeVar
 
 from ropewalk.edits.request import Pattern
@@ -32,7 +33,7 @@ _TOKEN = re.compile(
 # An atom that can neither match a line's ending, nor tell one line from another.
 _WITHIN_A_LINE = re.compile(
     r"""(?x) [.^$] | \\[bBdmMStw1-9]
-    | \[ (?!\^) (?: \\[^0-9A-Za-z\0-\x1f] | \\[dw] | [^\0-\x1f\[\\] )*"""
+    | \[ (?!\^) (?: \\[^0-9A-Za-z\0-\x1f] | \\[dw] | \\t(?!-) | [^\0-\x1f\[\\] )*"""
 )
 _LINE_FLAG = re.compile(r"\(\?[im]*[s-].*")
 _CASELESS_FLAG = re.compile(r"\(\?[ms]*i")
@@ -63,19 +64,32 @@ def literals_of(pattern: Pattern) -> Literals:
     if not pattern.regex:
         return Literals([pattern.text], pattern.ignore_case, "\n" not in pattern.text)
     ignore_case = pattern.ignore_case or bool(_CASELESS_FLAG.search(pattern.text))
+    if not (tokens := tokens_of(pattern)):
+        return Literals([], ignore_case)
+    return Literals(_group(iter(tokens)), ignore_case, all(map(_is_within_a_line, tokens)))
+
+
+def tokens_of(pattern: Pattern) -> list[re.Match[str]]:
+    """A valid regex's tokens, each in a group named for its kind; none if it has rarer syntax."""
     if len(pattern.text) > _MOST_CHARACTERS or pattern.text.count("(") > _MOST_GROUPS:
-        return Literals([], ignore_case)
+        return []
     tokens = [*_TOKEN.finditer(pattern.text)]
-    try:
-        return Literals(_group(iter(tokens)), ignore_case, all(map(_is_within_a_line, tokens)))
-    except ValueError:
-        return Literals([], ignore_case)
+    for before, kind in pairwise(["open", *(token.lastgroup for token in tokens)]):
+        is_quantifier = kind in ("optional", "repeat")
+        if kind == "unknown" or (is_quantifier and before not in ("literal", "varying", "close")):
+            return []
+    return tokens
+
+
+def has_line_flag(token: re.Match[str]) -> bool:
+    """Whether a token may change what `.`, `^` or `$` means."""
+    return bool(_LINE_FLAG.fullmatch(token[0]))
 
 
 def _is_within_a_line(token: re.Match[str]) -> bool:
     if token.lastgroup == "varying":
         return bool(_WITHIN_A_LINE.fullmatch(token[0]))
-    return token[0][-1] != "\n" and not _LINE_FLAG.fullmatch(token[0])
+    return token[0][-1] != "\n" and not has_line_flag(token)
 
 
 def _anchors(requirements: list[Requirement]) -> list[str]:
@@ -87,21 +101,18 @@ def _anchors(requirements: list[Requirement]) -> list[str]:
 
 
 def _group(tokens: Iterator[re.Match[str]]) -> list[Requirement]:
-    """Reads to the end of a group or of the regex. Raises ValueError at rarer syntax."""
+    """Reads to the end of a group or of the regex."""
     branches: list[list[Requirement]] = []
     # The literal so far, and what the last atom requires if that was a group.
-    found, run, inner, previous = list[Requirement](), "", list[Requirement](), ""
+    found, run, inner = list[Requirement](), "", list[Requirement]()
     for token in tokens:
-        kind = token.lastgroup or ""
-        is_quantifier = kind in ("optional", "repeat")
-        if kind == "unknown" or (is_quantifier and previous not in ("literal", "varying", "open")):
-            raise ValueError
+        kind = token.lastgroup
         if kind == "close":
             break
         if kind == "optional":
             run, inner = run[:-1], []
         found += inner
-        inner, previous = [], kind
+        inner = []
         if kind == "literal":
             run += token[0][-1]
             continue

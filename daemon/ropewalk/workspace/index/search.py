@@ -14,6 +14,7 @@ from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.request import Pattern
 from ropewalk.workspace.index import patterns
 from ropewalk.workspace.index.literals import literals_of
+from ropewalk.workspace.index.shapes import Shape, shape_of
 from ropewalk.workspace.index.sieve import Sieve
 from ropewalk.workspace.index.workers import Budget, InProcess, OverBudgetError, Workers
 from ropewalk.workspace.lru import Lru
@@ -31,6 +32,8 @@ _GLOB_SECONDS_PER_FILE = 50e-6
 _FILE_SECONDS = (1.0, 0.1, 0.1, 0.1, 0.1)
 # A literal text up to this length is cheap to compile and match, so it needs no worker.
 _SHORT_LITERAL = 200
+# A shorter literal is in so many lines that a regex is better looked for by its shape.
+_SHORTEST_WORD = 3
 
 
 class Hit(NamedTuple):
@@ -65,9 +68,13 @@ class Query:
         # By a text's digest, its matching lines; for the first texts, which a search shows.
         self._lines: dict[bytes, list[tuple[int, int]]] = {}
         self._lines_due = MOST_HITS + 1
+        self._shape: Shape | None = None
         if pattern.regex:
+            budget = Budget(self.deadline, _COMPILE_SECONDS)
             try:
-                workers.run(Budget(self.deadline, _COMPILE_SECONDS), patterns.check_regex, pattern)
+                workers.run(budget, patterns.check_regex, pattern)
+                if min(map(len, literals_of(pattern).anchors), default=0) < _SHORTEST_WORD:
+                    self._shape = workers.run(budget, shape_of, pattern)
             except OverBudgetError:
                 raise Refusal(
                     "too_large",
@@ -113,7 +120,7 @@ class Query:
         sieve, counts, done = Sieve(self.literals, viewed), dict[int, int | None](), 0
         if self._is_plain:
             counts = {index: count(viewed[index], self._needle) for index in sieve.texts()}
-        excerpts = {} if self._is_plain else {i: sieve.excerpt(i) for i in sieve.texts()}
+        excerpts = {} if self._is_plain else sieve.excerpts(self._shape)
         due = [*excerpts]
         while due:
             batch = [excerpts[index].text for index in due]

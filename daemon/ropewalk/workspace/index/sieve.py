@@ -1,4 +1,4 @@
-"""Cutting texts down to those, and to the lines of them, that have a pattern's literals."""
+"""Cutting texts down to those, and to their lines, that have a pattern's literals or shape."""
 
 from bisect import bisect_right
 from collections.abc import Sequence
@@ -8,6 +8,7 @@ from typing import NamedTuple
 from stringzilla import contains
 
 from ropewalk.workspace.index.literals import Literals
+from ropewalk.workspace.index.shapes import Shape
 from ropewalk.workspace.index.vocabulary import fold, words_of
 from ropewalk_buffers import occurrences
 
@@ -36,7 +37,7 @@ class Sieve:
         self._texts = texts
         is_folded = literals.ignore_case and literals.requirements
         self._searched = [*map(fold, texts)] if is_folded else texts
-        anchors = [self._needles(each) for each in literals.anchors] if literals.is_by_line else []
+        anchors = [self._needles(each) for each in literals.anchors]
         # A folded word's spaces may be other lines' endings.
         self._anchors = [n[0].strip() if is_folded else n[0] for n in anchors if all(anchors)]
 
@@ -44,24 +45,18 @@ class Sieve:
         """Those that may have a match."""
         return self._literals.narrow(range(len(self._texts)), self._holding)
 
-    def excerpt(self, index: int) -> Excerpt:
-        """As little of a text as has the same matches, if that is quick to find."""
-        text, searched = self._texts[index], self._searched[index]
-        if not self._anchors or len(searched) != len(text):
-            return Excerpt(text)
-        ends: dict[int, int] = {}
-        room = len(text) // _LINE_BYTES
-        for anchor in self._anchors:
-            end = 0
-            for offset in occurrences(searched, anchor, overlap=False):
-                if (room := room - 1) < 0:
-                    return Excerpt(text)
-                if offset >= end:
-                    end = text.find(b"\n", offset) + 1 or len(text)
-                    ends[text.rfind(b"\n", 0, offset) + 1] = end
-        origins = sorted(ends)
-        lines = [text[start : ends[start]] for start in origins]
-        return Excerpt(b"".join(lines), [0, *accumulate(map(len, lines[:-1]))], origins)
+    def excerpts(self, shape: Shape | None) -> dict[int, Excerpt]:
+        """Those that may have a match, each cut down to some lines if that is quick to do."""
+        excerpts = {}
+        for index in self.texts():
+            text, searched = self._texts[index], self._searched[index]
+            anchors = self._anchors if len(searched) == len(text) else []
+            if shape:
+                searched = shape.marked(text)
+                if not (anchors := [each for each in shape.needles if contains(searched, each)]):
+                    continue
+            excerpts[index] = _excerpt(text, searched, anchors * self._literals.is_by_line)
+        return excerpts
 
     def _needles(self, literal: str) -> list[bytes]:
         if self._literals.ignore_case:
@@ -72,3 +67,22 @@ class Sieve:
         for needle in self._needles(literal):
             indexes = [index for index in indexes if contains(self._searched[index], needle)]
         return indexes
+
+
+def _excerpt(text: bytes, searched: bytes, anchors: Sequence[bytes]) -> Excerpt:
+    """The lines at which `searched` has an anchor; all if there are no anchors, or many lines."""
+    if not anchors:
+        return Excerpt(text)
+    ends: dict[int, int] = {}
+    room = len(text) // _LINE_BYTES
+    for anchor in anchors:
+        end = 0
+        for offset in occurrences(searched, anchor, overlap=False):
+            if (room := room - 1) < 0:
+                return Excerpt(text)
+            if offset >= end:
+                end = text.find(b"\n", offset) + 1 or len(text)
+                ends[text.rfind(b"\n", 0, offset) + 1] = end
+    origins = sorted(ends)
+    lines = [text[start : ends[start]] for start in origins]
+    return Excerpt(b"".join(lines), [0, *accumulate(map(len, lines[:-1]))], origins)
