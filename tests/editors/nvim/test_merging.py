@@ -141,6 +141,30 @@ def test_the_agent_is_told_the_buffers_new_name(nvim, agent, root, command):
     assert f"as {root}/b.txt" in told and "discarded" not in told
 
 
+@pytest.mark.parametrize(
+    "keys",
+    [
+        "ggohalf<Cmd>preserve<CR> a line",
+        "ggo<Cmd>preserve<CR>half a line",
+        "ggofirst<CR>half<Cmd>preserve<CR> a line<CR>and one more",
+        "ggocall()<Cmd>preserve<CR><Left>1<Esc>Goelse",
+        "jddggOa<Esc>Gob<Cmd>preserve<CR>c<Esc>ggAd",
+        "Ahalf<Cmd>preserve<CR> a line<CR>more",
+    ],
+)
+def test_a_swap_file_from_between_two_reports_leaves_no_half_line(home, root, tmp_path, keys):
+    with Neovim(home, root, swap=tmp_path) as nvim:
+        opened(nvim, root / "a.txt", TEXT)
+        press(nvim, keys)
+        nvim.settle()
+        typed = nvim.text()
+        nvim.kill()
+    with Neovim(home, root, swap=tmp_path) as nvim:
+        nvim.command("silent! recover a.txt")
+        wait_until(lambda: "Restored the last unsaved" in nvim.command("messages") + nvim.screen())
+        assert nvim.text() == typed
+
+
 class BusyAgent(threading.Thread):
     """Adds numbered lines above the last one, and notes those that it was told have landed."""
 
