@@ -22,14 +22,14 @@ test-hosts-rest:
 hosts: $(HOSTS)/hosts/package-lock.json $(HOSTS)/pi/package-lock.json
 
 $(HOSTS)/env/bin/tmux:
-	micromamba create -q -y -p $(abspath $(HOSTS))/env -c conda-forge 'nodejs>=22.19' ripgrep tmux
+	micromamba create -q -y -p $(abspath $(HOSTS))/env -c conda-forge nodejs=26 ripgrep tmux
 
 $(HOSTS)/hosts/package-lock.json: | $(HOSTS)/env/bin/tmux
 	$(HOSTS_NPM) --prefix $(HOSTS)/hosts @anthropic-ai/claude-code@2.1.358 @openai/codex@0.177.4 \
 		opencode-ai@1.19.5 @google/gemini-cli@0.72.0
 
 $(HOSTS)/pi/package-lock.json: | $(HOSTS)/env/bin/tmux
-	$(HOSTS_NPM) --prefix $(HOSTS)/pi @earendil-works/pi-coding-agent@1.11.0
+	$(HOSTS_NPM) --prefix $(HOSTS)/pi @earendil-works/pi-coding-agent@1.12.0
 
 lint-adapters: $(VSCODE_MODULES)
 	cd daemon/ropewalk/hosts/adapters && $(abspath $(VSCODE))/node_modules/.bin/biome check --error-on-warnings

@@ -1,7 +1,7 @@
 # A disk that folds names needs FUSE. Windows Python runs under Wine, and needs micromamba.
 WINDOWS := .tools/windows
 WINDOWS_PACKAGES := $(WINDOWS)/python/Lib/site-packages
-FOR_WINDOWS := --python-platform windows --python-version 3.12 --only-binary :all:
+FOR_WINDOWS := --python-platform windows --python-version $(PYTHON_VERSION) --only-binary :all:
 
 .PHONY: test-folding test-windows test-wheels fuse wine
 
@@ -21,14 +21,12 @@ test-windows: $(READY) $(WINDOWS)/python.sh
 
 test-wheels: $(READY)
 	for system in aarch64-apple-darwin x86_64-apple-darwin x86_64-pc-windows-msvc; do \
-		for python in 3.11 3.13; do \
-			$(BIN)/uv pip compile -q --only-binary :all: --python-platform $$system \
-				--python-version $$python pyproject.toml > /dev/null || exit; \
-		done; \
+		$(BIN)/uv pip compile -q --only-binary :all: --python-platform $$system \
+			--python-version $(PYTHON_VERSION) pyproject.toml > /dev/null || exit; \
 	done
 
-$(WINDOWS)/python.sh: | wine
-	tests/platform/install-windows-python $(WINDOWS)
+$(WINDOWS)/python.sh: .python-version | wine
+	tests/platform/install-windows-python $(WINDOWS) $(PYTHON_VERSION)
 
 fuse:
 	command -v fusermount3 || { apt-get update -qq && apt-get install -qq -y fuse3; }

@@ -1,7 +1,5 @@
 """A change: sorted, disjoint splices that all refer to one base text."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 

@@ -1,10 +1,8 @@
 """Carrying positions from an old text to a new one, in bytes or in lines."""
 
-from __future__ import annotations
-
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator, Sequence
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 
 class ByteRegion(NamedTuple):
@@ -25,16 +23,13 @@ class LineRegion(NamedTuple):
     new_end: int
 
 
-_Region = TypeVar("_Region", ByteRegion, LineRegion)
-
-
-class PositionMap(Generic[_Region]):
+class PositionMap[Region: (ByteRegion, LineRegion)]:
     """Maps positions through sorted, disjoint regions, in the unit of those regions."""
 
     __slots__ = ("regions",)
 
-    def __init__(self, regions: Sequence[_Region]) -> None:
-        self.regions: Sequence[_Region] = regions
+    def __init__(self, regions: Sequence[Region]) -> None:
+        self.regions: Sequence[Region] = regions
 
     def map(self, position: int, *, after: bool = False) -> int:
         """Where a position goes: to the start of text that is put at or over it, or `after` it."""
@@ -45,7 +40,7 @@ class PositionMap(Generic[_Region]):
             return inside.new_end if after else inside.new_start
         return position + self._shift(index)
 
-    def within(self, start: int, end: int) -> Sequence[_Region]:
+    def within(self, start: int, end: int) -> Sequence[Region]:
         """The regions that change part of an old range. An insertion at its edge does not."""
         return self.regions[slice(*self._indexes(start, end))]
 
@@ -66,7 +61,7 @@ class PositionMap(Generic[_Region]):
             start = region.old_end
         yield start, end, self._shift(len(self.regions))
 
-    def inverted(self) -> PositionMap[_Region]:
+    def inverted(self) -> PositionMap[Region]:
         """The map from the new text back to the old one."""
         return PositionMap([type(r)(*r[2:], *r[:2]) for r in self.regions])
 

@@ -7,8 +7,6 @@ Invariants:
 - No CRLF is split between two leaves, so the counts of line endings add up.
 """
 
-from __future__ import annotations
-
 import threading
 from bisect import bisect_left, bisect_right
 from collections import deque
@@ -203,7 +201,9 @@ class Rope:
         if (flat := self._flat) is not None:
             return flat == data
         chunks = self.chunks()
-        return all(map(data.startswith, chunks, accumulate(map(len, chunks), initial=0)))
+        return all(
+            map(data.startswith, chunks, accumulate(map(len, chunks), initial=0), strict=False)
+        )
 
     def chunks(self) -> list[bytes]:
         """The leaves in order."""

@@ -1,7 +1,5 @@
 """A text at one moment, which remembers where its recent changes were."""
 
-from __future__ import annotations
-
 import hashlib
 from itertools import count
 from typing import NamedTuple
@@ -104,7 +102,7 @@ class Snapshot:
                 changes.reverse()
                 while len(changes) > 1:  # in pairs, so that a long history costs n log n
                     odd = changes[-1:] if len(changes) % 2 else []
-                    changes = [*map(compose, changes[::2], changes[1::2]), *odd]
+                    changes = [*map(compose, changes[::2], changes[1::2], strict=False), *odd]
                 return changes[0]
             step = step.earlier
         return None

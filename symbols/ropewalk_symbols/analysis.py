@@ -289,7 +289,7 @@ class Analysis:
         return (min(leads, default=statement.decorated), statement.end), statement.sure
 
     @cached_property
-    def _embedded(self) -> "Analysis | None":
+    def _embedded(self) -> Analysis | None:
         """The code of another language that the file holds, at the same offsets."""
         if not self._language.embedded or len(self._rope) > LARGEST_BYTES:
             return None

@@ -32,7 +32,7 @@ class Finding:
     scanned: bool = False
     sure: bool = True
 
-    def moved(self, move: Callable[[int], int]) -> "Finding":
+    def moved(self, move: Callable[[int], int]) -> Finding:
         """The same, at the offsets that `move` gives."""
         keywords, comma, shared_with = grouping = self.grouping
         if keywords or comma is not None:

@@ -87,7 +87,7 @@ class Language:
     scanner: ScannerRules | None = None  # for text that does not parse, or without a grammar
     # For a file that holds code in another language: that language, and the text with spaces for
     # everything but the code.
-    embedded: Callable[[bytes], tuple["Language", bytes]] | None = None
+    embedded: Callable[[bytes], tuple[Language, bytes]] | None = None
 
     # For names that are no identifiers, and may hold dots themselves.
     separator: str = "."  # between the parts of a qualified name

@@ -95,7 +95,7 @@ class Source:
         splice: Splice | None = self._ask_or_refuse("member_addition", owner, text)
         return splice
 
-    def needs(self, declaration: Declaration, destination: "Source") -> Needs:
+    def needs(self, declaration: Declaration, destination: Source) -> Needs:
         """What a declaration takes from this file that another does not have."""
         provided = destination._ask_or_refuse("provided")
         found: Needs = self._ask_or_refuse("needs", declaration, provided)

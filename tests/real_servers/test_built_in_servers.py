@@ -166,6 +166,7 @@ def test_a_python_module_moves_to_another_folder_and_what_is_left_is_told(agent,
         "shop/rates.py": "RATE = 1\n",
         "shop/deep/__init__.py": "from ..lib import total\n",
         "app.py": "import shop.lib as lib\nfrom shop.lib import total\ntotal('an old error')\n",
+        "late.py": "lazy import shop.lib as lib\nlazy from shop.lib import total\n",
         "left.py": "from shop import rates\nimport shop.lib\n",
     }
     write_tree(root, files)
@@ -174,7 +175,8 @@ def test_a_python_module_moves_to_another_folder_and_what_is_left_is_told(agent,
     assert sorted(places(result, root)) == ["left.py:2", "shop/deep/sums.py:1"]
     assert (root / "shop/__init__.py").read_text() == "from .deep.sums import total\n"
     assert (root / "shop/deep/__init__.py").read_text() == "from .sums import total\n"
-    assert (root / "app.py").read_text() == files["app.py"].replace("shop.lib", "shop.deep.sums")
+    for name in "app.py", "late.py":
+        assert (root / name).read_text() == files[name].replace("shop.lib", "shop.deep.sums")
 
 
 def test_a_move_tells_of_damage_that_is_not_at_an_import(agent, root):

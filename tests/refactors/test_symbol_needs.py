@@ -18,6 +18,8 @@ def imports_in(text):
          "from m import (\n    a,  # one, two\n    b as c,\n    d,\n    E,\n)\n\ndef g():\n    import late\n\n"
          "@c\ndef f(x: 'E'):\n    import late\n    from n import E\n    # sys\n    return os.sep, f'{j}', x.a, 're', late\n",
          ["from __future__ import annotations", "import os.path", "import json as j", "from m import (b as c, E)"]),
+        ("py", "lazy import json, re\nlazy from m import a, b\nfrom lazy import c\n\ndef f():\n    return json, b, c\n",
+         ["lazy import json", "lazy from m import b", "from lazy import c"]),
         ("ts", "import D, {\n  a,\n  b as c,\n  type T\n} from './m'\nimport * as all from 'all'\n"
          "import E, { g } from 'e'\nimport { no } from 'no'\nconst { p, q: r } = require('r')\n\n"
          "function f(t: T) { return [...c, `${all.x}`, E, r] }\n",

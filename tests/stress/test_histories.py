@@ -69,7 +69,7 @@ class History:
                 self.check_listing()
             self.tally["steps", name] += getattr(self, name)() is not False
             if takes_text:
-                self.files = list(map(model.as_last_seen, self.files, self.versions))
+                self.files = list(map(model.as_last_seen, self.files, self.versions, strict=True))
             self.check_bytes()
             for lines, versions in zip(self.files, self.versions, strict=True):
                 versions[text_of(lines)] = lines
@@ -258,7 +258,7 @@ class History:
         self.heads[self.branch] = self.files
 
     def committed(self, head):
-        self.heads[self.branch] = list(map(model.as_last_seen, head, self.versions))
+        self.heads[self.branch] = list(map(model.as_last_seen, head, self.versions, strict=True))
 
     def commit_some(self):
         """Stages one agent's intact change, as `git add -p` would."""
@@ -308,7 +308,7 @@ class History:
         return None
 
     def merge(self, succeeded, base, ours, theirs):
-        self.files = list(map(model.merged, base, ours, theirs))
+        self.files = list(map(model.merged, base, ours, theirs, strict=True))
         texts = [(self.root / name).read_text() for name in self.names]
         if not succeeded or None in self.files or texts != list(map(text_of, self.files)):
             raise GitConflictError
@@ -326,7 +326,9 @@ class History:
             return False
         rebased = try_git(self.root, "rebase", "--autostash", "other")
         old, self.is_rebased = self.heads["main"], True
-        new = self.heads["main"] = list(map(model.merged, self.fork, self.heads["other"], old))
+        new = self.heads["main"] = list(
+            map(model.merged, self.fork, self.heads["other"], old, strict=True)
+        )
         if None in new:
             raise GitConflictError
         return self.merge(rebased, old, new, self.files)

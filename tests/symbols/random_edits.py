@@ -59,7 +59,7 @@ def random_change(rng, text):
     if kind == 5:
         return Change([inserted(start, rng.choice(rng.choice(PAIRS)))])
     edges = sorted([start, end if kind == 6 else place()])
-    return Change(map(inserted, edges, rng.choice(PAIRS)))
+    return Change(map(inserted, edges, rng.choice(PAIRS), strict=False))
 
 
 def rescans(rng, language, text, count):

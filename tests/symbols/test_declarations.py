@@ -190,6 +190,7 @@ end»
     "«at-rule @keyframes k|@keyframes k { «rule @keyframes k >> 1.5%|1.5% { top: 0 }» }»\n",
 }
 GRAMMAR_ONLY = {
+    "b.py": "lazy import a\nlazy from b import c\n«constant X|X = 1»\n",
     "b.h": "«class Box|class APP_API Box {\n  «field Box.size|int size;»\n};»\n",
     "b.js": "const «variable a|a = 1», «function b|b = () => {}»;\nrun({ «method c|c() {}» });",
     "b.kt": '@Suppress("A")\n«function b|inline fun b() {\n}»\n',

@@ -81,7 +81,7 @@ def test_memory_is_limited(monkeypatch):
 
 @pytest.mark.parametrize(
     ("path", "text"),
-    [("a.json", "[" * 20_000 + "]" * 19_999), ("a.py", "a = " + "-" * 20_000 + "1 1")],
+    [("a.json", "[" * 500_000 + "]" * 499_999), ("a.py", "a = " + "-" * 20_000 + "1 1")],
     ids=["json", "python"],
 )
 def test_a_compiler_that_gives_up_does_not_pass_the_edit(path, text):

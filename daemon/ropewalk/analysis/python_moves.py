@@ -13,7 +13,7 @@ from ropewalk_buffers import Rope, Splice
 
 STAND_IN = "ropewalk_moved"
 _FROM = re.compile(rb"\bfrom[ \t]+(\.*)\Z")
-_LINE_START = re.compile(rb"\s*import\b")
+_LINE_START = re.compile(rb"\s*(?:lazy\s+)?import\b")
 
 
 def stand_in_for(old: str) -> str | None:

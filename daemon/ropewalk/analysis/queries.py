@@ -202,7 +202,7 @@ def _splices(view: ServerView, text: Snapshot, edits: list[TextEdit]) -> Sequenc
     try:
         spans = [Splice(*e.range.offsets(positions, rope), e.new_text.encode()) for e in edits]
         return Change(dict.fromkeys(spans)).splices
-    except (OverlapError, UnicodeError):
+    except OverlapError, UnicodeError:
         raise ServerError("answered with edits that overlap, or are no text") from None
 
 

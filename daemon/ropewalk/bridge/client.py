@@ -1,7 +1,5 @@
 """The Python client: one session of tool calls, which survives restarts of the daemon."""
 
-from __future__ import annotations
-
 import os
 import threading
 from collections.abc import Mapping, Sequence
@@ -203,7 +201,7 @@ class PendingCall:
                 if isinstance(error, UnresponsiveError):
                     self.cancel()  # or it would land whenever the daemon is resumed
                 return _uncertain(str(error))
-            except (OSError, EOFError):
+            except OSError, EOFError:
                 self._params |= {"retry": True, "settleOnly": self._runs >= _MOST_RUNS}
                 self._body = b""
                 self._client.close()  # the other connections went with the same daemon
@@ -241,7 +239,7 @@ class PendingCall:
             self._refusal = Result(False, str(error), "too_large")
         except DaemonError:
             raise
-        except (OSError, EOFError):
+        except OSError, EOFError:
             self._client.close()
         finally:
             if connection:

@@ -58,7 +58,7 @@ class Connection:
         self._stream = io.BufferedReader(daemon)
 
     @classmethod
-    def open(cls, home: str) -> "Connection":
+    def open(cls, home: str) -> Connection:
         """A connection that is ready for tool calls, to a daemon that is started if need be."""
         connection = cls(reach_daemon(home), home)
         options = {"ropewalk": {"protocol": wire.PROTOCOL, "role": "tool"}}

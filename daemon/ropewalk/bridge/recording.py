@@ -26,7 +26,7 @@ class Recording:
         self._params |= {"command": command, "cwd": folder, "id": os.urandom(8).hex()}
         self._params |= {"pid": os.getpid(), "timeout": 0, "wait": _WAIT_SECONDS}
 
-    def __enter__(self) -> "Recording":
+    def __enter__(self) -> Recording:
         self._ask("ropewalk/beginCommand")
         return self
 

@@ -79,7 +79,7 @@ class Relay:
             return
         except UnresponsiveError as error:
             self._failure = error
-        except (EOFError, OSError):
+        except EOFError, OSError:
             pass
         self._daemon.hang_up()
 

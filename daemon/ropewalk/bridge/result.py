@@ -1,7 +1,5 @@
 """What the Python client gives back for a call."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 

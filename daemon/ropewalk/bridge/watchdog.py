@@ -28,7 +28,7 @@ class Watchdog:
         try:
             if _answers(self._home):
                 return
-        except (TimeoutError, BlockingIOError):
+        except TimeoutError, BlockingIOError:
             raise unresponsive(self._home) from None
         # It no longer listens, so it is finishing its commits before it exits.
         self._stopping_since = self._stopping_since or time.monotonic()

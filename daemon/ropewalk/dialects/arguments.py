@@ -4,7 +4,7 @@ import json
 import re
 from collections.abc import Iterable
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any
 
 import msgspec
 from msgspec import Struct, inspect
@@ -21,7 +21,6 @@ PICK_BESIDE_FILLERS = (
 
 # Arguments as they were sent.
 Given = dict[str, Any]
-_Shape = TypeVar("_Shape", bound=Struct)
 _REVISION = re.compile(r"\[?\s*(?:revision\s*)?(?:sha256:)?([0-9a-f]{6,64})\s*\]?")
 
 
@@ -30,9 +29,9 @@ def bad_arguments(message: str) -> Refusal:
     return Refusal("bad_arguments", message)
 
 
-def parse_arguments(
-    arguments: object, shape: type[_Shape], path_field: str, unlisted: tuple[str, ...] = ()
-) -> _Shape:
+def parse_arguments[Shape: Struct](
+    arguments: object, shape: type[Shape], path_field: str, unlisted: tuple[str, ...] = ()
+) -> Shape:
     """The arguments as a typed value. Errors use the schema's names, and none that is `unlisted`.
 
     If `shape` has a static method `reshaped`, that is first given the arguments under their own

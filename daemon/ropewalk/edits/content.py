@@ -1,7 +1,5 @@
 """A file's text together with the way it is stored."""
 
-from __future__ import annotations
-
 import codecs
 from collections.abc import Iterator
 

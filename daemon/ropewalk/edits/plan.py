@@ -17,11 +17,11 @@ class Rewrite(Struct, frozen=True):
     delta: Delta
 
     @classmethod
-    def of(cls, path: str, before: Content, change: Change, after: Content) -> "Rewrite":
+    def of(cls, path: str, before: Content, change: Change, after: Content) -> Rewrite:
         """The step from `before` to `after`."""
         return cls(path, before, change, after, Delta(before.snapshot, after.snapshot))
 
-    def carried_to(self, later: Content) -> "Rewrite | None":
+    def carried_to(self, later: Content) -> Rewrite | None:
         """This step for a text that known steps made of `before`, if they left its lines alone."""
         regions = later.snapshot.regions_since(self.before.snapshot)
         if not regions or later.format != self.before.format or self.after.format != later.format:

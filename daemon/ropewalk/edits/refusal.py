@@ -1,7 +1,5 @@
 """A call that changed nothing, with what its retry needs."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple, Protocol
 

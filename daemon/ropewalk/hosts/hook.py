@@ -25,7 +25,7 @@ _START_SECONDS = 20.0
 
 
 def main(
-    connect: "Callable[[str], Any]",
+    connect: Callable[[str], Any],
     parent: int,
     host: str,
     folder: str,
@@ -64,7 +64,7 @@ def _connect(home: str) -> _socket.socket | None:
             raise OSError(f"{home} belongs to another user")
         os.chdir(home)  # the whole path may be too long for a socket's address
         daemon.connect("socket")
-    except (FileNotFoundError, ConnectionError):
+    except FileNotFoundError, ConnectionError:
         return None
     return daemon
 

@@ -30,7 +30,7 @@ class FolderEvents:
         self._mask = masks.ALL_EVENTS & ~reading | flags.ONLYDIR | flags.DONT_FOLLOW
 
     @classmethod
-    def open(cls) -> "FolderEvents | None":
+    def open(cls) -> FolderEvents | None:
         """None on a system whose events may come after the write has returned."""
         with suppress(OSError):
             return cls() if sys.platform == "linux" else None

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from types import MappingProxyType
-from typing import Generic, NamedTuple, TypeVar
+from typing import NamedTuple
 
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.plan import Plan
@@ -27,8 +27,6 @@ from ropewalk.workspace.tracking.renames import follow_renames
 from ropewalk.workspace.tracking.tracker import encoding_to_read
 from ropewalk.workspace.workspace import Workspace
 
-_Answer = TypeVar("_Answer")
-
 
 class UndoReport(NamedTuple):
     """What an undo did. `notes` say what it left alone or overwrote, and why."""
@@ -43,7 +41,7 @@ class UndoReport(NamedTuple):
         return bool(self.outcome.plan.reverses)
 
 
-class Undoer(Generic[_Answer]):
+class Undoer[Answer]:
     """One request's undos. `answer` runs while the files are still locked."""
 
     def __init__(
@@ -52,7 +50,7 @@ class Undoer(Generic[_Answer]):
         caller: Caller,
         options: UndoOptions,
         repositories: Repositories,
-        answer: Callable[[UndoReport], _Answer],
+        answer: Callable[[UndoReport], Answer],
     ) -> None:
         self._workspace = workspace
         self._caller = caller
@@ -62,11 +60,11 @@ class Undoer(Generic[_Answer]):
 
     def operations(
         self, operations: Sequence[Operation], *, spare_committed: bool = False
-    ) -> _Answer:
+    ) -> Answer:
         """Takes back what is in force of some operations."""
         return self._operations(operations, spare_committed)[1]
 
-    def latest(self, ids: Iterable[int], *, spare_committed: bool = False) -> _Answer | None:
+    def latest(self, ids: Iterable[int], *, spare_committed: bool = False) -> Answer | None:
         """Takes back the first of some operations that has anything to take back.
 
         One that is already gone is said to be so once, and passed over from then on. None if all
@@ -86,9 +84,7 @@ class Undoer(Generic[_Answer]):
                 return answer
         return spared
 
-    def listed(
-        self, files: Sequence[TrackedFile], scope: Scope, hunk: str | None = None
-    ) -> _Answer:
+    def listed(self, files: Sequence[TrackedFile], scope: Scope, hunk: str | None = None) -> Answer:
         """Takes back what awaits review in some files; with `hunk`, only that."""
         if len(files) > 1:  # a file that cannot be read has nothing listed, and is no conflict
             listed = {each.path for each in list_reviews(self._workspace, files, scope).reviews}
@@ -99,7 +95,7 @@ class Undoer(Generic[_Answer]):
 
     def _operations(
         self, operations: Sequence[Operation], spare_committed: bool
-    ) -> tuple[UndoReport, _Answer]:
+    ) -> tuple[UndoReport, Answer]:
         store = self._workspace.tracker.store
         steps = [step for each in operations for step in each.steps]
         found = (store.by_id(file) for file in dict.fromkeys(step.file for step in steps))
@@ -122,7 +118,7 @@ class Undoer(Generic[_Answer]):
         known_conflicts: list[Conflict],
         earlier_notes: Sequence[str] = (),
         sole_steps: Mapping[int, JournalStep] = MappingProxyType({}),
-    ) -> tuple[UndoReport, _Answer]:
+    ) -> tuple[UndoReport, Answer]:
         options, conflicts = self._options, list(known_conflicts)
         places, readable = self._planner.places(files, chooser, conflicts)
         destinations: dict[str, Location] = {}
@@ -144,7 +140,7 @@ class Undoer(Generic[_Answer]):
             )
             return plan_of(reversals, tuple(sorted(folders, key=len, reverse=True)))
 
-        def answer(outcome: Outcome) -> tuple[UndoReport, _Answer]:
+        def answer(outcome: Outcome) -> tuple[UndoReport, Answer]:
             taken_back = {hunk[:2] for hunk in outcome.plan.reverses if outcome.operation}
             for step in steps:
                 if step.record.old_folders and (step.operation, step.position) in taken_back:

@@ -14,7 +14,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from enum import Enum, auto
 from itertools import count
-from typing import Any, TypeVar
+from typing import Any
 
 from lsprotocol import types
 from pygls.exceptions import (
@@ -39,8 +39,6 @@ from ropewalk.platform.channel import Channel
 from ropewalk.server.inbox import Inbox, OversizedError
 from ropewalk.server.messages import CONVERTER, from_json, to_json
 from ropewalk.server.outbox import Outbox
-
-_Handler = TypeVar("_Handler", bound=Callable[..., object])
 
 _THREADS = 8
 # These need no `initialize`, so that a client of any version can replace this daemon.
@@ -117,10 +115,12 @@ class Server(LanguageServer):
         self._outbox = Outbox(connection)
         self.protocol.set_writer(self._outbox)
 
-    def feature(self, feature_name: str, options: Any = None) -> Callable[[_Handler], _Handler]:
+    def feature[Handler: Callable[..., object]](
+        self, feature_name: str, options: Any = None
+    ) -> Callable[[Handler], Handler]:
         """Registers a handler, skipping pygls's inspection, which doubles the time to connect."""
 
-        def register(handler: _Handler) -> _Handler:
+        def register(handler: Handler) -> Handler:
             self.protocol.fm.features[feature_name] = handler
             return handler
 
@@ -172,7 +172,7 @@ class Server(LanguageServer):
     def _receive(self, body: bytes) -> None:
         try:
             data = json.loads(body.decode(errors="surrogateescape"))
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             self._refuse(wire.guessed_id(body[:200]), JsonRpcParseError())
             return
         message = data if isinstance(data, dict) else {}

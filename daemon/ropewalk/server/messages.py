@@ -4,7 +4,7 @@ Standard messages have lsprotocol's types, which cattrs converts. Ours are msgsp
 """
 
 import re
-from typing import Any, TypeVar
+from typing import Any
 
 import attrs
 import cattrs
@@ -16,8 +16,6 @@ from pygls.exceptions import JsonRpcInvalidParams
 from ropewalk.platform.uris import spelled_path_of
 from ropewalk.workspace.disk.paths import real_path
 from ropewalk.workspace.editors.editor import BufferState
-
-_Value = TypeVar("_Value")
 
 # The fields of `initialize` that the daemon reads; to read another, add it here. Converting the
 # rest would be slow, and would turn away clients for capabilities that are newer than lsprotocol.
@@ -45,7 +43,7 @@ def path_of(uri: str) -> str | None:
     """The real path of a `file:` URI, however the client escapes it."""
     try:
         return real_path(path) if (path := spelled_path_of(uri)) else None
-    except (OSError, ValueError):  # it names no file, for instance because of a symlink loop
+    except OSError, ValueError:  # it names no file, for instance because of a symlink loop
         return None
 
 
@@ -104,7 +102,7 @@ class Revert(Struct):
     rest: bool = False
 
 
-def from_json(data: object, kind: type[_Value]) -> _Value:
+def from_json[Value](data: object, kind: type[Value]) -> Value:
     """Parsed JSON as an lsprotocol type or a struct. The error names the field that is wrong."""
     try:
         if issubclass(kind, Struct):

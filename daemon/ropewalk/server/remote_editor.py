@@ -191,7 +191,7 @@ class RemoteEditor:
         mirror, reply = buffer.mirror, self._server.protocol.send_request(method, params)
         try:
             return reply.result(seconds)
-        except (TimeoutError, CancelledError):
+        except TimeoutError, CancelledError:
             self._unanswered[buffer.uri] = mirror
             raise TimeoutError from None
         finally:

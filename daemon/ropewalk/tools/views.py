@@ -105,7 +105,7 @@ def _shallow_enough(context: Context, declarations: list[Declaration]) -> list[D
 def _encoding(request: View) -> str | None:
     try:
         return canonical_encoding(request.encoding) if request.encoding else None
-    except (LookupError, ValueError):
+    except LookupError, ValueError:
         message = (
             f"Unknown encoding {request.encoding!r:.40}. Try cp1252, latin-1, cp932 or utf-16-le."
         )

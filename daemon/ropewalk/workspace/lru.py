@@ -2,29 +2,25 @@
 
 import threading
 from collections.abc import Callable
-from typing import Generic, TypeVar
-
-_Key = TypeVar("_Key")
-_Value = TypeVar("_Value")
 
 
-class Lru(Generic[_Key, _Value]):
+class Lru[Key, Value]:
     """Drops the least recently used entries, but never the last two, however large they are."""
 
     def __init__(
-        self, entries: int, size: int = 0, on_drop: Callable[[_Key], None] = lambda _: None
+        self, entries: int, size: int = 0, on_drop: Callable[[Key], None] = lambda _: None
     ) -> None:
         self._most_entries = entries
         self._most_size = size
         self._on_drop = on_drop
-        self._entries: dict[_Key, tuple[_Value, int]] = {}
+        self._entries: dict[Key, tuple[Value, int]] = {}
         self._size = 0
         self._lock = threading.Lock()
 
     def __len__(self) -> int:
         return len(self._entries)
 
-    def get(self, key: _Key) -> _Value | None:
+    def get(self, key: Key) -> Value | None:
         """The value, which now counts as the most recently used."""
         with self._lock:
             if (entry := self._entries.pop(key, None)) is None:
@@ -32,7 +28,7 @@ class Lru(Generic[_Key, _Value]):
             self._entries[key] = entry
             return entry[0]
 
-    def put(self, key: _Key, value: _Value, size: int = 0) -> None:
+    def put(self, key: Key, value: Value, size: int = 0) -> None:
         """Adds or replaces an entry."""
         dropped = []
         with self._lock:
@@ -51,7 +47,7 @@ class Lru(Generic[_Key, _Value]):
         with self._lock:
             self._entries, self._size = {}, 0
 
-    def discard(self, key: _Key) -> None:
+    def discard(self, key: Key) -> None:
         """Removes an entry if there is one."""
         with self._lock:
             if entry := self._entries.pop(key, None):

@@ -70,7 +70,7 @@ class ServedFiles:
         try:
             Rules(self._policy, [self.root]).check(path)
             file = self._opener.open(self._session, Location(path, path, path), syncing=False)
-        except (Refusal, OSError, UnicodeError):
+        except Refusal, OSError, UnicodeError:
             return None
         return file.state.content.snapshot if file.state.content else None
 

@@ -46,7 +46,7 @@ class Selector:
     language: Language
 
     @classmethod
-    def parse(cls, text: str, language: Language) -> "Selector":
+    def parse(cls, text: str, language: Language) -> Selector:
         """Reads a selector. No text is invalid, though it may match nothing."""
         name, line, column = text.strip(), None, None
         if place := _PLACE.fullmatch(name):

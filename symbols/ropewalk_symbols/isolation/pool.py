@@ -8,7 +8,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property, partial
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any
 
 from ropewalk_symbols.isolation.messages import WorkerReply
 from ropewalk_symbols.isolation.process import Question, WorkerEndedError, WorkerProcess
@@ -18,8 +18,6 @@ from ropewalk_symbols.parsing.budgets import (
     job_seconds,
 )
 from ropewalk_symbols.values import UnreadableError
-
-_Result = TypeVar("_Result")
 
 _MOST_WORKERS = 6
 _MOST_HOMES = 1024
@@ -82,9 +80,9 @@ class WorkerPool:
             raise UnreadableError(f"reading it took too much {worker.ended_for}")
         raise UnreadableError("the process that read it crashed")
 
-    def _talk(
-        self, worker: WorkerProcess, step: Callable[..., _Result], *arguments: object
-    ) -> _Result:
+    def _talk[Result](
+        self, worker: WorkerProcess, step: Callable[..., Result], *arguments: object
+    ) -> Result:
         """Sends or receives. After any error the pipes may hold half a message, so it is ended."""
         try:
             return step(*arguments)

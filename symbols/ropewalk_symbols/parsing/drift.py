@@ -41,7 +41,7 @@ class StaleTree(NamedTuple):
     drift: list[ByteRegion]
     reshaped: bool = False  # an edit may have changed the nesting of text that it did not touch
 
-    def advanced(self, snapshot: Snapshot) -> "StaleTree":
+    def advanced(self, snapshot: Snapshot) -> StaleTree:
         """The same tree, as seen from another snapshot."""
         if snapshot is self.snapshot:
             return self

@@ -33,7 +33,7 @@ def grammar(language: Language) -> tree_sitter.Language | None:
     """None if the language has no grammar, or its wheel cannot be loaded just now."""
     try:
         return _loaded(language.grammar) if language.grammar else None
-    except (ImportError, OSError, ValueError):
+    except ImportError, OSError, ValueError:
         invalidate_caches()  # so that a wheel that is installed later is seen
         return None
 

@@ -20,7 +20,7 @@ class Body(NamedTuple):
     context: Context
     boundaries: list[int]  # where a statement begins, with only indentation before it
 
-    def moved(self, move: Move) -> "Body":
+    def moved(self, move: Move) -> Body:
         """The same, at other offsets."""
         return Body(move(self.start), move(self.end), self.context, [*map(move, self.boundaries)])
 
@@ -33,7 +33,7 @@ class Conditional(NamedTuple):
     line: bytes  # masked
     next_code: int  # where code goes on after it; `start` if a branch beside it is dropped
 
-    def moved(self, move: Move) -> "Conditional":
+    def moved(self, move: Move) -> Conditional:
         """The same, at other offsets."""
         return Conditional(move(self.start), self.keyword, self.line, move(self.next_code))
 

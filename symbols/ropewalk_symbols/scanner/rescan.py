@@ -10,7 +10,6 @@ from collections import OrderedDict
 from collections.abc import Callable
 from math import inf
 from operator import attrgetter
-from typing import TypeVar
 
 from ropewalk_buffers import ByteRegion, Change, PositionMap, Rope, Snapshot, Splice
 from ropewalk_symbols.findings import Finding
@@ -19,8 +18,6 @@ from ropewalk_symbols.scanner.cuts import Cut, cuts
 from ropewalk_symbols.scanner.layout import Body, Conditional, Move, Scan
 from ropewalk_symbols.scanner.scan import Scanner
 from ropewalk_symbols.scanner.statements import Statement
-
-_Item = TypeVar("_Item")
 
 _MOST_SCANS = 32
 _MOST_BYTES = 24 << 20  # of their texts together
@@ -113,9 +110,9 @@ class _Abridgement:
             first, last = (bisect_left(boundaries, edge + shift) for edge in cut.span)
             boundaries[first:last] = map(shift.__add__, cut.body.boundaries[cut.first : cut.last])
 
-        def joined(
-            new: list[_Item], earlier: list[_Item], moved: Callable[[_Item, Move], _Item]
-        ) -> list[_Item]:
+        def joined[Item](
+            new: list[Item], earlier: list[Item], moved: Callable[[Item, Move], Item]
+        ) -> list[Item]:
             for cut, shift in kept:
                 first, last = (bisect_left(earlier, edge, key=_START) for edge in cut.span)
                 items = earlier[first:last]

@@ -14,12 +14,12 @@ class Fragment:
         self.size = sum([end - start for start, end in spans])
 
     @classmethod
-    def without(cls, rope: Rope, cuts: list[ByteRange]) -> "Fragment":
+    def without(cls, rope: Rope, cuts: list[ByteRange]) -> Fragment:
         """All of a text but some sorted spans."""
         edges = [0, *[edge for cut in cuts for edge in cut], len(rope)]
         return cls(rope, list(zip(edges[::2], edges[1::2], strict=True)))
 
-    def after(self, change: Change, rope: Rope) -> "Fragment":
+    def after(self, change: Change, rope: Rope) -> Fragment:
         """These parts of the changed text. No splice may reach outside them."""
         moved = PositionMap(change.regions()).map
         spans = [(moved(start), moved(end, after=True)) for start, end in self._spans]

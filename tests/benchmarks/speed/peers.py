@@ -10,7 +10,7 @@ from tests.harness.mcp import JsonLines, Mcp
 
 _PACKAGES = [
     "@modelcontextprotocol/server-filesystem@2026.8.31",
-    "@earendil-works/pi-coding-agent@1.11.0",
+    "@earendil-works/pi-coding-agent@1.12.0",
     "@cortexkit/aft-linux-x64@0.57.2",
 ]
 # pi has no server, so its edit tool runs behind a bare loop, which flatters it slightly.
@@ -40,8 +40,8 @@ _AFT_SETTINGS = {
 
 @cache
 def _installed():
-    """Node 22, which pi needs, and the folder of the peers' packages."""
-    node, folder = installed("conda:nodejs=22") / "bin", HOME.parent / "peers"
+    """Node.js, and the folder of the peers' packages."""
+    node, folder = installed("conda:nodejs=26") / "bin", HOME.parent / "peers"
     if not (folder / ".ready").exists():
         folder.mkdir(exist_ok=True)
         command = ["npm", "install", "--silent", "--ignore-scripts", "--prefix", folder, *_PACKAGES]

@@ -95,7 +95,7 @@ class Check:
             self._is_taken = True
             return self._found
 
-    def run(self, view: ServerView, traits: Traits) -> Generator[None, None, None]:
+    def run(self, view: ServerView, traits: Traits) -> Generator[None]:
         """Does the check. It yields wherever more urgent work may go first."""
         view.refresh(self._after)
         own = self._compare(view, traits, {c.path: c.old_path for c in self._changes})

@@ -72,7 +72,7 @@ class Connection(JsonRPCClient):
         """Sends a request and returns its result. A server that is silent so long is ended."""
         replies: list[dict[str, Any]] = []
 
-        def keep(reply: "Future[Any]") -> None:
+        def keep(reply: Future[Any]) -> None:
             if not reply.cancelled() and not reply.exception():
                 with self.news:
                     replies.append(reply.result())

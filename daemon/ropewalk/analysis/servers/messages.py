@@ -1,6 +1,6 @@
 """The parts of servers' messages that are read. lsprotocol's types would reject real answers."""
 
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct, ValidationError, convert
 
@@ -8,7 +8,6 @@ from ropewalk.platform.spelling import resolved_path
 from ropewalk.platform.uris import spelled_path_of
 from ropewalk_buffers import Positions, Rope
 
-_Value = TypeVar("_Value")
 _Count = Annotated[int, Meta(ge=0)]
 
 
@@ -83,7 +82,7 @@ class WorkspaceEdit(Struct, rename="camel"):
     document_changes: list[DocumentChange] | None = None
 
 
-def parsed(value: Any, kind: type[_Value]) -> _Value:
+def parsed[Value](value: Any, kind: type[Value]) -> Value:
     """A server's JSON as one of these types."""
     try:
         return convert(value, kind)

@@ -8,7 +8,7 @@ from collections.abc import Callable, Generator
 from concurrent.futures import Future
 from contextlib import suppress
 from dataclasses import dataclass, field
-from typing import Any, TypeVar
+from typing import Any
 
 from ropewalk.analysis.servers.client import Client
 from ropewalk.analysis.servers.messages import ServerError
@@ -16,8 +16,6 @@ from ropewalk.analysis.servers.programs import Program
 from ropewalk.analysis.servers.project import Project
 from ropewalk.analysis.servers.table import TRAITS, ServerRow, Traits
 from ropewalk.analysis.servers.view import OutOfStepError, ServerView
-
-_Result = TypeVar("_Result")
 
 _MOST_WAITING = 100
 # No edit waits for a server that has been at one question for this long.
@@ -78,18 +76,18 @@ class Server:
         """Whether it has nothing to do."""
         return not (self._new or self._begun or self._busy_since)
 
-    def ask(self, work: Callable[[ServerView], _Result]) -> Future[_Result]:
+    def ask[Result](self, work: Callable[[ServerView], Result]) -> Future[Result]:
         """Queues work that is done in one go."""
 
-        def steps(view: ServerView) -> Generator[None, None, _Result]:
+        def steps(view: ServerView) -> Generator[None, None, Result]:
             yield from ()
             return work(view)
 
         return self.submit(steps)
 
-    def submit(
-        self, steps: Callable[[ServerView], Generator[None, None, _Result]]
-    ) -> Future[_Result]:
+    def submit[Result](
+        self, steps: Callable[[ServerView], Generator[None, None, Result]]
+    ) -> Future[Result]:
         """Queues a job. Jobs begin in order, and one that has yielded gives way to newer ones."""
         job = _Job(steps)
         with self._work:

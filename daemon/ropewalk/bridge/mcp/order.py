@@ -97,5 +97,5 @@ class PipelineOrder:
 def _envelope(line: bytes) -> _Envelope:
     try:
         return msgspec.json.decode(line, type=_Envelope)
-    except (msgspec.DecodeError, RecursionError):  # the SDK answers a malformed message
+    except msgspec.DecodeError, RecursionError:  # the SDK answers a malformed message
         return _Envelope()

@@ -67,7 +67,7 @@ class Pipes:
         self._is_fifo = stat.S_ISFIFO(os.fstat(1).st_mode)
 
     @classmethod
-    async def open(cls, order: PipelineOrder) -> "Pipes":
+    async def open(cls, order: PipelineOrder) -> Pipes:
         """Takes over standard input and output."""
         loop, reader, pipe = asyncio.get_running_loop(), _Input(), None
         if can_watch(1):

@@ -62,7 +62,7 @@ class HostRoots:
             return False
         try:
             message = msgspec.json.decode(line, type=_Message)
-        except (msgspec.DecodeError, RecursionError):
+        except msgspec.DecodeError, RecursionError:
             return False
         if message.method == _CHANGED:
             self._latest = None

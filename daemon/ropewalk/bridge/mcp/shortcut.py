@@ -129,7 +129,7 @@ class Shortcut:
             return False
         try:
             is_taken = self._answer(_DECODER.decode(line))
-        except (msgspec.DecodeError, RecursionError):
+        except msgspec.DecodeError, RecursionError:
             # The SDK needs no notification until it has a request that one could cancel.
             is_taken = bool(self.opening) and not self._has_declined and _is_notification(line)
         self._has_declined |= not is_taken
@@ -208,7 +208,7 @@ class Shortcut:
 def _is_notification(line: bytes) -> bool:
     try:
         msgspec.json.decode(line, type=_Notification)
-    except (msgspec.DecodeError, RecursionError):
+    except msgspec.DecodeError, RecursionError:
         return False
     return True
 

@@ -1,9 +1,9 @@
 """Maps a call's line numbers from the text that its author saw to the current text."""
 
 from collections.abc import Callable
+from functools import cached_property
 from itertools import islice
 
-from ropewalk.caching import cached_property
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.lines import MOST_LINE_BYTES, describe, rows_of
 from ropewalk.edits.refusal import Refusal
@@ -31,7 +31,7 @@ class Numbering:
         """The changes from the text that is meant to the current one."""
         return Delta(self.meant, self.file.snapshot)
 
-    def of_listing(self, key: bytes) -> "Numbering":
+    def of_listing(self, key: bytes) -> Numbering:
         """The numbering of the text in which a refusal listed these matches; otherwise this one."""
         listed = self.file.knowledge.listings.get(key)
         return Numbering(self.file, listed) if listed else self

@@ -1,7 +1,5 @@
 """All that one session knows of one file, as an immutable value."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Mapping
 
 from msgspec import Struct, field

@@ -1,7 +1,5 @@
 """The text of a file as a session last saw it, and what others have changed since."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct

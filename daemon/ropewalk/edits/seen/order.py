@@ -21,11 +21,11 @@ class Arrival(NamedTuple):
     sent: Sent | None
 
     @classmethod
-    def now(cls, sent: Sent | None = None) -> "Arrival":
+    def now(cls, sent: Sent | None = None) -> Arrival:
         """The arrival of a call at this moment."""
         return cls(time.monotonic(), sent)
 
-    def follows(self, other: "Arrival", answered_at: float) -> bool:
+    def follows(self, other: Arrival, answered_at: float) -> bool:
         """Whether this call was sent after the answer to `other` had been received."""
         mine, theirs = self.sent, other.sent
         if mine and theirs and mine.client == theirs.client:

@@ -3,8 +3,6 @@
 Following others' edits costs time for each of them, and an edit by text needs none of the result.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 
 from ropewalk.edits.seen.last_seen import LastSeen

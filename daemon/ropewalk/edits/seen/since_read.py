@@ -1,7 +1,5 @@
 """The edits made since a session last read all of a file, which a whole-file write may undo."""
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

@@ -77,7 +77,7 @@ class _IndexedText:
         self.counts = Counter(lines)
         self._text = _joined(lines)
 
-    def has_more(self, line: bytes, other: "_IndexedText") -> bool:
+    def has_more(self, line: bytes, other: _IndexedText) -> bool:
         return self.counts[line] > other.counts[line]
 
     def count_run(self, text: bytes) -> int:

@@ -2,13 +2,12 @@
 
 import re
 from collections.abc import Sequence
-from functools import partial
+from functools import cached_property, partial
 from itertools import islice, pairwise
 from pathlib import PurePosixPath
 
 from stringzilla import contains
 
-from ropewalk.caching import cached_property
 from ropewalk.edits.file_state import FileState
 from ropewalk.edits.lines import rows_of
 from ropewalk.edits.slips.slip import NewText, Slip, quote, split_without_endings

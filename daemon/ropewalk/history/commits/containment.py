@@ -5,8 +5,8 @@ edit if it contains all that is left of the edit's lines, and has none of those 
 """
 
 from collections.abc import Callable, Iterable, Iterator
+from functools import cached_property
 
-from ropewalk.caching import cached_property
 from ropewalk.history.commits.blobs import Blobs
 from ropewalk.history.commits.repository import HEAD, Git
 from ropewalk.history.timeline.timeline import Timeline

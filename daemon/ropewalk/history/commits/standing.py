@@ -6,8 +6,8 @@ reset or a switch of branch needs no record, and a warm edit never runs git.
 
 from collections.abc import Iterable
 from enum import Enum, auto
+from functools import cached_property
 
-from ropewalk.caching import cached_property
 from ropewalk.history.commits.blobs import Blobs
 from ropewalk.history.commits.containment import Containment
 from ropewalk.history.commits.repository import HEAD, Git, NoGit

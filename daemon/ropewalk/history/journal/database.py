@@ -7,11 +7,9 @@ import threading
 import time
 from collections.abc import Callable, Sequence
 from contextlib import suppress
-from typing import Any, TypeVar
+from typing import Any
 
 from ropewalk.history.journal.schema import FORMAT_VERSION, upgrade_script
-
-_Result = TypeVar("_Result")
 
 _DAMAGE = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 # The write-ahead log is folded in when the daemon is idle, and by a call only past this length.
@@ -44,19 +42,19 @@ class Database:
         """The rows of a query."""
         return self._run(lambda connection: connection.execute(query, parameters).fetchall())
 
-    def write(
+    def write[Result](
         self,
-        work: Callable[[sqlite3.Connection], _Result],
+        work: Callable[[sqlite3.Connection], Result],
         *,
         durable: bool = False,
         announced: bool = True,
-    ) -> _Result:
+    ) -> Result:
         """Runs one transaction. It survives a crash, and if `durable` a power cut too.
 
         Unless it is `announced` to `on_change`, the caller must keep any copy of its rows right.
         """
 
-        def transact(connection: sqlite3.Connection) -> _Result:
+        def transact(connection: sqlite3.Connection) -> Result:
             if announced:
                 self.on_change()
             if durable:
@@ -86,7 +84,7 @@ class Database:
             if self._connection:
                 self._connection.close()
 
-    def _run(self, work: Callable[[sqlite3.Connection], _Result]) -> _Result:
+    def _run[Result](self, work: Callable[[sqlite3.Connection], Result]) -> Result:
         with self.lock:
             try:
                 return work(self._connection or self._open())

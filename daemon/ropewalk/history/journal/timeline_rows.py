@@ -38,7 +38,7 @@ class Addition(NamedTuple):
     change: bytes
 
     @classmethod
-    def of(cls, file: int, number: int, source: Provenance, transition: Transition) -> "Addition":
+    def of(cls, file: int, number: int, source: Provenance, transition: Transition) -> Addition:
         """The addition, with its edits encoded."""
         change = msgpack.encode((transition.edits, transition.flips))
         if len(change) >= _LEAST_COMPRESSED_BYTES:

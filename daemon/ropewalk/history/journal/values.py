@@ -1,12 +1,12 @@
 """What goes into the journal and comes out of it."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from os import fsdecode, fsencode
 from typing import Any, Literal, NamedTuple
 
 from msgspec import msgpack
 
-from ropewalk.caching import cached_property
 from ropewalk.edits.plan import HunkId
 from ropewalk.history.record import StepRecord
 

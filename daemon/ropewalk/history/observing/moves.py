@@ -2,12 +2,11 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator
-from functools import partial
+from functools import cached_property, partial
 from heapq import nsmallest
 from itertools import islice
 from typing import NamedTuple
 
-from ropewalk.caching import cached_property
 from ropewalk.history.timeline.hunk_placement import WORD, boundary_cost, place_hunks
 from ropewalk_buffers import (
     Delta,

@@ -32,9 +32,7 @@ class Version(NamedTuple):
     snapshot: Snapshot
 
     @classmethod
-    def of(
-        cls, path: str, content: Content | None, mode: int, link: str | None = None
-    ) -> "Version":
+    def of(cls, path: str, content: Content | None, mode: int, link: str | None = None) -> Version:
         """The version that has this content; without content or a link, a missing file."""
         if link is not None:
             return cls(Attributes(path, True, link=link.encode(errors="surrogateescape")), EMPTY)

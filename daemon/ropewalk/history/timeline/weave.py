@@ -4,8 +4,6 @@ A line is visible if the edit that added it is applied and no applied edit has r
 version is a set of applied edits, undo is switching one off, and nothing is ever searched for.
 """
 
-from __future__ import annotations
-
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager

@@ -41,7 +41,7 @@ def lookup(file: Path, *keys: str) -> Any:
         value = parse(file.read_text(encoding="utf-8-sig"))
         for key in keys:
             value = value[key]
-    except (OSError, ValueError, LookupError, TypeError):
+    except OSError, ValueError, LookupError, TypeError:
         return None
     return value
 

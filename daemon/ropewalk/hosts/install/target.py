@@ -24,7 +24,7 @@ class Ropewalk(NamedTuple):
     home: str
 
     @classmethod
-    def running_as(cls, program: str) -> "Ropewalk":
+    def running_as(cls, program: str) -> Ropewalk:
         """The installation that this process belongs to."""
         return cls(program, sys.executable, wire.chosen_home())
 

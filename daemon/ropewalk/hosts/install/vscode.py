@@ -105,7 +105,7 @@ class _Extension(NamedTuple):
             return [self.editor, "--uninstall-extension", _EXTENSION]
         if not (built := _built()):
             raise InstallError(
-                "This copy of Ropewalk came without a built extension. With Node.js 20 or later, "
+                "This copy of Ropewalk came without a built extension. With Node.js 26 or later, "
                 f"this builds and installs it:\n\n"
                 f"  {command_line([self.program, 'install', 'vscode', '--build'])}"
             )

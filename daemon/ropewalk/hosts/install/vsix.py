@@ -31,7 +31,7 @@ def file_name(folder: Path) -> str:
 def build(folder: Path, into: Path) -> Path:
     """Builds from a copy of the sources, which may be read-only, and gives the new file."""
     if not (npm := shutil.which("npm")):
-        raise BuildError("npm is not on the PATH. Install Node.js 20 or later.")
+        raise BuildError("npm is not on the PATH. Install Node.js 26 or later.")
     with tempfile.TemporaryDirectory() as scratch:
         for file in source_files(folder):
             (copy := scratch / file.relative_to(folder)).parent.mkdir(parents=True, exist_ok=True)

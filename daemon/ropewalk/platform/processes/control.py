@@ -23,7 +23,7 @@ _ALLOCATOR = {
 _START_AND_EXIT = "import subprocess, sys; subprocess.Popen(sys.argv[1:], stdout=1, stderr=2)"
 
 
-def start_detached(command: Sequence[str], environment: Mapping[str, str]) -> "Popen[bytes]":
+def start_detached(command: Sequence[str], environment: Mapping[str, str]) -> Popen[bytes]:
     """Starts a program that survives a host which kills its descendants.
 
     Gives a go-between, which exits at once. The program's output and errors come on its `stdout`.
@@ -31,7 +31,7 @@ def start_detached(command: Sequence[str], environment: Mapping[str, str]) -> "P
     # Imported here, as most commands find the daemon running.
     import subprocess
 
-    def start(words: list[str], **options: Any) -> "Popen[bytes]":
+    def start(words: list[str], **options: Any) -> Popen[bytes]:
         return subprocess.Popen(
             [*words, *command],
             stdin=subprocess.DEVNULL,
@@ -82,7 +82,7 @@ def allow_many_open_files() -> None:
             resource.setrlimit(resource.RLIMIT_NOFILE, (min(hard, _MOST_OPEN_FILES), hard))
 
 
-def limit_growth(process: "psutil.Process", more_bytes: int) -> None:
+def limit_growth(process: psutil.Process, more_bytes: int) -> None:
     """Has the system cap a process's memory, where it can. That holds even if the daemon dies."""
     import psutil
 

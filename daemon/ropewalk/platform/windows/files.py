@@ -7,7 +7,7 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 import ntsecuritycon
 import win32file
@@ -16,8 +16,6 @@ import winerror
 from ropewalk.platform.in_use import FileInUseError
 from ropewalk.platform.windows.basic_info import basic_info, unix_nanoseconds
 from ropewalk.platform.windows.errors import as_os_error
-
-_Result = TypeVar("_Result")
 
 # Virus scanners and indexers hold each new file for a moment.
 _IN_USE_SECONDS = 1.5
@@ -112,9 +110,9 @@ def _with_change_time(path: str, status: os.stat_result, flags: int) -> os.stat_
 _NAMED_FIELDS = ("st_atime", "st_atime_ns", "st_mtime", "st_mtime_ns", "st_file_attributes")
 
 
-def _once_free(
-    act: Callable[[], _Result], paths: list[str], verify: Callable[[], None] = lambda: None
-) -> _Result:
+def _once_free[Result](
+    act: Callable[[], Result], paths: list[str], verify: Callable[[], None] = lambda: None
+) -> Result:
     """Tries again for a moment while another program holds one of some files open."""
     deadline, delay = time.monotonic() + _IN_USE_SECONDS, 0.002
     while True:

@@ -40,7 +40,7 @@ class Rules:
                 return "is listed in .geminiignore"
             if any(_denies(rule, name, writing) for rule in denials for name in (path, relative)):
                 return "is denied by a policy of Gemini CLI"
-        except (OSError, ValueError, TypeError, re.error):
+        except OSError, ValueError, TypeError, re.error:
             return "may be denied by a rule of Gemini CLI that Ropewalk cannot read"
         return ""
 

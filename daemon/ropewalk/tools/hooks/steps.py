@@ -3,7 +3,7 @@
 import threading
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 from msgspec.structs import replace
 
@@ -27,8 +27,6 @@ from ropewalk.workspace.access import HostRule
 from ropewalk.workspace.commands.command_text import CommandText
 from ropewalk.workspace.lru import Lru
 from ropewalk.workspace.workspace import Workspace
-
-_Entry = TypeVar("_Entry")
 
 # Both hooks may stand on either side of a permission prompt, which waits for the person.
 _MOST_CALL_SECONDS = 3600.0
@@ -168,7 +166,7 @@ class Agent(NamedTuple):
         """The roots as real paths, without any that are no projects."""
         return project_roots(replace(self.edit("call", "edit"), roots=self.roots))
 
-    def _opened(self, table: Lru[str, dict[str, _Entry]]) -> dict[str, _Entry]:
+    def _opened[Entry](self, table: Lru[str, dict[str, Entry]]) -> dict[str, Entry]:
         with _OPENING:
             if (own := table.get(self.session)) is None:
                 table.put(self.session, own := {})

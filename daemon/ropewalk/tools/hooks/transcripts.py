@@ -23,7 +23,7 @@ class Mark(NamedTuple):
     offset: int
 
     @classmethod
-    def at_end(cls, file: str) -> "Mark":
+    def at_end(cls, file: str) -> Mark:
         """The place of the next record."""
         return cls(file, os.path.getsize(file) if os.path.isfile(file) else 0)
 

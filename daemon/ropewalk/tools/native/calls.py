@@ -104,7 +104,7 @@ def roots_for(workspace: Workspace, call: HostCall, paths: Sequence[str]) -> lis
     for spelled in paths:
         try:
             path = real_path(join_path(call.roots[0], spelled))
-        except (OSError, ValueError):
+        except OSError, ValueError:
             continue  # `locate` will say why
         if not any(is_within(path, root) for root in roots):
             folder = path if os.path.isdir(path) else os.path.dirname(path)

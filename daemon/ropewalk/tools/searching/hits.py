@@ -73,7 +73,7 @@ def why_no_match(context: Context, scope: Scope, pattern: Pattern, glob: str | N
         # A pattern that matches an empty text, such as `a || b`, was hardly meant as a regex.
         if not next(query.counts([b"\n"])) and any(scope.counts(query)):
             return ["The query is literal text. It would match as a regex: pass `regex` true."]
-    except (Refusal, TimeoutError):
+    except Refusal, TimeoutError:
         pass
     return []
 

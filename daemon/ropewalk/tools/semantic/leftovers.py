@@ -120,7 +120,7 @@ class Leftovers:
                 scope.choose(None, None, query)
                 found = islice(scope.counts(query), len(covered) + _MOST_FILES + 1)
                 paths.update(path for path, _ in found)
-        except (TimeoutError, Refusal):
+        except TimeoutError, Refusal:
             self._is_partial = True
         scope.take_skipped(lambda reason, path: reason == "symlink" or not self._may_be_code(path))
         paths.update(self._ignored_code(words))

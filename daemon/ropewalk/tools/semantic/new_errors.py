@@ -5,7 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from concurrent.futures import Future, wait
 from contextlib import suppress
 from functools import partial
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from ropewalk.analysis.errors.checks import MOST_CHECKED_FILES, Baseline, Check, still_standing
 from ropewalk.analysis.errors.dependents import ChangedFile
@@ -38,9 +38,6 @@ class Telling(Protocol):
     syntax_errors: list[dict[str, str | int]]
     new_errors: list[dict[str, str | int]]
     lines_about: dict[str, list[str]]
-
-
-_Answer = TypeVar("_Answer", bound=Telling)
 
 
 class NewErrors:
@@ -200,7 +197,7 @@ class NewErrors:
         return lines + [more] * bool(rest)
 
 
-def with_new_errors(context: Context, answer: _Answer) -> _Answer:
+def with_new_errors[Answer: Telling](context: Context, answer: Answer) -> Answer:
     """The answer to a call, opening with what it broke, and what earlier calls were found to."""
     session = context.caller.session
     if (context.landed or session.untold_errors) and not context.preview:

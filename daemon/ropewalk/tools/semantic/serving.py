@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Callable
-from typing import TypeVar
 
 from ropewalk.analysis.servers.messages import ServerError
 from ropewalk.analysis.servers.server import Server
@@ -11,8 +10,6 @@ from ropewalk.edits.refusal import Refusal
 from ropewalk.workspace.access import Access, is_within
 from ropewalk.workspace.disk.repositories import checkouts
 from ropewalk.workspace.workspace import Workspace
-
-_Result = TypeVar("_Result")
 
 
 def server_for(workspace: Workspace, access: Access, path: str) -> Server | None:
@@ -37,12 +34,14 @@ def warm_up(workspace: Workspace, access: Access, path: str) -> None:
         server.ask(lambda view: (view.errors(path, {}), view.project.mentioning(b"")))
 
 
-def answer_of(server: Server, work: Callable[[ServerView], _Result], seconds: float) -> _Result:
+def answer_of[Result](
+    server: Server, work: Callable[[ServerView], Result], seconds: float
+) -> Result:
     """Waits for a job. Raises ServerError if the server fails, or takes longer."""
     if server.busy_seconds > seconds:
         raise ServerError("is not answering")
 
-    def work_then_hold(view: ServerView) -> _Result:
+    def work_then_hold(view: ServerView) -> Result:
         result = work(view)
         server.hold_back()
         return result

@@ -4,8 +4,8 @@ import json
 import os
 import stat
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 
-from ropewalk.caching import cached_property
 from ropewalk.edits.refusal import Refusal
 from ropewalk.platform.files import open_file
 from ropewalk.platform.in_use import FileInUseError
@@ -41,7 +41,7 @@ class Policy:
         folder = os.path.dirname(path)
         try:
             Rules(self, [repository_of(folder) or folder]).check(path)
-        except (Refusal, FileInUseError):
+        except Refusal, FileInUseError:
             return True
         return False
 

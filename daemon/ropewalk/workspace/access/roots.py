@@ -26,7 +26,7 @@ class Location(NamedTuple):
     entry: str
 
     @classmethod
-    def of_link(cls, name: str, entry: str) -> "Location":
+    def of_link(cls, name: str, entry: str) -> Location:
         """A symlink that is not followed. Its `path` is a stand-in, as if it dangled."""
         return cls(name, f"{entry}.unfollowed", entry)
 
@@ -108,7 +108,7 @@ class Access:
         """Whether `locate` would accept a path for reading."""
         try:
             self.locate(path, writing=False)
-        except (Refusal, OSError):
+        except Refusal, OSError:
             return False
         return True
 

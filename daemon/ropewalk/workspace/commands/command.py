@@ -3,11 +3,11 @@
 import threading
 import time
 from contextlib import suppress
+from functools import cached_property
 
 import psutil
 from msgspec import Struct
 
-from ropewalk.caching import cached_property
 from ropewalk.workspace.commands.command_text import CommandText, Reach
 from ropewalk.workspace.commands.git_changes import GitMark
 from ropewalk.workspace.disk.paths import is_within

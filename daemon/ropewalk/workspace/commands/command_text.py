@@ -5,8 +5,8 @@ import re
 import shlex
 from enum import IntEnum
 from fnmatch import fnmatchcase
+from functools import cached_property
 
-from ropewalk.caching import cached_property
 from ropewalk.platform.paths import join_path, normal_path, relative_path
 from ropewalk.platform.spelling import resolved_path
 from ropewalk.workspace.access import sensitive

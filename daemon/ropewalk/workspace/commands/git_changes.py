@@ -3,11 +3,10 @@
 import stat
 import time
 from contextlib import suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 from msgspec import Struct
 
-from ropewalk.caching import cached_property
 from ropewalk.history.timeline.transition import Provenance
 from ropewalk.platform.paths import join_path
 from ropewalk.workspace.commands.command_text import CommandText

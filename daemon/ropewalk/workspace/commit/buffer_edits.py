@@ -97,7 +97,7 @@ def save(file: OpenFile, mirror: Mirror, cache: DiskCache) -> SaveStatus:
         editor.save(buffer, mirror.version)
         try:
             saved = cache.read(path, file.encoding)
-        except (OSError, Refusal):
+        except OSError, Refusal:
             saved = MISSING
         if saved.content and saved.content.snapshot.rope == mirror.snapshot.rope:
             content = Content(mirror.snapshot, saved.content.format)

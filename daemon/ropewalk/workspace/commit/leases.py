@@ -150,7 +150,7 @@ class Lease:
         try:
             applier.stage(self.caller.umask)
             applier.take_steps("")
-        except (OSError, OutdatedError, Refusal):
+        except OSError, OutdatedError, Refusal:
             applier.abort()
             return False
         return True

@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack
 from functools import partial
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -30,8 +30,6 @@ from ropewalk.workspace.tracking.tracker import inode_of
 from ropewalk.workspace.workspace import Workspace
 from ropewalk_buffers import Change, Snapshot, Splice
 from ropewalk_symbols import Source, SyntaxReport
-
-_Answer = TypeVar("_Answer")
 
 # A call starts again when a file changes meanwhile: for a time, and at least this often.
 _LEAST_ATTEMPTS = 3
@@ -71,9 +69,9 @@ class Outcome(Struct):
     landed: dict[int, Snapshot] = {}
 
 
-def commit(
-    workspace: Workspace, caller: Caller, intent: Intent, answer: Callable[[Outcome], _Answer]
-) -> _Answer:
+def commit[Answer](
+    workspace: Workspace, caller: Caller, intent: Intent, answer: Callable[[Outcome], Answer]
+) -> Answer:
     """Lock, refresh, resolve, guard, journal, check syntax, write, and answer under the lock."""
     paths = {path for place in intent.places.values() for path in (place.path, place.entry)}
     workspace.recovery.retry_for(paths)

@@ -86,7 +86,7 @@ class Bases:
     def _read(self, path: str, encoding: str) -> Content | None:
         try:
             return self._cache.read(path, encoding).content
-        except (Refusal, OSError):
+        except Refusal, OSError:
             return None
 
 

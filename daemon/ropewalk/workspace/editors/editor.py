@@ -1,7 +1,5 @@
 """An editor and its open buffers, as the workspace sees them. `ropewalk.server` speaks the LSP."""
 
-from __future__ import annotations
-
 import threading
 import time
 from collections.abc import Iterator, Sequence

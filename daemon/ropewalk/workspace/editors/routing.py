@@ -1,7 +1,5 @@
 """Where each step of a plan goes: into editors' buffers, or to the disk."""
 
-from __future__ import annotations
-
 from codecs import BOM_UTF8
 from collections.abc import Collection, Mapping, Sequence
 from typing import TYPE_CHECKING, NamedTuple

@@ -1,7 +1,5 @@
 """What is known of a buffer's unsaved work: where it started, how it went, and what is kept."""
 
-from __future__ import annotations
-
 import time
 from collections import deque
 from enum import Enum

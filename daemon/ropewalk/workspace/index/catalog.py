@@ -45,7 +45,7 @@ class Listing(NamedTuple):
     files: list[str]
     left_out: Sequence[LeftOut] = ()
     linked: Sequence[str] = ()
-    catalog: "Catalog | None" = None
+    catalog: Catalog | None = None
 
 
 class Catalog:
@@ -175,7 +175,7 @@ class Catalog:
                 budget = Budget(deadline, _BATCH_SECONDS, MOST_FILE_BYTES)
                 try:
                     found = workers.run(budget, vocabulary.read_vocabularies, batch)
-                except (OverBudgetError, OSError):  # these files are then read by each search
+                except OverBudgetError, OSError:  # these files are then read by each search
                     found = [None] * len(batch)
                 self._store(batch, found)
         finally:

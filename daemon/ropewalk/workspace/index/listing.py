@@ -37,6 +37,6 @@ def walk_without_git(
         try:
             if (found := next(walker, None)) is None:
                 return
-        except (OSError, ValueError):  # gone, unreadable, or named in bytes that are not UTF-8
+        except OSError, ValueError:  # gone, unreadable, or named in bytes that are not UTF-8
             continue
         yield own_path(str(found))

@@ -6,13 +6,12 @@ A regex is read only as far as its syntax is plain. One with any rarer syntax re
 import re
 from collections.abc import Callable, Iterator, Sequence
 from itertools import pairwise
-from typing import NamedTuple, TypeAlias, TypeVar
+from typing import NamedTuple
 
 from ropewalk.edits.request import Pattern
 
-_Item = TypeVar("_Item")
 # A literal, or the branches of a choice, of which one has all its requirements met.
-Requirement: TypeAlias = "str | list[list[Requirement]]"
+type Requirement = str | list[list[Requirement]]
 
 _MOST_CHARACTERS = 4000
 _MOST_GROUPS = 100
@@ -52,9 +51,9 @@ class Literals(NamedTuple):
         """Some literals of which every match has one; none if there are no such."""
         return _anchors(self.requirements)
 
-    def narrow(
-        self, items: Sequence[_Item], holding: Callable[[Sequence[_Item], str], Sequence[_Item]]
-    ) -> Sequence[_Item]:
+    def narrow[Item](
+        self, items: Sequence[Item], holding: Callable[[Sequence[Item], str], Sequence[Item]]
+    ) -> Sequence[Item]:
         """The items that may have a match. `holding` gives those that may hold one literal."""
         return _narrowed(self.requirements, items, holding)
 
@@ -129,11 +128,11 @@ def _group(tokens: Iterator[re.Match[str]]) -> list[Requirement]:
     return [branches] if all(branches) else []
 
 
-def _narrowed(
+def _narrowed[Item](
     requirements: list[Requirement],
-    items: Sequence[_Item],
-    holding: Callable[[Sequence[_Item], str], Sequence[_Item]],
-) -> Sequence[_Item]:
+    items: Sequence[Item],
+    holding: Callable[[Sequence[Item], str], Sequence[Item]],
+) -> Sequence[Item]:
     # A long literal is likely to be rare, and so leaves the least for the others to look through.
     for each in sorted(requirements, key=lambda each: -len(each) if isinstance(each, str) else -3):
         if isinstance(each, str):

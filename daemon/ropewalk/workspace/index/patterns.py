@@ -33,7 +33,7 @@ def serve(connection: Connection) -> None:
         try:
             function, arguments = connection.recv()
             connection.send(function(*arguments))
-        except (EOFError, OSError):
+        except EOFError, OSError:
             return
         except (ValueError, MemoryError) as error:
             connection.send(error)
@@ -123,7 +123,7 @@ def match_glob(pattern: str, files: Sequence[Sequence[str]]) -> list[bool]:
 
 
 @lru_cache(maxsize=4)
-def _compiled(pattern: Pattern) -> "regex.Pattern[str]":
+def _compiled(pattern: Pattern) -> regex.Pattern[str]:
     source = pattern.text if pattern.regex else regex.escape(pattern.text)
     if pattern.word:
         source = f"{_NOT_INSIDE_A_WORD}(?:{source}){_NOT_INSIDE_A_WORD}"
@@ -136,7 +136,7 @@ def _compiled(pattern: Pattern) -> "regex.Pattern[str]":
         raise ValueError(str(error)) from None
 
 
-def _matches(pattern: Pattern, data: bytes, seconds: float) -> Iterator["regex.Match[str]"]:
+def _matches(pattern: Pattern, data: bytes, seconds: float) -> Iterator[regex.Match[str]]:
     """As in sed, no empty match follows another match directly, or the last line's ending."""
     text, previous_end = data.decode(errors="surrogateescape"), -1
     past_last_line = len(text) if text[-1:] in ("", "\n") else -1
@@ -150,7 +150,7 @@ def _matches(pattern: Pattern, data: bytes, seconds: float) -> Iterator["regex.M
             yield found
 
 
-def _located(matches: Iterator["regex.Match[str]"]) -> Iterator[tuple[int, "regex.Match[str]"]]:
+def _located(matches: Iterator[regex.Match[str]]) -> Iterator[tuple[int, regex.Match[str]]]:
     """Each match with its offset in bytes."""
     characters = offset = 0
     for found in matches:

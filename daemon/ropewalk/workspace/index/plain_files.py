@@ -22,7 +22,7 @@ def plain_text(path: str) -> bytes | None:
         return read_for_search(path, partial(_refuse_secret, folded), MOST_FILE_BYTES)
     except Refusal as refusal:
         return BINARY if refusal.code == "binary_file" else None
-    except (OSError, UnicodeError):
+    except OSError, UnicodeError:
         return None
 
 

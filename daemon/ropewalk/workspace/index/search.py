@@ -5,7 +5,7 @@ import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from itertools import repeat
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from stringzilla import count
 from xxhash import xxh3_128_digest, xxh32_hexdigest
@@ -19,8 +19,6 @@ from ropewalk.workspace.index.sieve import Sieve
 from ropewalk.workspace.index.workers import Budget, InProcess, OverBudgetError, Workers
 from ropewalk.workspace.lru import Lru
 from ropewalk_buffers import Rope, Splice, find_lines
-
-_Result = TypeVar("_Result")
 
 SECONDS = 5.0
 MOST_HITS = 200
@@ -158,7 +156,9 @@ class Query:
             for text, view, own in zip(texts, viewed, found, strict=True)
         ]
 
-    def _run(self, function: Callable[..., _Result], size: int, *arguments: object) -> _Result:
+    def _run[Result](
+        self, function: Callable[..., Result], size: int, *arguments: object
+    ) -> Result:
         """Calls a function of `patterns` on `size` bytes, with the pattern and its time limit."""
         pattern = self.pattern
         if self._slow_files == len(_FILE_SECONDS):
@@ -168,7 +168,7 @@ class Query:
             if not pattern.regex and len(pattern.text) <= _SHORT_LITERAL:
                 return function(pattern, *arguments, SECONDS)
             return self._workers.run(budget, function, pattern, *arguments, seconds)
-        except (OverBudgetError, MemoryError):
+        except OverBudgetError, MemoryError:
             message = "That takes too much memory. Simplify the regex, or narrow `path` or `glob`."
             raise Refusal("too_large", message) from None
         except ValueError as error:

@@ -38,7 +38,8 @@ class Shape(NamedTuple):
 
     def marked(self, text: bytes) -> bytes:
         """A text's marks, and one of a line's ending, since `$` also matches at the text's end."""
-        return translate(text + b"\n", self.table)
+        marks: bytes = translate(text + b"\n", self.table)
+        return marks
 
 
 @lru_cache(maxsize=4)

@@ -9,14 +9,12 @@ import os
 import threading
 import time
 from collections.abc import Callable
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, NamedTuple, cast
 
 import psutil
 
 from ropewalk.platform.processes.control import limit_growth
 from ropewalk.workspace.index.patterns import serve
-
-_Result = TypeVar("_Result")
 
 MOST_WORKERS = max(2, min(os.cpu_count() or 1, 4))
 _POLL_SECONDS = 0.005
@@ -41,7 +39,7 @@ class OverBudgetError(Exception):
 class InProcess:
     """Stands in for the pool inside a worker, which is under a budget as a whole."""
 
-    def run(self, _: Budget, function: Callable[..., _Result], *arguments: object) -> _Result:
+    def run[Result](self, _: Budget, function: Callable[..., Result], *arguments: object) -> Result:
         """Calls a function here and now."""
         return function(*arguments)
 
@@ -53,7 +51,9 @@ class Workers:
         self._slots = threading.Semaphore(MOST_WORKERS)
         self._idle: list[_Worker] = []
 
-    def run(self, budget: Budget, function: Callable[..., _Result], *arguments: object) -> _Result:
+    def run[Result](
+        self, budget: Budget, function: Callable[..., Result], *arguments: object
+    ) -> Result:
         """Calls a module's function. Raises TimeoutError, OverBudgetError or ValueError."""
         if not self._slots.acquire(timeout=max(budget.deadline - time.monotonic(), 0)):
             raise TimeoutError
@@ -62,7 +62,7 @@ class Workers:
             try:
                 result = worker.call(budget, function, arguments)
                 reusable = worker.resident_bytes() < _MOST_IDLE_BYTES
-            except (EOFError, ConnectionError, psutil.Error):  # the system ended it
+            except EOFError, ConnectionError, psutil.Error:  # the system ended it
                 raise OverBudgetError from None
             finally:
                 if reusable:
@@ -73,9 +73,9 @@ class Workers:
             self._slots.release()
         if isinstance(result, Exception):
             raise OverBudgetError if isinstance(result, MemoryError) else result
-        return cast(_Result, result)
+        return cast(Result, result)
 
-    def _take(self) -> "_Worker":
+    def _take(self) -> _Worker:
         while True:
             try:
                 worker = self._idle.pop()

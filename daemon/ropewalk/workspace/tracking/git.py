@@ -1,7 +1,5 @@
 """Git's view of files, from `git` itself."""
 
-from __future__ import annotations
-
 import os
 import re
 import subprocess
@@ -9,11 +7,10 @@ import threading
 import zlib
 from collections.abc import Callable, Sequence
 from contextlib import ExitStack, suppress
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from itertools import pairwise
 from typing import IO, NamedTuple, cast
 
-from ropewalk.caching import cached_property
 from ropewalk.edits.content import MOST_FILE_BYTES
 from ropewalk.history.commits.repository import HEAD, Blob
 from ropewalk.history.timeline.transition import Provenance

@@ -113,5 +113,5 @@ class Upkeep:
         try:
             with self._tracker.locks.holding([file.path]):
                 return self._tracker.catch_up(file.path)
-        except (Refusal, OSError):
+        except Refusal, OSError:
             return True

@@ -34,7 +34,7 @@ class Changes(NamedTuple):
 class Subscription:
     """Some folders, without those inside them, and what has changed there since the last `take`."""
 
-    def __init__(self, watcher: "Watcher") -> None:
+    def __init__(self, watcher: Watcher) -> None:
         self._watcher = watcher
         self.watches: dict[str, int] = {}
         self.unwatched: set[str] = set()

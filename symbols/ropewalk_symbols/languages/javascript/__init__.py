@@ -13,6 +13,8 @@ _MODIFIERS = (
 )
 ECMASCRIPT_QUERY = Path(__file__).with_name("ecmascript.scm")
 
+IMPORT_PHASE = (r'\bimport\s+(source|defer)\s+(?:\*|[\w$]+\s+from\s*")', "")
+
 JAVASCRIPT = Language(
     "JavaScript",
     ".js .mjs .cjs .jsx",
@@ -73,7 +75,10 @@ JAVASCRIPT = Language(
     imports=r"(?:import|export)\b|(?:const|let|var)\s*[{\[]|(?:module\.)?exports\b",
     exact_brackets=True,
     frames=("class C {\n…\n}", "x = {\n…\n}", "x = [\n…\n]", "switch (x) {\n…\n}"),
-    rewrites_on_error=((r'\s(class|for|default)=["{]', "_"),),  # reserved words as JSX attributes
+    rewrites_on_error=(
+        (r'\s(class|for|default)=["{]', "_"),  # reserved words as JSX attributes
+        IMPORT_PHASE,
+    ),
     import_statement=r'import\s+(?:type\s+)?([\w$\s,*{}]+?)\s*\bfrom\s*"+'
     r'|(?:const|let|var)\s+([\w$\s,:{}]+?)\s*=\s*require\("+\)[\w.]*',
     members_need_type=True,

@@ -6,7 +6,7 @@ from ropewalk_symbols.language import Language, Lexicon, ScannerRules, node_type
 from ropewalk_symbols.languages.python.compiler import compiler_faults
 from ropewalk_symbols.lexical import patterns
 
-PYTHON: Language = Language(
+PYTHON = Language(
     "Python",
     ".py .pyi .pyw",
     Lexicon(
@@ -41,12 +41,14 @@ PYTHON: Language = Language(
     opens_body=":",
     definition_gap=2,
     docstring=r""":\s*\n\s*[rRuU]?(?:\"\"\"|\'\'\')""",
-    imports=r"(?:import|from)\b",
-    compiler=lambda text, whole: compiler_faults(PYTHON, text, whole=whole),
+    imports=r"(?:lazy +)?(?:import|from)\b",
+    compiler=compiler_faults,
     exact_brackets=True,
     frames=("async def f():\n for _ in _:\n…", "async def f():\n…", "x = [\n…]", "x = {\n…}"),
+    rewrites_on_error=((r"(?m)^[ \t]*(lazy)[ \t]+(?:import|from)\b", "0;"),),
     misparsed=r"[\w.,: ]+=[ \t]*\r?\n",  # the grammar takes the next line for the missing value
-    import_statement=r"from __future__ .*|(?:from +[\w.]+ +)?import +(?:\(([^)]*)\)|([^;\n]+))",
+    import_statement=r"from __future__ .*"
+    r"|(?:lazy +)?(?:from +[\w.]+ +)?import +(?:\(([^)]*)\)|([^;\n]+))",
     epilogue=r'(?m)^(if __name__ *== *"{10} *:)',
 )
 LANGUAGES = (PYTHON,)

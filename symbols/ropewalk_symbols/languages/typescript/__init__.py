@@ -3,7 +3,7 @@
 from dataclasses import replace
 from pathlib import Path
 
-from ropewalk_symbols.languages.javascript import ECMASCRIPT_QUERY, JAVASCRIPT
+from ropewalk_symbols.languages.javascript import ECMASCRIPT_QUERY, IMPORT_PHASE, JAVASCRIPT
 
 TYPESCRIPT = replace(
     JAVASCRIPT,
@@ -19,6 +19,8 @@ TYPESCRIPT = replace(
         (r"(?<=[<,])\s*(in out|in|out) +\w", ""),
         (r"\bexport (type) \*", ""),
         (r'\b(import\("+\))\.', "_"),
+        (r"\bfor\s*(?:await\s*)?\(\s*((?:await +)?using) +[\w$]+ +of\b", "const"),
+        IMPORT_PHASE,
     ),
 )
 TSX = replace(TYPESCRIPT, name="TSX", files=".tsx", grammar="tree_sitter_typescript:language_tsx")
