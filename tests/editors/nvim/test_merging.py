@@ -155,6 +155,8 @@ def test_the_agent_is_told_the_buffers_new_name(nvim, agent, root, command):
 def test_a_swap_file_from_between_two_reports_leaves_no_half_line(home, root, tmp_path, keys):
     with Neovim(home, root, swap=tmp_path) as nvim:
         opened(nvim, root / "a.txt", TEXT)
+        press(nvim, "GA0<Esc>gg")  # or the plugin would write the swap file after the keys
+        nvim.settle()
         press(nvim, keys)
         nvim.settle()
         typed = nvim.text()
@@ -163,6 +165,24 @@ def test_a_swap_file_from_between_two_reports_leaves_no_half_line(home, root, tm
         nvim.command("silent! recover a.txt")
         wait_until(lambda: "Restored the last unsaved" in nvim.command("messages") + nvim.screen())
         assert nvim.text() == typed
+
+
+@pytest.mark.parametrize("before", ["nothing", "a save", "an agent's edit"])
+def test_a_crash_before_neovims_first_swap_loses_no_key(home, agent, root, tmp_path, before):
+    with Neovim(home, root, swap=tmp_path) as nvim:
+        file = opened(nvim, root / "a.txt", TEXT)
+        if before == "a save":
+            press(nvim, "Aold<Cmd>preserve<CR><Esc>jdd:write<CR>")
+            nvim.settle()
+        elif before == "an agent's edit":
+            replace(agent, file, "= 3", "= 5")
+        press(nvim, "ggofirst<CR>second")
+        nvim.settle()
+        typed = nvim.text()
+        nvim.kill()
+    with Neovim(home, root, swap=tmp_path) as nvim:
+        nvim.command("silent! recover a.txt")
+        wait_until(lambda: nvim.text() == typed, seconds=10)
 
 
 class BusyAgent(threading.Thread):
@@ -186,7 +206,11 @@ class BusyAgent(threading.Thread):
             assert all(each.code != "editor_conflict" for each in self.answers[-1:])
             return len(self.landed) >= wanted
 
-        wait_until(has_landed, seconds=60)
+        try:
+            wait_until(has_landed, seconds=60)
+        except AssertionError as error:
+            error.add_note(f"The last answer: {self.answers[-1].text}")
+            raise
 
 
 def test_quits_kills_and_restarts_lose_no_edit_and_no_key(own_home, root, tmp_path, scale):
@@ -229,6 +253,8 @@ def test_quits_kills_and_restarts_lose_no_edit_and_no_key(own_home, root, tmp_pa
                 nvim = Neovim(own_home, root, swap=tmp_path)
                 left = list(tmp_path.glob("*.sw?"))
                 nvim.command("silent! recover a.txt" if left else "edit a.txt")
+                # A kill in the midst of a swap file's write leaves Neovim's own marks.
+                nvim.command("silent! keeppatterns global/^???/delete _")
                 for swap in left:
                     swap.unlink()
                 nvim.settle()

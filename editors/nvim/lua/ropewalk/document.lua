@@ -17,6 +17,8 @@ local latest_version = 0
 --- @field version integer? Of the text that the daemon has; nil until it has one.
 --- @field is_new boolean Whether Neovim has never seen the file on disk.
 --- @field disk_stamp string? The file's status when the daemon last compared it with the buffer.
+--- @field is_in_swap boolean? Whether the swap file has one of the texts since the last save.
+--- @field version_to_save integer? Made by an agent's edit of a saved buffer, which the daemon saves.
 local Document = {}
 Document.__index = Document
 

@@ -5,6 +5,7 @@ local disk = require("ropewalk.disk")
 local edit = require("ropewalk.edit")
 local follow = require("ropewalk.follow")
 local guard = require("ropewalk.guard")
+local swap = require("ropewalk.swap")
 local sync = require("ropewalk.sync")
 
 -- The daemon hears of all changes before the work, for the version, and again before the answer.
@@ -44,7 +45,9 @@ return {
         sync.flush(document.buffer) -- the daemon must see the edit's own result
         resume()
         if was_unsaved then -- the edit stays off the disk, yet must survive a crash
-          disk.preserve(document.buffer)
+          swap.write(document)
+        else
+          document.version_to_save = document.version
         end
       end
       return { applied = not objection, failureReason = objection }

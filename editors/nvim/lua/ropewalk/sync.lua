@@ -4,6 +4,7 @@ local Document = require("ropewalk.document")
 local connection = require("ropewalk.connection")
 local final_newline = require("ropewalk.final_newline")
 local origin = require("ropewalk.origin")
+local swap = require("ropewalk.swap")
 
 -- The daemon asks before it uses a buffer, so typing need not be sent key by key.
 local TYPING_DELAY_MS = 100
@@ -135,6 +136,9 @@ end
 function M.flush_all()
   for _, buffer in ipairs(vim.api.nvim_list_bufs()) do
     M.flush(buffer)
+    if documents[buffer] then
+      swap.begin(documents[buffer])
+    end
   end
 end
 
@@ -171,6 +175,7 @@ local function written(event)
   local document = documents[event.buf]
   if document and document:is_named(event.match) then
     final_newline.saved(event.buf)
+    document.is_in_swap = false
     send_changes(document)
     document:send_saved()
   end
