@@ -3,6 +3,7 @@
 import codecs
 import os
 import re
+from itertools import batched
 
 from msgspec import Struct
 
@@ -55,8 +56,7 @@ def changes_in(diff: str, root: str) -> list[FileChange]:
 def _change(diff: str, root: str) -> FileChange:
     head, *rest = _HUNK_START.split(diff)
     hunks = []
-    for start in range(0, len(rest), 5):
-        a, b, c, d, body = rest[start : start + 5]
+    for a, b, c, d, body in batched(rest, 5, strict=True):
         lines = [line.removesuffix("\r") for line in body.split("\n")[:-1] if line[0] != "\\"]
         hunks.append(Hunk(int(a), int(b), int(c), int(d), lines))
     if moved := re.search(r"\nrename from (.*)\nrename to (.*)", head):

@@ -3,6 +3,7 @@
 import os
 from collections.abc import Mapping, Sequence
 from functools import partial
+from itertools import batched
 
 from ropewalk.edits.plan import Create, Delete, Move, Plan, Rewrite, SetMode, Step
 from ropewalk.edits.refusal import Refusal
@@ -73,8 +74,7 @@ class Applier:
         """Writes the temporary files, and waits until they are on the disk."""
         on_disk = [position for position, routes in enumerate(self._routes) if not routes]
         # Files that are flushed together share the file system's commits.
-        for start in range(0, len(on_disk), _FILES_A_FLUSH):
-            batch = on_disk[start : start + _FILES_A_FLUSH]
+        for batch in batched(on_disk, _FILES_A_FLUSH, strict=False):
             for position in batch:
                 folders.make_folders(self.records[position].folders, umask)
                 self._stage(self._steps[position], self._writes[position], umask)

@@ -90,7 +90,6 @@ def real_path(path: str) -> str:
         return as_stored(path)
     with suppress(FileNotFoundError):
         file_status(path.rstrip("/") or "/")
-    with suppress(RecursionError):
-        if is_real(resolved := resolved_path(path)):
-            return resolved
+    if is_real(resolved := resolved_path(path)):
+        return resolved
     raise OSError(errno.ELOOP, os.strerror(errno.ELOOP), path)

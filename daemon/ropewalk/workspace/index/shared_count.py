@@ -4,6 +4,7 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
+from itertools import batched
 
 from ropewalk.edits.refusal import Refusal
 from ropewalk.edits.request import Pattern
@@ -33,7 +34,7 @@ def in_chunks(
     Workers take ordinary files from the end while the caller reads from the start. The caller never
     waits for one, so a worker that is slow to start, or fails, costs nothing.
     """
-    chunks = [paths[start : start + _CHUNK_FILES] for start in range(0, len(paths), _CHUNK_FILES)]
+    chunks = [*batched(paths, _CHUNK_FILES, strict=False)]
     untaken, counted = deque(range(len(chunks))), dict[int, Counted]()
     budget = Budget(query.deadline, SECONDS, MOST_FILE_BYTES)
 

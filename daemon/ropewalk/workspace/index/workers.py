@@ -16,7 +16,7 @@ import psutil
 from ropewalk.platform.processes.control import limit_growth
 from ropewalk.workspace.index.patterns import serve
 
-MOST_WORKERS = max(2, min(os.cpu_count() or 1, 4))
+MOST_WORKERS = max(2, min(os.process_cpu_count() or 1, 4))
 _POLL_SECONDS = 0.005
 # What a worker may hold: for any request, for each byte of its input, and between requests.
 _BASE_BYTES = 160 << 20
