@@ -14,8 +14,6 @@ CASES = {
     "replaced by both": ("a old z", "a 1 z", "a 2 z", "a 12 z", None),
     "typed in what went": ("a old z", "a z", "a ol2d z", "a 2z", None),
     "lines": ("z\n", "#1\n#2\nz\n", "#1\n#3\nz\n", "#1\n#2\n#1\n#3\nz\n", "#1\n#2\n#3\nz\n"),
-    "half a line": ("z\n", "#12\n#3\nz\n", "#1\n#3\nz\n", "#12\n#3\n#1\n#3\nz\n", "#12\n#3\nz\n"),
-    "a line went on": ("z\n", "f()\nz\n", "f(1)\nz\n", "f()\nf(1)\nz\n", "f(1)\nz\n"),
 }
 
 

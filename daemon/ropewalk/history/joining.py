@@ -32,14 +32,9 @@ def _overlaid(earlier: bytes, later: bytes) -> bytes:
     if earlier.endswith(b"\n") and later.endswith(b"\n"):
         lines, others = split_lines(earlier), split_lines(later)
         for hunk in reversed(diff_lines(earlier, later)):
-            old = b"".join(lines[hunk.old_start : hunk.old_end])
-            new = b"".join(others[hunk.new_start : hunk.new_end])
-            lines[hunk.old_start : hunk.old_end] = [_continuation(old, new) or old + new]
+            lines[hunk.old_end : hunk.old_end] = others[hunk.new_start : hunk.new_end]
         return b"".join(lines)
-    return _continuation(earlier, later) or earlier + later[narrowed(0, earlier, later).start :]
-
-
-def _continuation(one: bytes, other: bytes) -> bytes | None:
-    """The longer of two texts, if it is the shorter with more typed at one place."""
-    start, end, new = narrowed(0, one, other)
-    return max(one, other, key=len) if start == end or not new else None
+    start, end, new = narrowed(0, earlier, later)
+    if start == end or not new:  # one is the other with more in it
+        return max(earlier, later, key=len)
+    return earlier + later[start:]

@@ -6,9 +6,22 @@ from contextlib import suppress
 from itertools import pairwise
 from tokenize import TokenInfo
 
-_IGNORED = frozenset({tokenize.COMMENT, tokenize.NL})
+_IGNORED = frozenset(
+    {tokenize.COMMENT, tokenize.NL, tokenize.FSTRING_MIDDLE, tokenize.TSTRING_MIDDLE}
+)
 _NO_LAZY_IMPORTS = frozenset({"def", "async", "class", "try"})
 _CONTINUATIONS = frozenset({"elif", "else", "except", "finally"})
+_BLOCKS = frozenset({"if", "for", "while", "with", "case"})
+_ITEM_ENDS = frozenset({"for", ",", ":", ":="})
+_LOOSE_OPERATORS = frozenset(
+    {"if", "or", "and", "not", "in", "is", "<", ">", "<=", ">=", "==", "!="}
+)
+_OPERAND_ENDS = {
+    "(*": _ITEM_ENDS,
+    "{**": _ITEM_ENDS,
+    "[*": _ITEM_ENDS | _LOOSE_OPERATORS,
+    "{*": _ITEM_ENDS | _LOOSE_OPERATORS,
+}
 _BEFORE_PATTERN = frozenset({"case", "(", "[", "{", ",", ":", "=", "|"})
 _AS_ASCII = bytes(range(128)) + b"x" * 128  # so that a token's column counts bytes
 
@@ -24,7 +37,7 @@ def in_older_syntax(text: bytes) -> bytes:
 
 
 def _tokens(lines: list[bytearray]) -> list[TokenInfo]:
-    """The tokens up to the first error, but for comments and the breaks within a statement."""
+    """The tokens up to the first error, but for comments, f-strings' text and inner line breaks."""
     plain = (line.translate(_AS_ASCII).decode().rstrip("\r\n") + "\n" for line in lines)
     tokens: list[TokenInfo] = []
     with suppress(tokenize.TokenError, SyntaxError):
@@ -44,7 +57,8 @@ def _lazy_imports(tokens: list[TokenInfo]) -> Iterator[tuple[TokenInfo, bytes]]:
         else:
             if before == "\n" and token.string not in _CONTINUATIONS:
                 keywords[-1] = token.string
-            is_lazy = token.string == "lazy" and before in ("\n", ";", ":")
+            starts_statement = before in ("\n", ";") or (before == ":" and keywords[-1] in _BLOCKS)
+            is_lazy = token.string == "lazy" and starts_statement
             if (
                 is_lazy
                 and _NO_LAZY_IMPORTS.isdisjoint(keywords)
@@ -63,23 +77,26 @@ def _imports_names(tokens: list[TokenInfo], start: int) -> bool:
 
 
 def _unpackings(tokens: list[TokenInfo]) -> Iterator[tuple[TokenInfo, bytes]]:
-    """`[*a for a in b]` and `{**a for a in b}`, in which the stars become a minus."""
-    stars: list[TokenInfo | None] = []  # for each open bracket, those that begin its only item
+    """`[*a for a in b]` and `{**a for a in b}`, from which the stars are taken."""
+    # For each open bracket: the stars that begin its first item, and what they cannot reach over.
+    brackets: list[tuple[TokenInfo, frozenset[str]] | None] = []
     for token, following in pairwise(tokens):
-        if token.exact_type in (tokenize.LPAR, tokenize.LSQB, tokenize.LBRACE):
-            unpacks = following.string == "*" or (following.string, token.string) == ("**", "{")
-            stars.append(following if unpacks and following.type == tokenize.OP else None)
-        elif token.exact_type in (tokenize.RPAR, tokenize.RSQB, tokenize.RBRACE):
-            del stars[-1:]
-        elif stars and (star := stars[-1]) and token.string in ("for", ",", ":"):
-            stars[-1] = None
+        if token.string in ("(", "[", "{"):
+            ends = _OPERAND_ENDS.get(token.string + following.string)
+            brackets.append((following, ends) if ends else None)
+        elif token.string in (")", "]", "}"):
+            del brackets[-1:]
+        elif brackets and (starred := brackets[-1]):
+            stars, ends = starred
             if token.string == "for":
-                yield star, b"-"
+                yield stars, b""
+            if token.string in ends:
+                brackets[-1] = None
 
 
 def _signs(tokens: list[TokenInfo]) -> Iterator[tuple[TokenInfo, bytes]]:
-    """`case +1`, which becomes `case -1`. Outside a pattern, either sign does as well."""
+    """`case +1`, which becomes `case 1`. Outside a pattern, that does as well."""
     for before, token, after in zip(tokens, tokens[1:], tokens[2:], strict=False):
         is_sign = token.exact_type == tokenize.PLUS and before.string in _BEFORE_PATTERN
         if is_sign and after.type == tokenize.NUMBER:
-            yield token, b"-"
+            yield token, b""
