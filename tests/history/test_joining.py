@@ -23,3 +23,24 @@ def test_joining(name):
     snapshots = [Snapshot(text.encode()) for text in texts]
     results = [bytes(joined(*snapshots, may_repeat=each).rope).decode() for each in (False, True)]
     assert results == [apart, overlaid or apart]
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "is_cut"),
+    [
+        ("#12\n#3\n", "#1\n#3\n", True),
+        ("f(1)\n", "f()\n", True),
+        ("half a line\nmore\n", "half\n", True),
+        ("import re\n", "import requests\n", False),
+        ("a = 1\n", "a = 0\nb = 1\n", False),
+        ("run()\n", "reset()\nrerun()\n", False),
+    ],
+)
+@pytest.mark.parametrize("is_backup", [False, True])
+def test_only_a_backups_half_typed_line_is_dropped(earlier, later, is_cut, is_backup):
+    snapshots = [Snapshot(f"{text}z\n".encode()) for text in ("", earlier, later)]
+    text = bytes(joined(*snapshots, may_repeat=True, is_backup=is_backup).rope).decode()
+    if is_cut and is_backup:
+        assert text == earlier + "z\n"
+    else:
+        assert set(text.splitlines()) == set(f"{earlier}{later}z".splitlines())

@@ -89,10 +89,14 @@ def _joined_on_disk(last: Snapshot, base: Base, work: _Work, onto_disk: DiskMerg
     )
     if is_unchecked and base.text and own.text:
         own = base if distance(text, base.text) <= distance(text, own.text) else own
+    is_backup = is_unchecked and text.fingerprint == work.texts[-1].fingerprint
     old, new = onto_disk.plan(last, base), onto_disk.plan(text, own)
     if disk and not old.overlap and not new.overlap:
-        return old._replace(text=joined(disk, old.text, new.text, may_repeat=is_unchecked))
-    both = joined(base.text, last, text, may_repeat=True) if base.text else text
+        both = joined(disk, old.text, new.text, may_repeat=is_unchecked, is_backup=is_backup)
+        return old._replace(text=both)
+    both = (
+        joined(base.text, last, text, may_repeat=True, is_backup=is_backup) if base.text else text
+    )
     # What the person has just saved is no change by others.
     return onto_disk.plan(both, work.base if work.has_saved else base)
 
