@@ -6,12 +6,13 @@ import shlex
 import shutil
 import subprocess
 import sys
+import tarfile
 from pathlib import Path
 
 import pytest
 
 from tests.editors.nvim.driver import NVIM
-from tests.harness.home import Home, wait_until
+from tests.harness.home import Home, wait_until, write_tree
 
 CHECKOUT = Path(__file__).parents[2]
 CODE_SERVER = CHECKOUT / ".tools/code-server"
@@ -60,6 +61,19 @@ def as_user(venv, root, tmp_path):
     isolated = [shutil.which("unshare"), "-rn"]
     with Home(tmp_path / ".ropewalk"):
         yield lambda *command, **options: run(*isolated, *command, env=env, cwd=root, **options)
+
+
+def test_a_source_distribution_has_the_project_and_nothing_that_lies_beside_it(tmp_path):
+    clone, outside = tmp_path / "clone", tmp_path / "outside"
+    tracked = run("git", "ls-files", cwd=CHECKOUT).splitlines()
+    write_tree(clone, {name: (CHECKOUT / name).read_bytes() for name in tracked})
+    write_tree(tmp_path, {"clone/notes.txt": "mine", "outside/private.txt": "mine"})
+    (clone / "drive").symlink_to(outside)  # as Wine's folder has one to the whole disk
+    env = os.environ | {"PATH": ""}  # without npm
+    run(sys.executable, "-m", "build", "--sdist", "--outdir", tmp_path, clone, env=env)
+    with tarfile.open(next(tmp_path.glob("*.tar.gz"))) as archive:
+        packed = {name.partition("/")[2] for name in archive.getnames()}
+    assert packed == {*tracked, "PKG-INFO"}
 
 
 def test_an_installed_package_runs_every_command(own_home, root, venv):
