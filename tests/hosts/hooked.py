@@ -40,7 +40,10 @@ class Hooked(Lab):
         super().__init__(host)
         self.is_codex = host == "codex"
         self.unasked = [] if self.is_codex else ["--approval-mode", "yolo"]
-        (added := self.folder / "added").mkdir()
+        added = self.folder / "added"
+        # Codex's sandboxes each make and remove a missing path of a rule, and so can break another.
+        for name in ("locked", "hidden"):
+            (added / name).mkdir(parents=True)
         self.adding = ["--add-dir" if self.is_codex else "--include-directories", str(added)]
         if with_rules and self.is_codex:
             config = self.user / ".codex/config.toml"
