@@ -1,5 +1,6 @@
 """The commands that run, reach and stop the daemon."""
 
+import gc
 import os
 import sys
 from contextlib import closing, suppress
@@ -28,6 +29,8 @@ _NOT_RUNNING = "The daemon is not running. It starts when an agent or an editor 
 @click.option("--detach", is_flag=True, hidden=True)
 def daemon(idle_seconds: float, detach: bool) -> None:
     """Run the daemon in the foreground."""
+    gc.disable()  # until `run_daemon`, as collections would take a tenth of the imports' time
+
     from ropewalk_symbols import start_worker
 
     start_worker()  # it loads beside the imports below, so the first edit need not wait for it

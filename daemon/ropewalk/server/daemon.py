@@ -70,6 +70,11 @@ def _prepare_process(home: str) -> None:
     )
     logging.getLogger("pygls").setLevel(logging.CRITICAL + 1)  # it would log files' text
     sys.setswitchinterval(_SWITCH_SECONDS)
+    # Otherwise collections walk every module, and a large outline takes 15% longer.
+    gc.freeze()
+    # By default, a diff of thousands of hunks walks every loaded timeline several times.
+    gc.set_threshold(10_000, 5, 2)
+    gc.enable()
     allow_many_open_files()
 
 
@@ -90,10 +95,6 @@ class _Daemon:
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, lambda *_: self.stop())
         with closing(self._listener):
-            # Otherwise collections walk every module, and a large outline takes 15% longer.
-            gc.freeze()
-            # By default, a diff of thousands of hunks walks every loaded timeline several times.
-            gc.set_threshold(10_000, 5, 2)
             _log.info("Started as process %d", os.getpid())
             on_listening()
             self._accept(idle_seconds)
