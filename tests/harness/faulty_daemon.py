@@ -28,7 +28,9 @@ class FaultyDaemon:
         self._home = home
         command = [sys.executable, "-m", __name__]
         self.process = subprocess.Popen(command, env=home.env, cwd=Path(__file__).parents[2])
-        wait_until(home.status)
+        # As long as a client would wait: under Wine, on a busy machine, a start is slow.
+        wait_until(lambda: home.status() or self.process.poll() is not None or time.sleep(0.05), 90)
+        assert self.process.poll() is None, "the daemon did not start"
 
     def __enter__(self):
         return self

@@ -94,6 +94,8 @@ def test_a_git_diff_follows_a_move(window, home, root, opened):
     git(root, "add", file)
     file.write_text("one\ntwo\n")
     window.command("Git: Refresh")
+    # Until VS Code has seen the second write, the button shows what is staged.
+    expect(window.tab("notes.txt").get_by_label("• Modified")).to_be_visible()
     window.click(window.button("Open Changes"))
     expect(window.tabs).to_have_text(["notes.txt", "notes.txt (Working Tree)"])
     window.page.locator(".monaco-diff-editor .editor.modified .view-line").last.click()
