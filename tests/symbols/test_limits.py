@@ -12,6 +12,7 @@ import pytest
 
 from ropewalk_buffers import Change, Snapshot, Splice
 from ropewalk_symbols import Source, SymbolError
+from ropewalk_symbols.isolation.process import WorkerProcess
 from tests.harness.agents import Agent, done, refused
 from tests.harness.home import wait_until
 from tests.harness.lsp import PlainEditor
@@ -141,8 +142,10 @@ def test_a_killed_worker_is_replaced_and_none_outlives_the_daemon(own_home, root
     wait_until(lambda: has_ended(second))
 
 
-def test_a_worker_that_is_still_dying_does_not_cost_an_answer():
-    """For a moment after a kill, the system does not yet tell the parent of the end."""
+def test_a_worker_that_is_still_dying_does_not_cost_an_answer(monkeypatch):
+    """For a moment after a kill, the system does not tell of the end, and counts CPU time."""
+    monkeypatch.setattr(WorkerProcess, "has_exited", lambda _: False)
+    monkeypatch.setattr(WorkerProcess, "job_cpu", 0.02)
     before, change = Snapshot(b"a = 1\n"), Change([Splice(4, 4, b"(")])
     for _ in range(4):
         assert checked("dying.py", before, change).problems

@@ -23,6 +23,7 @@ _MOST_WORKERS = 6
 _MOST_HOMES = 1024
 _PATIENCE_SECONDS = 0.02  # how long to wait for a busy worker before turning to another
 _LEAST_SECONDS = 0.25
+_DYING_SECONDS = 0.25  # of CPU time, which a killed process can use to give its memory back
 _NEED_A_TREE = ("outline", "find", "replace", "extract", "find_and_replace", "block")
 
 
@@ -67,7 +68,8 @@ class WorkerPool:
             self._release(worker, question, reply)
             return reply.result, spent
         spent += worker.job_cpu
-        if not (worker.ended_for or worker.job_cpu or question.needs_new_worker):
+        has_worked = worker.job_cpu > _DYING_SECONDS
+        if not (worker.ended_for or has_worked or question.needs_new_worker):
             # It may have been killed before the question came, and other workers with it.
             return self.ask(question._replace(needs_new_worker=True), spent)()
         if worker.ended_for != TIME and spent < job_seconds(len(question.snapshot.rope)):

@@ -95,6 +95,7 @@ class WorkerProcess:
             self.job = RunningJob(question, monotonic(), seconds)
             send(stdin, tuple(self._job_for(question)))
         except _BROKEN:
+            self._cpu_before_job = self._cpu  # its start was no work on this job
             self.end()  # `reply` will find it gone
 
     def reply(self) -> WorkerReply:
