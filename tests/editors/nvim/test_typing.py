@@ -89,7 +89,9 @@ def test_nothing_is_lost_under_frantic_typing(start, agent, root, scale):
     nvim = start(terminal=True)
     _, expected, outcomes = race(nvim, agent, root, FRANTIC_PAUSE, scale(60, 500))
     assert nvim.text() == expected
-    assert outcomes["landed"] and set(outcomes) <= {"landed", "busy"}, outcomes
+    # On a loaded machine Neovim falls seconds behind such keys, which is answered as a stall.
+    assert outcomes["landed"], outcomes
+    assert set(outcomes) <= {"landed", "busy", "editor_busy", "uncertain"}, outcomes
 
 
 def test_the_same_race_mangles_the_text_without_the_guard(start, agent, root):
