@@ -1,8 +1,9 @@
 """What the person sees of Ropewalk in Codex and Gemini CLI, and what is left after `uninstall`."""
 
+import psutil
 import pytest
 
-from tests.harness.home import Home, tree
+from tests.harness.home import Home, tree, wait_until
 from tests.hosts.hooked import Hooked
 
 
@@ -25,6 +26,14 @@ def answer(screen, question, key):
     shown = screen.shows(question)
     screen.press_until(lambda: question not in screen.output(), key)
     return shown
+
+
+def is_starting(home):
+    return any(
+        (each.info["cmdline"] or [])[-1:] == ["start"]
+        and (each.info["environ"] or {}).get("ROPEWALK_HOME") == str(home.path)
+        for each in psutil.process_iter(["cmdline", "environ"])
+    )
 
 
 def test_prompts_and_plan_mode_hold_and_an_absent_daemon_is_told_of_once(lab):
@@ -78,6 +87,8 @@ def test_prompts_and_plan_mode_hold_and_an_absent_daemon_is_told_of_once(lab):
         screen.send()
         print(shown := screen.shows("done"))
         assert " ".join(shown.split()).count("daemon is unavailable") == 1
+    # A start that is still under way would succeed once the clean-up removes the obstacle.
+    wait_until(lambda: not is_starting(lab.home), 90)
 
 
 def test_after_uninstall_the_host_runs_alone_with_its_earlier_settings(lab):
